@@ -30,6 +30,20 @@ static __device__ __forceinline__ void begin_copy_to_shared(Item *to, const Item
 #endif
 }
 
+// The same for data that is read once, which the caches needn't keep.
+static __device__ __forceinline__ void begin_streaming_to_shared(uint4 *to, const uint4 *from) {
+#if __CUDA_ARCH__ >= 800
+    unsigned long long policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(
+                     (unsigned)__cvta_generic_to_shared(to)),
+                 "l"(from), "l"(policy)
+                 : "memory");
+#else
+    *to = __ldcs(from);
+#endif
+}
+
 // Waits for this thread's copies.
 static __device__ __forceinline__ void finish_copies_to_shared() {
 #if __CUDA_ARCH__ >= 800

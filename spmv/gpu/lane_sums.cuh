@@ -1,14 +1,14 @@
 // The first half of a tile's product: each lane gathers x and sums its own segments.
 #pragma once
 
-#include "runtime/overlap.cuh"
-#include "spmv/gpu/matrix.cuh"
+#include "spmv/gpu/tile_values.cuh"
 
 // A warp's places in shared memory.
 template <typename Real>
 struct WarpRoom {
-    Real *x;      // the block's hubs, or the warp's patches
-    Real *staged; // the sums of the rows that end in the tile
+    uint4 *parked; // values on their way
+    Real *x;       // the block's hubs, or the warp's patches
+    Real *staged;  // the sums of the rows that end in the tile
 };
 
 // Each lane takes one column of a patch, so the reads lie side by side, which the tile's own would not.
@@ -30,27 +30,21 @@ static __device__ __forceinline__ void copy_patches(const Tiles &a, int own_base
 // `meanwhile` once the tile's own loads are on their way.
 //
 // The compiler moves no load past __syncwarp(). Placed before the sums, where it also shows that the last
-// tile's rows are read, it puts all the gathers in flight together. To leave them the registers, half of a
-// tall tile's values are loaded late.
+// tile's rows are read, it puts all the gathers in flight together.
 template <typename Real, typename Value, int SIGMA, ColumnCoding CODING, typename Action>
 static __device__ __forceinline__ Real sum_segments(const Tiles &a, int t, const TilePtr &tile, unsigned desc,
                                                     const Real *x, const WarpRoom<Real> &room, Real sum,
                                                     Action meanwhile) {
-    constexpr int WORDS = SIGMA * sizeof(Value) / 4;
-    constexpr int EARLY_WORDS =
-        lane_registers(SIGMA, sizeof(Real), sizeof(Value)) > 32 ? (WORDS / 2 + 3) & ~3 : WORDS;
     LaneColumns<SIGMA, CODING> columns;
-    LaneValues<Value, SIGMA> values;
+    TileValues<Real, Value, SIGMA, CODING> values;
     columns.load(a, t);
-    values.load(a.values, t, 0, EARLY_WORDS);
+    values.request(a, t, room.parked);
     const auto sum_with = [&](auto x_of_entry) {
         __syncwarp();
         Real *next = room.staged + y_offset(desc);
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
-            if (i == SIGMA / 4)
-                values.load(a.values, t, EARLY_WORDS, WORDS);
-            sum += (Real)values.get(i) * x_of_entry(i);
+            sum += (Real)values.take(a, t, room.parked, i) * x_of_entry(i);
             if (desc >> i & 1) {
                 *next++ = sum;
                 sum = 0;

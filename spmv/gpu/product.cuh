@@ -127,9 +127,10 @@ __launch_bounds__(product_threads(CODING), BLOCKS_AT_ONCE<Real, Value, SIGMA, CO
     follow_earlier_kernel();
     if (p.skip && *p.skip)
         return;
-    const WarpRoom<Real> room = {(Real *)memory + warp * patch_room(CODING), (Real *)memory + a.hubs +
-                                                                                 WARPS * patch_room(CODING) +
-                                                                                 warp * spread.staged_rows};
+    constexpr int PARKED = TileValues<Real, Value, SIGMA, CODING>::PARKED_PIECES;
+    Real *const x_room = (Real *)((uint4 *)memory + WARPS * PARKED);
+    const WarpRoom<Real> room = {(uint4 *)memory + warp * PARKED, x_room + warp * patch_room(CODING),
+                                 x_room + a.hubs + WARPS * patch_room(CODING) + warp * spread.staged_rows};
     if constexpr (CODING == CODING_HUBS) {
 #pragma unroll 8
         for (int i = thread; i < a.hubs * (int)sizeof(Real) / 16; i += THREADS)
@@ -191,11 +192,14 @@ static void multiply(Csr5Gpu *m, const Product *product) {
     const Tiles &a = m->tiles;
     const Spread &spread = m->spread;
     with_shape(a, [&](auto shape) {
-        const auto kernel = csr5_product<Real, Value, decltype(shape)::sigma, decltype(shape)::coding>;
-        const size_t for_a_warp = (size_t)patch_room(a.coding) + spread.staged_rows;
-        const size_t room = (a.hubs + spread.threads / WARP * for_a_warp) * sizeof(Real);
+        constexpr int SIGMA = decltype(shape)::sigma;
+        constexpr ColumnCoding CODING = decltype(shape)::coding;
+        const auto kernel = csr5_product<Real, Value, SIGMA, CODING>;
+        const size_t parked = TileValues<Real, Value, SIGMA, CODING>::PARKED_PIECES * sizeof(uint4);
+        const size_t for_a_warp = parked + ((size_t)patch_room(CODING) + spread.staged_rows) * sizeof(Real);
+        const size_t room = a.hubs * sizeof(Real) + spread.threads / WARP * for_a_warp;
         if (!product) {
-            if (a.hubs || patch_room(a.coding))
+            if (a.hubs || patch_room(CODING) || parked)
                 allow_all_shared_memory(device, kernel);
             return;
         }

@@ -104,6 +104,10 @@ struct LaneWords {
                (size_t)(threadIdx.x % WARP) * piece_words(WORDS, first_word);
     }
 
+    __device__ __forceinline__ void set_piece(int w, uint4 piece) {
+        word[w] = piece.x, word[w + 1] = piece.y, word[w + 2] = piece.z, word[w + 3] = piece.w;
+    }
+
     // Streaming: a product reads each tile once, and the caches are better spent on x.
     __device__ __forceinline__ void load(const void *array, int tile, int from = 0, int to = WORDS) {
 #pragma unroll
@@ -113,8 +117,7 @@ struct LaneWords {
                 continue;
             const unsigned *at = (const unsigned *)array + piece_at(tile, w);
             if (size == 4) {
-                const uint4 piece = __ldcs((const uint4 *)at);
-                word[w] = piece.x, word[w + 1] = piece.y, word[w + 2] = piece.z, word[w + 3] = piece.w;
+                set_piece(w, __ldcs((const uint4 *)at));
             } else if (size == 2) {
                 const uint2 piece = __ldcs((const uint2 *)at);
                 word[w] = piece.x, word[w + 1] = piece.y;
