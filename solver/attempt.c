@@ -334,6 +334,7 @@ void run_attempt(Solver *solver, const double *x0) {
     Attempt *attempt = &solver->attempts[solver->attempt_count++];
     attempt->plan = stage->plan;
     attempt->engine = stage_engine(stage);
+    attempt->diagonal_precond = !stage->engine.m->apply;
     attempt->restarts = 0;
     attempt->lanczos_steps = INT64_MAX;
     attempt->setup_seconds = stage->setup_seconds;

@@ -7,13 +7,12 @@
 
 static const char *describe_fusion(const Solver *solver) {
     const Attempt *last = &solver->attempts[solver->attempt_count - 1];
-    const bool diagonal =
-        last->plan.precond == CGSOLVE_PRECOND_JACOBI || last->plan.precond == CGSOLVE_PRECOND_NONE;
     if (last->engine == CGSOLVE_ENGINE_CUBLAS)
         return "nothing is fused; dot includes the scalar steps";
     if (last->engine == CGSOLVE_ENGINE_RESIDENT)
         return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
                "update includes the preconditioner";
+    const bool diagonal = last->diagonal_precond;
     if (!solver->a->fuses)
         return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
                         : "update includes the dots of the updated vectors";

@@ -19,6 +19,7 @@ typedef struct {
     cgsolve_engine engine;
     cgsolve_reason reason;
     bool at_rounding_level; // it stagnated where the precision allows little better
+    bool diagonal_precond;  // whichever was asked for
     int restarts;
     int64_t iterations;
     int64_t lanczos_steps;    // the first iterations, whose coefficients describe the matrix

@@ -235,3 +235,18 @@ TEST_ON_DEVICES(new_values_reach_a_multigrid_that_is_only_jacobi) {
                (int)trial.result.iterations);
     solve_trial_close(&trial);
 }
+
+TEST_ON_CPU(the_profile_says_when_a_multigrid_is_fused_as_jacobi) {
+    for (int shift = 0; shift <= 100; shift += 100) {
+        SolveTrial trial = solve_trial_open(plane(15, shift, 0));
+        cgsolve_options options;
+        engine_options(device, 0, &options);
+        options.precond = CGSOLVE_PRECOND_AMG;
+        options.profile = 1;
+        cgsolve_profile profile = CGSOLVE_INIT(cgsolve_profile);
+        CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+        CHECK(cgsolve_solver_profile(trial.solver, &profile));
+        CHECK((strstr(profile.fusion, "includes the preconditioner") != NULL) == (shift > 0));
+        solve_trial_close(&trial);
+    }
+}
