@@ -1,25 +1,13 @@
 // Helps loops that split a matrix by entries, so that one long row can't hold up the rest.
 #pragma once
 
+#include "matrices/search.h"
 #include "runtime/loop.h"
 
 // Each turn searches for its first row. A GPU hides that and wants neighbouring threads on neighbouring
 // entries, while a CPU must spread it over many entries.
 static inline int64_t entries_per_turn(const Device *device) {
     return device->is_gpu ? 1 : 64;
-}
-
-// The row that holds `entry`.
-PORTABLE int32_t row_holding(const int64_t *row_start, int32_t rows, int64_t entry) {
-    int32_t low = 0, high = rows;
-    while (high - low > 1) {
-        const int32_t middle = low + (high - low) / 2;
-        if (row_start[middle] <= entry)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 // May be out of date, and so too high.

@@ -6,7 +6,7 @@ static int32_t row_or_none(int64_t first) {
     return first == INT64_MAX ? -1 : (int32_t)first;
 }
 
-static CsrFacts facts_from(const Csr *a, const Tally *tally) {
+static CsrFacts facts_from(const Csr *a, const Tally *tally, bool mirrored) {
     CsrFacts facts = {
         .symmetric = a->rows == a->columns && tally->first_unequal == INT64_MAX,
         .unequal_row = tally->unequal_row,
@@ -21,26 +21,36 @@ static CsrFacts facts_from(const Csr *a, const Tally *tally) {
         .empty_rows = (int32_t)tally->empty,
         .first_empty_row = row_or_none(tally->first_empty),
         .longest_row = tally->longest,
+        .longest_column = mirrored ? tally->longest : tally->longest_column,
     };
     memcpy(&facts.largest_magnitude, &tally->largest_bits, sizeof facts.largest_magnitude);
     return facts;
 }
 
-// Comparing one entry of each pair proves a matrix symmetric if that leaves no entry unpaired. Otherwise the
-// first difference may be among those passed over.
-static void find_first_unequal(Device *device, Inspection work) {
+// Comparing one entry of each pair proves a matrix symmetric, in its pattern too, if that leaves no entry
+// unpaired. Returns whether it does. Otherwise the first difference may be among those passed over.
+static bool compare_mirrors(Device *device, Inspection work) {
     const int64_t turns = divide_up(work.matrix.nnz, work.per_turn), slots = min64(turns, BALANCE_SLOTS);
     work.balance = device_zeroed(device, slots, sizeof *work.balance);
     inspect_mirrors(device, turns, work);
     inspect_balance(device, slots, work);
     Tally tally;
-    if (device_download(device, &tally, work.tally, sizeof tally) &&
-        (tally.unpaired || tally.first_unequal != INT64_MAX)) {
+    const bool proved = device_download(device, &tally, work.tally, sizeof tally) && !tally.unpaired &&
+                        tally.first_unequal == INT64_MAX;
+    if (!proved) {
         work.both_ways = true;
         inspect_mirrors(device, turns, work);
         inspect_first_unequal(device, 1, work);
     }
     device_free(device, work.balance);
+    return proved;
+}
+
+static void measure_columns(Device *device, Inspection work) {
+    work.column_length = device_zeroed(device, work.matrix.columns, sizeof *work.column_length);
+    inspect_count_columns(device, work.matrix.nnz, work);
+    inspect_longest_column(device, divide_up(work.matrix.columns, TALLY_ROWS), work);
+    device_free(device, work.column_length);
 }
 
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
@@ -60,10 +70,11 @@ bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
     inspect_spans(device, spans, work);
     inspect_rows(device, a->rows, work);
     inspect_tally(device, divide_up(a->rows, TALLY_ROWS), work);
-    if (a->rows == a->columns)
-        find_first_unequal(device, work);
+    const bool mirrored = a->rows == a->columns && compare_mirrors(device, work);
+    if (!mirrored)
+        measure_columns(device, work);
     if (device_download(device, &tally, work.tally, sizeof tally))
-        *facts = facts_from(a, &tally);
+        *facts = facts_from(a, &tally, mirrored);
 
     device_free(device, work.spans);
     device_free(device, work.row_largest);

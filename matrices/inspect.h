@@ -15,7 +15,7 @@ typedef struct {
     int32_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
     int32_t empty_rows;    // no entry but zeros
     int32_t first_empty_row;
-    int64_t longest_row;
+    int64_t longest_row, longest_column; // in stored entries
     double largest_magnitude;
 } CsrFacts;
 

@@ -18,10 +18,10 @@ typedef struct {
 
 // Each `first` is INT64_MAX where there is none.
 typedef struct {
-    int64_t positive, negative, dominant, empty, longest;
+    int64_t positive, negative, dominant, empty, longest, longest_column;
     int64_t largest_bits; // magnitudes and their bits sort alike
     int64_t first_zero_diagonal, first_empty, first_unequal;
-    int64_t unpaired; // entries that left their comparison to a mirror image that isn't stored
+    int64_t unpaired; // entries whose mirror image isn't stored
     int32_t unequal_row, unequal_column;
     double unequal_value, unequal_mirror;
 } Tally;
@@ -33,6 +33,7 @@ typedef struct {
     uint8_t *row_traits;
     Tally *tally;
     int64_t *balance; // shares of `unpaired`, which spread the atomics
+    int32_t *column_length;
     int64_t per_turn;
     bool both_ways; // compare every entry, and not only one of each pair
 } Inspection;
@@ -45,18 +46,6 @@ LOOP_FUNCTION void add_magnitudes(Magnitudes *total, double sum, double largest)
 LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const double *value, int64_t begin, int64_t end) {
     for (int64_t k = begin; k < end; k++)
         add_magnitudes(total, fabs(value[k]), fabs(value[k]));
-}
-
-// The entry's place, or -1. The search has no branch to mispredict.
-LOOP_FUNCTION int64_t find_entry(const Csr *matrix, int32_t row, int32_t column) {
-    int64_t at = matrix->row_start[row], count = matrix->row_start[row + 1] - at;
-    for (; count > 1; count -= count / 2)
-        at += matrix->column[at + count / 2] <= column ? count / 2 : 0;
-    return count && matrix->column[at] == column ? at : -1;
-}
-
-LOOP_FUNCTION double value_or_zero(const Csr *matrix, int64_t place) {
-    return place < 0 ? 0 : matrix->value[place];
 }
 
 LOOP_FUNCTION int64_t length_of_row(const Csr *matrix, int64_t row) {
@@ -81,7 +70,7 @@ LOOP(inspect_rows, Inspection) {
         add_magnitudes(&total, a.spans[k / SPAN_ENTRIES].sum, a.spans[k / SPAN_ENTRIES].largest);
     add_entry_magnitudes(&total, a.matrix.value, k, end);
 
-    const double diagonal = value_or_zero(&a.matrix, find_entry(&a.matrix, (int32_t)i, (int32_t)i));
+    const double diagonal = entry_at(&a.matrix, i, i);
     const bool dominant = fabs(diagonal) >= total.sum * (0.5 - INSPECT_ROUNDING);
     a.row_largest[i] = total.largest;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
@@ -146,8 +135,8 @@ LOOP(inspect_mirrors, Inspection) {
             continue;
         }
         const int64_t mirror = find_entry(&a.matrix, other, row);
-        unpaired -= mirror >= 0;
-        if (differs(&a, row, other, a.matrix.value[k], value_or_zero(&a.matrix, mirror)))
+        unpaired += mirror < 0 ? 1 : -1; // a mirror image counted itself above
+        if (differs(&a, row, other, a.matrix.value[k], mirror < 0 ? 0 : a.matrix.value[mirror]))
             note_first(&a.tally->first_unequal, k);
     }
     if (unpaired)
@@ -159,6 +148,17 @@ LOOP(inspect_balance, Inspection) {
         atomic_add64(&a.tally->unpaired, a.balance[i]);
 }
 
+LOOP(inspect_count_columns, Inspection) {
+    atomic_add32(a.column_length + a.matrix.column[i], 1);
+}
+
+LOOP(inspect_longest_column, Inspection) {
+    int64_t longest = 0;
+    for (int64_t column = i * TALLY_ROWS; column < min64((i + 1) * TALLY_ROWS, a.matrix.columns); column++)
+        longest = max64(longest, a.column_length[column]);
+    atomic_max64(&a.tally->longest_column, longest);
+}
+
 // Has one turn.
 LOOP(inspect_first_unequal, Inspection) {
     Tally *tally = a.tally + i;
@@ -167,6 +167,5 @@ LOOP(inspect_first_unequal, Inspection) {
     tally->unequal_row = row_holding(a.matrix.row_start, a.matrix.rows, tally->first_unequal);
     tally->unequal_column = a.matrix.column[tally->first_unequal];
     tally->unequal_value = a.matrix.value[tally->first_unequal];
-    tally->unequal_mirror =
-        value_or_zero(&a.matrix, find_entry(&a.matrix, tally->unequal_column, tally->unequal_row));
+    tally->unequal_mirror = entry_at(&a.matrix, tally->unequal_column, tally->unequal_row);
 }

@@ -101,8 +101,9 @@ bool best_is_at_rounding_level(Solver *solver) {
     return solver->best_norm <= 4 * (single ? FLT_EPSILON : DBL_EPSILON) * terms;
 }
 
-// In a symmetric, dominant matrix no column outweighs its diagonal entry, so |Dx| bounds the terms. That
-// spares a graph with a few heavy rows the second copy. Any other matrix gets infinity.
+// In a symmetric, dominant matrix no column outweighs its diagonal entry, so |Dx| bounds the terms. What
+// they add up to within a row beyond that is a flow, which the sum of |b| bounds. That spares a graph with a
+// few heavy rows the second copy. Any other matrix gets infinity.
 static double bound_from_diagonal(Solver *solver) {
     const CsrFacts *facts = &solver->facts;
     if (solver->facts_stale || !facts->symmetric || facts->dominant_rows < solver->outer.rows ||
@@ -112,7 +113,7 @@ static double bound_from_diagonal(Solver *solver) {
     meter_wait(solver->outer.meter);
     operator_diagonal(solver->a, diagonal);
     queue_product(solver, &(Product){.beta = 1, .x = x, .z = diagonal, .y = diagonal, .scale = x});
-    return 2 * norm_of_product(solver);
+    return 2 * norm_of_product(solver) + sqrt((double)solver->outer.rows) * solver->seen.b_norm;
 }
 
 // Where the copy doesn't fit, an x that only seems doubtful must not be lost.
@@ -131,8 +132,9 @@ static void settle_for_estimate(Solver *solver, double harmless) {
 
 void confirm_residual(Solver *solver) {
     const double harmless = residual_goal(&solver->seen) / 8 / DBL_EPSILON;
-    const double bound =
-        solver->facts.largest_magnitude * solver->seen.x_norm * sqrt((double)solver->facts.longest_row);
+    const CsrFacts *facts = &solver->facts;
+    const double most_terms = (double)max64(facts->longest_row, facts->longest_column);
+    const double bound = facts->largest_magnitude * solver->seen.x_norm * sqrt(most_terms);
     if (solver->plain.rows || bound <= harmless || bound_from_diagonal(solver) <= harmless)
         return;
     if (!operator_export_csr(solver->a, &solver->plain)) {

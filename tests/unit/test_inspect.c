@@ -101,3 +101,15 @@ TEST_ON_DEVICES(inspect_finds_the_first_difference_among_rows_of_any_length) {
         CHECK(facts.symmetric || facts.unequal_row * N + facts.unequal_column == first);
     }
 }
+
+TEST_ON_DEVICES(inspect_finds_the_longest_column) {
+    const double arrow[] = {4, 1, 1, 1, 4, 0, 1, 0, 4}, lower[] = {4, 0, 0, 1, 4, 0, 1, 0, 4};
+    const double upper[] = {4, 1, 1, 0, 4, 0, 0, 0, 4}, stored_zeros[] = {4, 0, 0, NAN, 4, 0, NAN, 0, 4};
+    CHECK(inspect_dense(device, 3, 3, arrow).longest_column == 3);
+    CHECK(inspect_dense(device, 3, 3, lower).longest_column == 3);
+    CHECK(inspect_dense(device, 3, 3, upper).longest_column == 2);
+    CHECK(inspect_dense(device, 3, 1, (const double[]){1, 2, 3}).longest_column == 3);
+    // New values may take the place of the zeros.
+    const CsrFacts facts = inspect_dense(device, 3, 3, stored_zeros);
+    CHECK(facts.symmetric && facts.longest_row == 2 && facts.longest_column == 3);
+}
