@@ -30,25 +30,18 @@ int64_t offsets_from_lengths(int64_t *row_start, int32_t rows, int threads) {
     return before[parts];
 }
 
-// The first row with at least `work` before it, where an entry counts 1 and a row counts `row_cost`.
-static int32_t row_after_work(const Csr *a, int64_t work, int64_t row_cost) {
+// An entry and a row each count as one unit of work.
+int32_t balanced_row(const Csr *a, int64_t part, int64_t parts) {
+    const int64_t work = share_start(a->nnz + a->rows, part, parts);
     int32_t low = 0, high = a->rows;
     while (low < high) {
         int32_t middle = low + (high - low) / 2;
-        if (a->row_start[middle] + row_cost * middle < work)
+        if (a->row_start[middle] + middle < work)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
-}
-
-int32_t balanced_row(const Csr *a, int64_t part, int64_t parts) {
-    return row_after_work(a, share_start(a->nnz + a->rows, part, parts), 1);
-}
-
-int32_t row_of_entry(const Csr *a, int64_t entry) {
-    return row_after_work(a, entry + 1, 0) - 1;
 }
 
 typedef struct {

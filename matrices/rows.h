@@ -9,7 +9,5 @@ int64_t offsets_from_lengths(int64_t *row_start, int32_t rows, int threads);
 // The first row of part `part`, when the rows are cut into `parts` of nearly equal work.
 int32_t balanced_row(const Csr *a, int64_t part, int64_t parts);
 
-int32_t row_of_entry(const Csr *a, int64_t entry);
-
 // Sorts each row by column and sums duplicates in the order in which they stand.
 bool sort_and_merge_rows(Csr *a, int threads, Error *error);

@@ -2,7 +2,7 @@
 
 #include "matrices/mmio.h"
 #include "matrices/output/document.h"
-#include "matrices/rows.h"
+#include "matrices/search.h"
 #include "matrices/text/numbers.h"
 
 enum { HEADER_ROOM = 128, INDEX_ROOM = 11, ARRAY = -1 };
@@ -33,7 +33,7 @@ static bool market_header(Document *document, char header[HEADER_ROOM], int rows
 
 static char *format_entries(const void *data, int64_t first, int64_t end, char *to) {
     const Csr *a = data;
-    int32_t row = first < end ? row_of_entry(a, first) : 0;
+    int32_t row = first < end ? row_holding(a->row_start, a->rows, first) : 0;
     for (int64_t k = first; k < end; k++) {
         while (a->row_start[row + 1] <= k)
             row++;

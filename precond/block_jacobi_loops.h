@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "matrices/csr.h"
+#include "matrices/search.h"
 #include "runtime/loop.h"
 
 // How a row relates to the one before it.
@@ -13,24 +13,6 @@ typedef struct {
     Csr matrix;
     uint8_t *relation;
 } RowRelations;
-
-// Where the entries of `row` from `column` on begin.
-LOOP_FUNCTION int64_t block_entries_from(const Csr *m, int64_t row, int64_t column) {
-    int64_t low = m->row_start[row], high = m->row_start[row + 1];
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (m->column[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-LOOP_FUNCTION double block_entry(const Csr *m, int64_t row, int64_t column) {
-    const int64_t at = block_entries_from(m, row, column);
-    return at < m->row_start[row + 1] && m->column[at] == column ? m->value[at] : 0;
-}
 
 LOOP(relate_rows, RowRelations) {
     const Csr *m = &a.matrix;
@@ -43,7 +25,7 @@ LOOP(relate_rows, RowRelations) {
         twin = m->column[at] == m->column[at - length];
     if (twin)
         a.relation[i] = ROW_TWIN;
-    else if (block_entry(m, i, i - 1) != 0 || block_entry(m, i - 1, i) != 0)
+    else if (entry_at(m, i, i - 1) != 0 || entry_at(m, i - 1, i) != 0)
         a.relation[i] = ROW_COUPLED;
 }
 
@@ -84,8 +66,8 @@ LOOP_FUNCTION void block_load(const DenseBlock *b, const Csr *m) {
     for (int k = 0; k < b->size * b->size; k++)
         b->entry[k] = 0;
     for (int i = 0; i < b->size; i++) {
-        const int64_t row = b->first_row + i, end = block_entries_from(m, row, b->first_row + b->size);
-        for (int64_t at = block_entries_from(m, row, b->first_row); at < end; at++)
+        const int64_t row = b->first_row + i, end = entries_from(m, row, b->first_row + b->size);
+        for (int64_t at = entries_from(m, row, b->first_row); at < end; at++)
             *block_at(b, i, (int)(m->column[at] - b->first_row)) = m->value[at];
     }
 }
@@ -187,7 +169,7 @@ LOOP_FUNCTION void block_invert_diagonal(const DenseBlock *b, const BlockInversi
         b->entry[k] = 0;
     const double least = a->blocks.precision == PRECISION_SINGLE ? 1e-38 : 1e-308;
     for (int i = 0; i < b->size; i++) {
-        const double diagonal = block_entry(&a->matrix, b->first_row + i, b->first_row + i);
+        const double diagonal = entry_at(&a->matrix, b->first_row + i, b->first_row + i);
         const double inverse = fabs(diagonal) > least ? 1 / diagonal : a->for_zero;
         *block_at(b, i, i) = a->definite ? a->sign * fabs(inverse) : inverse;
     }

@@ -14,4 +14,12 @@ void exclusive_scan64(Device *device, int64_t *values, int64_t count);
 void sort_by_key(Device *device, uint64_t *keys, int key_bits, void *payload, size_t payload_bytes,
                  int64_t count);
 
+// The bits that keys below `count` take.
+static inline int key_bits_for(int32_t count) {
+    int bits = 1;
+    while (((int64_t)1 << bits) < count)
+        bits++;
+    return bits;
+}
+
 END_C

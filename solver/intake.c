@@ -123,13 +123,6 @@ static bool take_offsets(Intake *intake, const Pattern *pattern) {
            (faults.offset == INT64_MAX || refuse_offset(intake->device, pattern, faults.offset));
 }
 
-static int bits_for(int32_t count) {
-    int bits = 1;
-    while (((int64_t)1 << bits) < count)
-        bits++;
-    return bits;
-}
-
 static bool has_wide_source(const Intake *intake) {
     return intake->given_count > INT32_MAX;
 }
@@ -140,7 +133,7 @@ static void sort_entries(Intake *intake, const Pattern *pattern, Csr *a) {
     const int64_t count = a->nnz;
     Sorting work = {.pattern = *pattern,
                     .count = count,
-                    .column_bits = bits_for(columns),
+                    .column_bits = key_bits_for(columns),
                     .wide_source = has_wide_source(intake)};
     const size_t source_bytes = work.wide_source ? sizeof(int64_t) : sizeof(int32_t);
     work.keys = device_alloc(device, count, sizeof *work.keys);
@@ -148,7 +141,7 @@ static void sort_entries(Intake *intake, const Pattern *pattern, Csr *a) {
     intake_keys(device, count, work);
     csr_device_free(device, a);
     *a = (Csr){0};
-    sort_by_key(device, work.keys, bits_for(rows) + work.column_bits, work.source, source_bytes, count);
+    sort_by_key(device, work.keys, key_bits_for(rows) + work.column_bits, work.source, source_bytes, count);
 
     work.runs_before = device_alloc(device, count + 1, sizeof *work.runs_before);
     intake_mark_runs(device, count + 1, work);

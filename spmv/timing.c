@@ -29,12 +29,13 @@ typedef struct {
     Marker *start, *stop;
 } Stopwatch;
 
-static void call_work(const Stopwatch *watch) {
+static void call_work(void *stopwatch) {
+    const Stopwatch *watch = stopwatch;
     for (int call = 0; call < watch->calls; call++)
         watch->work(watch->context);
 }
 
-static double seconds_a_call(const Stopwatch *watch) {
+static double seconds_a_call(Stopwatch *watch) {
     marker_record(watch->device, watch->start);
     if (watch->graph)
         graph_launch(watch->device, watch->graph);
@@ -52,12 +53,9 @@ double time_work(Device *device, void (*work)(void *context), void *context) {
         call_work(&watch);
         const double calls = ceil(run_seconds / fmax(seconds_a_call(&watch), 1e-9));
         watch.calls = (int)fmin(calls, device->is_gpu ? MOST_GRAPH_CALLS : MOST_HOST_CALLS);
-        if (device->is_gpu) {
-            graph_begin(device);
-            call_work(&watch);
-            watch.graph = graph_end(device);
+        watch.graph = device->is_gpu ? graph_capture(device, call_work, &watch) : NULL;
+        if (watch.graph)
             graph_launch(device, watch.graph); // the first launch uploads the graph
-        }
         for (int run = 0; run < RUNS && device_ok(device); run++)
             seconds[run] = seconds_a_call(&watch);
     }

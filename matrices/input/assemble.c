@@ -1,6 +1,6 @@
 #include "matrices/input/assemble.h"
 
-#include "matrices/rows.h"
+#include "matrices/search.h"
 #include "matrices/team.h"
 #include "matrices/text/numbers.h"
 
@@ -20,19 +20,6 @@ static bool check_density(const Reading *reading, Shape shape, int64_t entries) 
                   shape.rows, shape.columns, entries);
 }
 
-// NULL where the entry is not stored.
-static double *find_entry(const Csr *a, int32_t row, int32_t column) {
-    int64_t low = a->row_start[row], high = a->row_start[row + 1], end = high;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (a->column[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < end && a->column[low] == column ? a->value + low : NULL;
-}
-
 static int64_t line_of_position(const Body *body, int32_t row, int32_t column) {
     int64_t k = 0;
     while (body->entries.row[k] != row || body->entries.column[k] != column)
@@ -41,10 +28,10 @@ static int64_t line_of_position(const Body *body, int32_t row, int32_t column) {
 }
 
 static bool refuse_pair(const Reading *reading, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
-    int32_t i = row_of_entry(a, k), j = a->column[k];
+    int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
     char upper[NUMBER_ROOM + 1], lower[NUMBER_ROOM + 1];
     *write_double(upper, a->value[k]) = '\0';
-    *write_double(lower, *find_entry(a, j, i)) = '\0';
+    *write_double(lower, entry_at(a, j, i)) = '\0';
     return refuse(
         reading, line_of_position(body, i, j),
         "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%d, %d) "
@@ -65,11 +52,11 @@ static Pairing match_pairs(const Csr *a, Mirror mirror, int threads) {
     for (int32_t i = 0; i < a->rows; i++) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
             off_diagonal += a->column[k] != i;
-            const double *lower = a->column[k] > i ? find_entry(a, a->column[k], i) : NULL;
-            if (!lower)
+            const int64_t lower = a->column[k] > i ? find_entry(a, a->column[k], i) : -1;
+            if (lower < 0)
                 continue;
             pairs++;
-            double image = mirror * *lower;
+            double image = mirror * a->value[lower];
             if (fabs(a->value[k] - image) <= 4 * DBL_EPSILON * fabs(image))
                 a->value[k] = image;
             else
@@ -84,7 +71,7 @@ static void list_each_pair_once(const Csr *a, Triplets *entries) {
     entries->count = 0;
     for (int32_t i = 0; i < a->rows; i++) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
-            if (a->column[k] > i && find_entry(a, a->column[k], i))
+            if (a->column[k] > i && find_entry(a, a->column[k], i) >= 0)
                 continue;
             entries->row[entries->count] = i;
             entries->column[entries->count] = a->column[k];
@@ -130,7 +117,7 @@ static bool check_sums(const Reading *reading, const Csr *a) {
                reading, 0,
                "the duplicates of entry (%d, %d) add up to a value too large for double precision; rescale "
                "the system",
-               row_of_entry(a, first) + 1, a->column[first] + 1);
+               row_holding(a->row_start, a->rows, first) + 1, a->column[first] + 1);
 }
 
 bool assemble_body(const Reading *reading, Body *body, Shape shape, Csr *a) {

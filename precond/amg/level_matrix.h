@@ -1,7 +1,7 @@
 // One level's matrix, as the set-up sees it.
 #pragma once
 
-#include "matrices/csr.h"
+#include "matrices/search.h"
 
 typedef struct {
     Csr csr;
@@ -13,25 +13,9 @@ typedef struct {
     bool definite; // the method needs a symmetric, definite preconditioner
 } LevelMatrix;
 
-// 0 for an absent entry.
-PORTABLE double entry_at(const Csr a, int64_t row, int64_t column) {
-    int64_t low = a.row_start[row];
-    int64_t high = a.row_start[row + 1];
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (a.column[middle] == column)
-            return a.value[middle];
-        if (a.column[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
-}
-
 // The diagonal entry, or 0 where it is noise.
 PORTABLE double trusted_diagonal(const LevelMatrix a, int64_t row) {
-    const double diagonal = entry_at(a.csr, row, row);
+    const double diagonal = entry_at(&a.csr, row, row);
     const double noise = a.rounding * a.mass[row];
     return diagonal > noise || diagonal < -noise ? diagonal : 0;
 }

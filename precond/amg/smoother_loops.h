@@ -26,15 +26,7 @@ LOOP_FUNCTION double sum_magnitudes(const MagnitudeSums a, int64_t from, int64_t
 
 LOOP(amg_sum_stretches, MagnitudeSums) {
     const int64_t from = i * STRETCH;
-    int64_t row = 0;
-    int64_t beyond = a.csr.rows;
-    while (beyond - row > 1) {
-        const int64_t middle = (row + beyond) / 2;
-        if (a.csr.row_start[middle] <= from)
-            row = middle;
-        else
-            beyond = middle;
-    }
+    const int32_t row = row_holding(a.csr.row_start, a.csr.rows, from);
     if (from + STRETCH <= a.csr.row_start[row + 1])
         a.stretch_sum[i] = sum_magnitudes(a, from, from + STRETCH);
 }

@@ -71,7 +71,7 @@ LOOP(amg_count_skewed_rows, Couplings) {
     for (int64_t k = csr.row_start[i]; k < end; k++) {
         if (csr.column[k] == i || a.strength.strongest[csr.column[k]] == 0)
             continue;
-        const double mirror = entry_at(csr, csr.column[k], i);
+        const double mirror = entry_at(&csr, csr.column[k], i);
         difference += fabs(csr.value[k] - mirror);
         sum += fabs(csr.value[k] + mirror);
     }

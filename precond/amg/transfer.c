@@ -19,10 +19,7 @@ Csr restriction_build(Device *device, const Csr *prolongation) {
     Transposing job = {.from = *prolongation};
     job.place = device_alloc(device, prolongation->nnz, sizeof(uint64_t));
     amg_list_places(device, prolongation->rows, job);
-    int column_bits = 1;
-    while ((int64_t)1 << column_bits < prolongation->columns)
-        column_bits++;
-    sort_by_key(device, job.place, column_bits, NULL, 0, prolongation->nnz);
+    sort_by_key(device, job.place, key_bits_for(prolongation->columns), NULL, 0, prolongation->nnz);
     if (csr_device_alloc(device, &job.to, prolongation->columns, prolongation->rows, prolongation->nnz))
         amg_fill_transpose(device, prolongation->nnz, job);
     device_free(device, job.place);

@@ -78,7 +78,7 @@ LOOP(amg_fill_transpose, Transposing) {
     const int32_t row = (int32_t)(a.place[i] >> 32);
     const uint32_t column = (uint32_t)a.place[i];
     a.to.column[i] = row;
-    a.to.value[i] = entry_at(a.from, row, column);
+    a.to.value[i] = entry_at(&a.from, row, column);
     if (i == 0 || (uint32_t)a.place[i - 1] != column)
         a.to.row_start[column] = i;
     if (i == 0)

@@ -3,6 +3,7 @@
 // paths. Its dual variables are the logarithms of the scales. Costs are integers, so comparisons are exact.
 #include <math.h>
 
+#include "matrices/search.h"
 #include "precond/ilu/heap.h"
 #include "precond/ilu/scaling.h"
 #include "precond/ilu/workspace.h"
@@ -35,20 +36,6 @@ typedef struct {
 
 static int64_t slack(const Matching *m, int32_t row, int64_t at) {
     return m->cost[at] - m->row_dual[row] - m->column_dual[m->a->column[at]];
-}
-
-static double entry_at(const Csr *a, int32_t row, int32_t column) {
-    int64_t low = a->row_start[row], high = a->row_start[row + 1];
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (a->column[middle] == column)
-            return a->value[middle];
-        if (a->column[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
 }
 
 // Near ties always go to the diagonal. One of one sign in a symmetric pattern is worth far more: where

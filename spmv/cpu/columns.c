@@ -1,5 +1,5 @@
 // How tiles store their columns, and the sigma that lets them store the fewest.
-#include "matrices/entries.h"
+#include "matrices/search.h"
 #include "runtime/atomic.h"
 #include "spmv/cpu/format.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "matrices/entries.h"
+#include "matrices/search.h"
 #include "runtime/clock.h"
 #include "runtime/memory.h"
 #include "runtime/primitives.h"

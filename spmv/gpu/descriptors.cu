@@ -1,4 +1,5 @@
 // tile_ptr and tile_desc: where the rows lie in the tiles.
+#include "matrices/search.h"
 #include "runtime/primitives.h"
 #include "spmv/gpu/matrix.cuh"
 
@@ -27,16 +28,7 @@ static __global__ void search_first_rows(Tiles a, const int64_t *row_start, int 
     const int64_t t = thread_index();
     if (t >= a.count)
         return;
-    const int64_t first = t * WARP * a.sigma;
-    int low = 0, high = rows - 1;
-    while (low < high) {
-        const int middle = low + (high - low) / 2;
-        if (row_start[middle + 1] > first)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    a.tile_ptr[t] = TilePtr{low, 0, -1, -1};
+    a.tile_ptr[t] = TilePtr{row_holding(row_start, rows, t * WARP * a.sigma), 0, -1, -1};
 }
 
 void find_tile_rows(Csr5Gpu *m) {

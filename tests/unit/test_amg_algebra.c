@@ -135,7 +135,7 @@ static void check_inverse(Device *device, Csr a, bool definite, double largest) 
     CHECK(axa.rows == a.rows);
     for (int32_t i = 0; i < a.rows; i++)
         for (int32_t j = 0; j < a.rows; j++)
-            CHECK_THAT(fabs(entry_at(axa, i, j) - entry_at(a, i, j)) < 1e-10, "entry %d, %d", i, j);
+            CHECK_THAT(fabs(entry_at(&axa, i, j) - entry_at(&a, i, j)) < 1e-10, "entry %d, %d", i, j);
     csr_free(&axa);
     csr_free(&ax);
     csr_free(&inverse);
