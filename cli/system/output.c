@@ -1,6 +1,7 @@
 #include "cli/system/output.h"
 
 #include "cli/system/console.h"
+#include "cli/system/gzip.h"
 #include "cli/system/process.h"
 
 #include <errno.h>
@@ -135,22 +136,30 @@ static mode_t mode_for(const char *target) {
     return 0666 & ~mask;
 }
 
+typedef struct {
+    void (*write_to)(FILE *stream, const void *data);
+    const void *data;
+    bool compressed;
+} content;
+
 /* These two return an errno value. */
-static int fill_and_close(FILE *stream, void (*write_to)(FILE *, const void *), const void *data) {
+static int fill_and_close(FILE *stream, content what) {
+    if (stream && what.compressed)
+        stream = gzip_onto(stream);
     if (!stream)
         return errno;
-    write_to(stream, data);
+    what.write_to(stream, what.data);
     int cause = ferror(stream) ? (errno ? errno : EIO) : 0;
     return fclose(stream) != 0 ? errno : cause;
 }
 
-static int replace_file(const char *target, void (*write_to)(FILE *, const void *), const void *data) {
+static int replace_file(const char *target, content what) {
     char *draft = beside(target, ".cgsolve-XXXXXX");
     int descriptor = mkstemp(draft);
     int cause = descriptor < 0 ? errno : 0;
     if (descriptor >= 0) {
         fchmod(descriptor, mode_for(target)); /* some file systems have no modes */
-        cause = fill_and_close(fdopen(descriptor, "w"), write_to, data);
+        cause = fill_and_close(fdopen(descriptor, "w"), what);
         if (!cause && rename(draft, target) != 0)
             cause = errno;
         if (cause)
@@ -165,9 +174,10 @@ int output_write(const char *path, void (*write_to)(FILE *stream, const void *da
         write_to(stdout, data); /* checked when the program ends */
         return EXIT_DONE;
     }
+    const char *suffix = strrchr(path, '.');
+    content what = {write_to, data, suffix && strcasecmp(suffix, ".gz") == 0};
     char *target = follow_links(path);
-    int cause = is_special(path) ? fill_and_close(fopen(path, "a"), write_to, data)
-                                 : replace_file(target, write_to, data);
+    int cause = is_special(path) ? fill_and_close(fopen(path, "a"), what) : replace_file(target, what);
     free(target);
     return cause ? cannot_write(path, cause) : EXIT_DONE;
 }

@@ -12,7 +12,7 @@ bool is_standard_stream(const char *path);
 bool output_is_input(const char *output, const char *input);
 bool outputs_collide(const char *first, const char *second);
 
-/* Both return an exit status, having complained if it isn't 0. */
+/* Both return an exit status, having complained if it isn't 0. A path in .gz is compressed. */
 int output_check(const char *path);
 int output_write(const char *path, void (*write_to)(FILE *stream, const void *data), const void *data);
 

@@ -38,8 +38,8 @@ class Outputs(ProgramTest):
         def limit_file_size():
             resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
-        for option, name in OUTPUTS.items():
-            with self.subTest(option):
+        for option, name in *OUTPUTS.items(), ("--report", "r.html.gz"):
+            with self.subTest(name):
                 (self.folder / name).write_text("precious")
                 before = self.snapshot()
                 done = self.solve(POISSON, "random", option, name, status=3, preexec_fn=limit_file_size)
