@@ -19,6 +19,12 @@ typedef struct {
     double largest_magnitude;
 } CsrFacts;
 
+// As that of a definite or semidefinite matrix is. Empty rows, such as a graph's lone nodes, don't count.
+static inline bool diagonal_is_one_signed(const CsrFacts *facts) {
+    return (facts->positive_diagonals == 0 || facts->negative_diagonals == 0) &&
+           facts->zero_diagonals == facts->empty_rows;
+}
+
 // The arrays of `a` are on the device. The facts are the same on every device and for any thread count.
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts);
 

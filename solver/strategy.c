@@ -29,19 +29,14 @@ static bool is_strong(const Plan *plan) {
     return plan->precond == CGSOLVE_PRECOND_ILU || plan->precond == CGSOLVE_PRECOND_AMG;
 }
 
-static bool has_one_signed_diagonal(const Situation *situation) {
-    const CsrFacts *facts = situation->facts;
-    return facts->positive_diagonals == situation->rows || facts->negative_diagonals == situation->rows;
-}
-
 bool suits_multigrid(const Situation *situation) {
-    return situation->nnz >= LARGE_NNZ / 4 && has_one_signed_diagonal(situation) &&
+    return situation->nnz >= LARGE_NNZ / 4 && diagonal_is_one_signed(situation->facts) &&
            situation->facts->dominant_rows >= 0.75 * (double)situation->rows;
 }
 
 Plan first_plan(const Situation *situation) {
     const cgsolve_options *options = situation->options;
-    const bool seems_definite = situation->facts->symmetric && has_one_signed_diagonal(situation);
+    const bool seems_definite = situation->facts->symmetric && diagonal_is_one_signed(situation->facts);
     const cgsolve_method usual = seems_definite ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB;
     Plan plan = {.precision = options->precision};
     set_method(situation, &plan, options->method == CGSOLVE_METHOD_AUTO ? usual : options->method);

@@ -184,8 +184,7 @@ static Kind kind_for(const PreconditionerSetup *setup) {
     if (setup->shape == SHAPE_ANY)
         return KIND_LU;
     const CsrFacts *facts = setup->facts;
-    const bool one_signed = facts->positive_diagonals == 0 || facts->negative_diagonals == 0;
-    return one_signed && facts->zero_diagonals == facts->empty_rows ? KIND_DEFINITE : KIND_INDEFINITE;
+    return diagonal_is_one_signed(facts) ? KIND_DEFINITE : KIND_INDEFINITE;
 }
 
 bool ilu_factorise(const Csr *a, const PreconditionerSetup *setup, IluFactors *factors, Error *error) {

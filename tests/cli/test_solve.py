@@ -1,5 +1,6 @@
 """What a solve reports must be true of the x that it writes."""
 
+import gzip
 import itertools
 import math
 import re
@@ -97,6 +98,17 @@ class Solve(ProgramTest):
         self.assertAlmostEqual(float(rows[0]["relative_residual"]), 1)
         self.assertAlmostEqual(float(rows[-1]["true_relative_residual"]) / report["relative_residual"], 1)
         self.assertEqual([bool(row["true_relative_residual"]) for row in rows[1:11]], 2 * ([False] * 4 + [True]))
+
+    def test_an_output_named_gz_is_compressed(self):
+        report = self.report(*self.system, "--history", "h.csv.gz", "--report", "r.html.gz")
+        history, page = (gzip.decompress((self.folder / name).read_bytes()) for name in ("h.csv.gz", "r.html.gz"))
+        self.assertEqual(len(history.splitlines()), report["iterations"] + 2)
+        self.assertTrue(page.rstrip().endswith(b"</html>"))
+
+    def test_a_graph_with_a_lone_node_starts_with_cg(self):
+        self.write_matrix([entry for entry in tridiagonal(6) if 2 not in entry[:2]])
+        report = self.report("A.mtx")
+        self.assertEqual((report["method"], len(report["attempts"])), ("cg", 1))
 
     def test_several_columns(self):
         columns = [0.0] * 60, self.b, [1.0] + [0.0] * 59
