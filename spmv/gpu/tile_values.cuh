@@ -1,8 +1,8 @@
 // How a tile's values reach its lanes during a product.
 //
-// The gathers of x need the registers first, so half of a tall tile's values are taken late. They start from
-// memory with the rest, and wait in shared memory or in the L2 cache. Patches get neither, which is faster:
-// their own copies keep both busy.
+// The gathers of x need the registers first, so half of a tall tile's values are taken late. With diagonals,
+// whose gathers are cheap, that second trip to memory limits the product. So there the late half starts with
+// the rest, and waits in shared memory or in the L2 cache.
 #pragma once
 
 #include "runtime/overlap.cuh"
@@ -13,8 +13,10 @@ struct TileValues {
     static constexpr int REGISTERS = lane_registers(SIGMA, sizeof(Real), sizeof(Value));
     static constexpr int WORDS = SIGMA * sizeof(Value) / 4;
     static constexpr int EARLY_WORDS = REGISTERS > 32 ? (WORDS / 2 + 3) & ~3 : WORDS;
+    static constexpr bool STARTS_EARLY = EARLY_WORDS < WORDS && CODING == CODING_DIAGONALS;
     // With more blocks to a multiprocessor, the room would take too much from the L1 cache.
-    static constexpr bool PARKS = sizeof(Value) == 8 && product_blocks(REGISTERS, CODING) == 3;
+    static constexpr bool PARKS =
+        STARTS_EARLY && sizeof(Value) == 8 && product_blocks(REGISTERS, CODING) == 3;
     static constexpr int PARKED_PIECES = PARKS ? (WORDS - EARLY_WORDS) / 4 * WARP : 0; // of a warp
 
     LaneValues<Value, SIGMA> own;
@@ -33,7 +35,7 @@ struct TileValues {
             for (int w = EARLY_WORDS; w < WORDS; w += 4)
                 begin_streaming_to_shared(parked + parking_place(w),
                                           (const uint4 *)(words + own.piece_at(t, w)));
-        } else if (EARLY_WORDS < WORDS && CODING != CODING_PATCHES && late_line < WORDS) {
+        } else if (STARTS_EARLY && late_line < WORDS) {
             prefetch(words + ((size_t)t * WORDS + late_line) * WARP);
         }
     }
