@@ -55,7 +55,7 @@ void destroy(Operator *a) {
     free(m);
 }
 
-const OperatorMethods methods = {multiply, nullptr, nullptr, nullptr, destroy};
+const OperatorMethods methods = {multiply, nullptr, nullptr, nullptr, nullptr, destroy};
 
 void describe(Sell *m, const Problem *problem, int64_t padded, int slice_rows) {
     Device *device = m->base.device;

@@ -23,6 +23,10 @@ static inline cudaStream_t stream_of(const Device *device) {
 #define DYNAMIC_SHARED(name) extern __shared__ __align__(16) unsigned char name[]
 #endif
 
+static __device__ __forceinline__ int64_t thread_index() {
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
 // Whether the code that runs on this card was compiled for sm_90 or later.
 static inline bool has_hopper_code(const Device *device) {
 #ifdef __CUDA_ARCH_LIST__

@@ -19,7 +19,6 @@ typedef struct {
     int64_t restarted_at;
     int strikes;
     int best_place; // OUTER_X or OUTER_ASIDE
-    bool at_best;   // the method last started from the best x itself
 } Run;
 
 static int64_t iteration_limit(const Solver *solver, int64_t first) {
@@ -57,6 +56,11 @@ static void clear_correction(Stage *stage) {
         engine_run(&stage->engine, stage->method->clear_path);
 }
 
+static bool check(Solver *solver, int correction) {
+    queue_check(solver, correction);
+    return fetch_state(solver) && confirm_residual(solver);
+}
+
 static void begin(Run *run, const double *x0) {
     Solver *solver = run->solver;
     Stage *stage = solver->stage;
@@ -82,7 +86,7 @@ static void begin(Run *run, const double *x0) {
     if (x0)
         device_copy(solver->device, solver->outer.vector[OUTER_X], x0, vector_size(solver));
     if (x0 || !first)
-        queue_check(solver, NO_CORRECTION);
+        check(solver, NO_CORRECTION);
     queue_reload(solver, RUN_outer_rescale);
     clear_correction(stage);
     engine_run(&stage->engine, stage->method->start);
@@ -107,8 +111,7 @@ static void accept_trial(Run *run, int place) {
 static void go_on_from_trial(Run *run) {
     Solver *solver = run->solver;
     State *s = &solver->seen;
-    run->at_best = s->true_norm < solver->best_norm;
-    if (run->at_best) {
+    if (s->true_norm < solver->best_norm) {
         accept_trial(run, OUTER_X);
     } else {
         swap_vectors(solver, run->best_place, OUTER_ASIDE);
@@ -121,16 +124,8 @@ static void go_on_from_trial(Run *run) {
     s->k.keep_now = 0;
 }
 
-static bool check(Solver *solver, int correction) {
-    queue_check(solver, correction);
-    return fetch_state(solver);
-}
-
-static bool meets_goal(Solver *solver) {
-    if (!(solver->seen.true_norm <= residual_goal(&solver->seen)))
-        return false;
-    confirm_residual(solver);
-    return device_ok(solver->device) && solver->seen.true_norm <= residual_goal(&solver->seen);
+static bool meets_goal(const Solver *solver) {
+    return solver->seen.true_norm <= residual_goal(&solver->seen);
 }
 
 static double kept_norm(const State *s) {
@@ -187,7 +182,7 @@ static void rescue_kept(Run *run) {
     const State *s = &solver->seen;
     if (!(kept_norm(s) < 0.5 * fmin(solver->best_norm, recurrence_norm(s))))
         return;
-    if (check(solver, KEPT) && s->true_norm < solver->best_norm && s->true_norm > residual_goal(s))
+    if (check(solver, KEPT) && s->true_norm < solver->best_norm && !meets_goal(solver))
         accept_trial(run, OUTER_ASIDE);
     check(solver, D);
 }
@@ -221,7 +216,6 @@ static void restart(Run *run, Halt halt) {
         run->attempt->lanczos_steps = min64(run->attempt->lanczos_steps, s->k.iteration - run->first);
     if (moves)
         go_on_from_trial(run);
-    run->at_best &= moves && !resumes;
     s->k.column = 0;
     run->restarted_at = s->k.iteration;
     run->attempt->restarts++;
@@ -303,14 +297,12 @@ static cgsolve_reason iterate_to_end(Run *run) {
             release(run);
             continue;
         }
-        if (!batches.checked && !check(solver, D))
+        if (!(batches.checked ? confirm_residual(solver) : check(solver, D)))
             return CGSOLVE_INTERRUPTED;
         batches.cancelled |= show_iterate(run);
         // A mere look must not change the result.
         const bool converged = !(only_paused && !batches.cancelled) && meets_goal(solver);
         solver->history.true_residual[s->k.iteration] = s->true_norm;
-        if (s->k.iteration == run->restarted_at && run->at_best)
-            solver->best_norm = s->true_norm; // the same x, perhaps measured more exactly
         if (converged) {
             accept_trial(run, OUTER_X);
             return CGSOLVE_CONVERGED;
@@ -348,8 +340,7 @@ void run_attempt(Solver *solver, const double *x0) {
                .limit = iteration_limit(solver, first),
                .review = first + next_review(&stage->plan, solver->a->rows, 0),
                .restarted_at = first,
-               .best_place = OUTER_X,
-               .at_best = true};
+               .best_place = OUTER_X};
     begin(&run, x0);
     attempt->reason = iterate_to_end(&run);
     swap_vectors(solver, run.best_place, OUTER_X);

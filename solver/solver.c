@@ -179,7 +179,6 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     device_free(device, solver->outer.scratch);
     device_free(device, solver->ledger);
     device_free(device, solver->row_emptiness);
-    csr_device_free(device, &solver->plain);
     operator_destroy(solver->a_single);
     operator_destroy(solver->a);
     intake_destroy(solver->intake);
@@ -244,7 +243,6 @@ static void replace_values(Solver *solver, const void *values, cgsolve_memory me
     if (!device_ok(solver->device))
         return;
     solver->values_refused = solver->values_replaced = solver->facts_stale = true;
-    csr_device_free(solver->device, &solver->plain);
     const double largest = set_operator_values(solver, solver->a, ordered);
     if (!is_finite(largest))
         intake_refuse_values(solver->intake, values, memory);

@@ -26,7 +26,6 @@ struct cgsolve_solver {
     CsrFacts facts;
     bool facts_stale, values_replaced, values_refused;
     uint8_t *row_emptiness; // on the device; NULL where no row is empty
-    Csr plain;              // only while residuals need compensated sums
     double convert_seconds;
 
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.
@@ -101,8 +100,9 @@ bool call_monitor(Solver *solver, const double *x);
 enum { NO_CORRECTION = -1 };
 void queue_check(Solver *solver, int correction);
 
-// For a checked trial that seems to meet the goal: makes sure that rounding didn't flatter its residual.
-void confirm_residual(Solver *solver);
+// Once a check has been fetched: where rounding leaves its residual in doubt, computes and fetches it again,
+// with compensated sums.
+bool confirm_residual(Solver *solver);
 
 // Whether the residual of the best x is no larger than rounding x would make it.
 bool best_is_at_rounding_level(Solver *solver);

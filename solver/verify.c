@@ -4,8 +4,7 @@
 #include "solver/solver.h"
 #include "solver/verify_loops.h"
 
-static void queue_product(Solver *solver, const Product *product) {
-    operator_multiply(solver->a, product);
+static void book_product(Solver *solver) {
     meter_book(solver->outer.meter, PART_SPMV, solver->a->bytes_read + 3.0 * (double)vector_size(solver),
                NULL);
 }
@@ -17,20 +16,8 @@ static void multiply_trial(Solver *solver, double alpha, double beta) {
                              .x = outer->vector[OUTER_TRIAL],
                              .z = outer->vector[OUTER_B],
                              .y = outer->vector[Q]};
-    queue_product(solver, &product);
-}
-
-static void queue_residual(Solver *solver) {
-    Engine *outer = &solver->outer;
-    if (solver->plain.rows) {
-        compensated_residual(solver->device, outer->rows,
-                             (CompensatedResidual){solver->plain, outer->vector[OUTER_B],
-                                                   outer->vector[OUTER_TRIAL], outer->vector[Q]});
-        meter_book(outer->meter, PART_SPMV, 12.0 * (double)solver->plain.nnz, NULL);
-    } else {
-        multiply_trial(solver, -1, 1);
-    }
-    engine_run(outer, RUN_outer_measure);
+    operator_multiply(solver->a, &product);
+    book_product(solver);
 }
 
 static void queue_trial(Solver *solver, int correction) {
@@ -62,7 +49,8 @@ static void queue_trial(Solver *solver, int correction) {
 void queue_check(Solver *solver, int correction) {
     meter_wait(solver->outer.meter);
     queue_trial(solver, correction);
-    queue_residual(solver);
+    multiply_trial(solver, -1, 1);
+    engine_run(&solver->outer, RUN_outer_measure);
     solver->trial_staged = solver->staging && solver->x_wanted_on_host && correction != NO_CORRECTION;
     if (solver->trial_staged) {
         solver->x_staged = false;
@@ -71,25 +59,20 @@ void queue_check(Solver *solver, int correction) {
     }
 }
 
-// Of what a product left in Q. The residual that was last seen stays.
-static double norm_of_product(Solver *solver) {
+// With random signs on x, few rows cancel, so |Ax| shows the size of the terms that a residual sums. The
+// residual that was last seen stays.
+static double size_of_terms(Solver *solver) {
+    const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
     const State before = solver->seen;
+    meter_wait(solver->outer.meter);
+    scramble_signs(solver->device, solver->outer.rows, trial);
+    multiply_trial(solver, 1, 0);
+    scramble_signs(solver->device, solver->outer.rows, trial);
     engine_run(&solver->outer, RUN_outer_measure);
     fetch_state(solver);
     const double norm = solver->seen.true_norm;
     solver->seen = before;
     return norm;
-}
-
-// With random signs on x, few rows cancel, so |Ax| shows the size of the terms that a residual sums. It can
-// miss huge terms that are confined to a handful of rows.
-static double size_of_terms(Solver *solver) {
-    const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
-    meter_wait(solver->outer.meter);
-    scramble_signs(solver->device, solver->outer.rows, trial);
-    multiply_trial(solver, 1, 0);
-    scramble_signs(solver->device, solver->outer.rows, trial);
-    return norm_of_product(solver);
 }
 
 bool best_is_at_rounding_level(Solver *solver) {
@@ -101,49 +84,34 @@ bool best_is_at_rounding_level(Solver *solver) {
     return solver->best_norm <= 4 * (single ? FLT_EPSILON : DBL_EPSILON) * terms;
 }
 
-// In a symmetric, dominant matrix no column outweighs its diagonal entry, so |Dx| bounds the terms. What
-// they add up to within a row beyond that is a flow, which the sum of |b| bounds. That spares a graph with a
-// few heavy rows the second copy. Any other matrix gets infinity.
-static double bound_from_diagonal(Solver *solver) {
+// The most that rounding can change the plain residual's norm, in any order of summation. A term passes
+// through at most `roundings`, and the 2-norm of |A| is at most the geometric mean of its 1- and
+// infinity-norms.
+static double most_rounding(const Solver *solver) {
     const CsrFacts *facts = &solver->facts;
-    if (solver->facts_stale || !facts->symmetric || facts->dominant_rows < solver->outer.rows ||
-        !solver->a->fuses)
-        return INFINITY;
-    void *x = solver->outer.vector[OUTER_TRIAL], *diagonal = solver->outer.vector[Q];
-    meter_wait(solver->outer.meter);
-    operator_diagonal(solver->a, diagonal);
-    queue_product(solver, &(Product){.beta = 1, .x = x, .z = diagonal, .y = diagonal, .scale = x});
-    return 2 * norm_of_product(solver) + sqrt((double)solver->outer.rows) * solver->seen.b_norm;
+    const double row = (double)facts->longest_row, roundings = row + 2;
+    const double terms =
+        facts->largest_magnitude * solver->seen.x_norm * sqrt(row * (double)facts->longest_column);
+    const double underflow = sqrt((double)solver->outer.rows) * DBL_TRUE_MIN;
+    return roundings * (DBL_EPSILON / 2 * (terms + solver->seen.b_norm) + underflow);
 }
 
-// Where the copy doesn't fit, an x that only seems doubtful must not be lost.
-static void settle_for_estimate(Solver *solver, double harmless) {
-    Error *error = &solver->device->error;
-    if (error->status != STATUS_NO_MEMORY)
-        return;
-    const Error shortage = *error;
-    error->status = STATUS_OK;
-    if (size_of_terms(solver) <= harmless)
-        add_warning(&solver->warnings, "the rounding error of the residual could only be estimated: %s",
-                    shortage.message);
-    else if (device_ok(solver->device))
-        *error = shortage;
+// The plain residual stands if it is surely on its side of the goal, and near enough to report.
+static bool is_in_doubt(const Solver *solver) {
+    const double norm = solver->seen.true_norm, goal = residual_goal(&solver->seen);
+    const double rounding = most_rounding(solver);
+    return is_finite(norm) && !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8));
 }
 
-void confirm_residual(Solver *solver) {
-    const double harmless = residual_goal(&solver->seen) / 8 / DBL_EPSILON;
-    const CsrFacts *facts = &solver->facts;
-    const double most_terms = (double)max64(facts->longest_row, facts->longest_column);
-    const double bound = facts->largest_magnitude * solver->seen.x_norm * sqrt(most_terms);
-    if (solver->plain.rows || bound <= harmless || bound_from_diagonal(solver) <= harmless)
-        return;
-    if (!operator_export_csr(solver->a, &solver->plain)) {
-        settle_for_estimate(solver, harmless);
-        return;
-    }
+bool confirm_residual(Solver *solver) {
+    if (!is_in_doubt(solver))
+        return device_ok(solver->device);
+    void **vector = solver->outer.vector;
     meter_wait(solver->outer.meter);
-    queue_residual(solver);
-    fetch_state(solver);
+    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], vector[Q]});
+    book_product(solver);
+    engine_run(&solver->outer, RUN_outer_measure);
+    return fetch_state(solver);
 }
 
 void queue_reload(Solver *solver, Schedule schedule) {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "matrices/csr.h"
 #include "runtime/loop.h"
 
 typedef struct {
@@ -33,23 +32,4 @@ LOOP(scramble_signs, InPlace) {
     hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9ULL;
     if (hash >> 63)
         a.x[i] = -a.x[i];
-}
-
-typedef struct {
-    Csr matrix;
-    const double *b, *x;
-    double *residual;
-} CompensatedResidual;
-
-// As if in twice the precision: the rounding error of each product and each sum is added back at the end.
-LOOP(compensated_residual, CompensatedResidual) {
-    double sum = a.b[i], lost = 0;
-    for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++) {
-        const double value = -a.matrix.value[k], x = a.x[a.matrix.column[k]];
-        const double term = fma(value, x, 0.0); // fma, so that the compiler can't fuse it into the sum
-        const double next = sum + term, part = next - sum;
-        lost += fma(value, x, -term) + ((sum - (next - part)) + (term - part));
-        sum = next;
-    }
-    a.residual[i] = sum + lost;
 }

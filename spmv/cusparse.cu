@@ -9,10 +9,11 @@
 #include "runtime/atomic.h"
 #include "runtime/memory.h"
 #include "spmv/cusparse_call.cuh"
+#include "spmv/gpu/segmented_sum.cuh"
 
 namespace {
 
-enum { BLOCK = 256, MOST_VALUE_BLOCKS = 1024, VECTOR_ALIGNMENT = 16 };
+enum { BLOCK = 256, MOST_VALUE_BLOCKS = 1024, VECTOR_ALIGNMENT = 16, ROW_LANES = 8 };
 
 // cuSPARSE wants offsets and columns of one width.
 struct Indices {
@@ -35,10 +36,6 @@ struct CusparseCsr {
     void *value;
     void *aligned_x, *aligned_y; // stand in for vectors that aren't aligned as cuSPARSE needs
 };
-
-__device__ int64_t thread_index() {
-    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
-}
 
 template <typename... Parameters, typename... Arguments>
 void launch_over(Device *device, void (*kernel)(Parameters...), int64_t count, Arguments... arguments) {
@@ -86,6 +83,18 @@ __global__ void search_diagonal(int64_t rows, CusparseCsr m, double *diagonal) {
     diagonal[row] = low < end && m.column.get(low) == row ? load_real(m.value, m.base.precision, low) : 0;
 }
 
+__global__ void sum_residual(int64_t lanes, CusparseCsr m, Residual residual) {
+    const int64_t lane = thread_index(), row = lane / ROW_LANES;
+    const int64_t end = lane < lanes ? m.row_start.get(row + 1) : 0;
+    Compensated sum = {};
+#pragma unroll 4
+    for (int64_t k = lane < lanes ? m.row_start.get(row) + lane % ROW_LANES : 0; k < end; k += ROW_LANES)
+        sum += compensated_product(((const double *)m.value)[k], residual.x[m.column.get(k)]);
+    segmented_sum(sum, lane % ROW_LANES == 0);
+    if (lane < lanes && lane % ROW_LANES == ROW_LANES - 1)
+        residual.r[row] = compensated_residual(residual.b[row], sum);
+}
+
 bool is_aligned(const void *vector) {
     return (uintptr_t)vector % VECTOR_ALIGNMENT == 0;
 }
@@ -108,6 +117,10 @@ void multiply(Operator *a, const Product *product) {
     m->call.multiply(product->alpha, x, product->beta, y);
     if (y != product->y)
         device_copy(device, product->y, y, a->rows * real_bytes);
+}
+
+void write_residual(Operator *a, Residual residual) {
+    launch_over(a->device, sum_residual, (int64_t)a->rows * ROW_LANES, *(CusparseCsr *)a, residual);
 }
 
 void write_diagonal(Operator *a, double *diagonal) {
@@ -199,7 +212,7 @@ void describe_and_preprocess(CusparseCsr *m) {
     call->multiply(1, m->aligned_x, 0, m->aligned_y);
 }
 
-const OperatorMethods methods = {multiply, set_values, write_diagonal, export_csr, destroy};
+const OperatorMethods methods = {multiply, write_residual, set_values, write_diagonal, export_csr, destroy};
 
 } // namespace
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/csr.h"
+#include "spmv/compensated.h"
 
 BEGIN_C
 
@@ -55,6 +56,7 @@ typedef struct Operator Operator;
 
 typedef struct {
     void (*multiply)(Operator *a, const Product *product);
+    void (*residual)(Operator *a, Residual residual);
     double (*set_values)(Operator *a, const double *values, const DiagonalUse *use);
     void (*diagonal)(Operator *a, double *diagonal);
     bool (*export_csr)(Operator *a, Csr *csr);
@@ -94,6 +96,13 @@ const int *csr5_sigmas(const Device *device);
 static inline void operator_multiply(Operator *a, const Product *product) {
     if (device_ok(a->device))
         a->methods->multiply(a, product);
+}
+
+// r = b - Ax with compensated sums, for an operator in double. It takes a few products' time, and is queued
+// as one is. r is an array of its own.
+static inline void operator_residual(Operator *a, Residual residual) {
+    if (device_ok(a->device))
+        a->methods->residual(a, residual);
 }
 
 // Replaces the values by `values` (on the device, in CSR order) and, unless `use` is NULL, does

@@ -17,14 +17,14 @@ const int *csr5_cpu_sigmas(void) {
 static void destroy_cpu_csr5(Operator *a) {
     CpuCsr5 *m = (CpuCsr5 *)a;
     void *blocks[] = {m->tile_ptr, m->tile_desc, m->empty_offset, m->empty_start,
-                      m->column,   m->value,     m->results};
+                      m->column,   m->value,     m->results,      m->stretch_ends};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         device_free(a->device, blocks[i]);
     free(m);
 }
 
-static const OperatorMethods cpu_methods = {csr5_cpu_multiply, csr5_cpu_set_values, csr5_cpu_diagonal,
-                                            csr5_cpu_export, destroy_cpu_csr5};
+static const OperatorMethods cpu_methods = {csr5_cpu_multiply, csr5_cpu_residual, csr5_cpu_set_values,
+                                            csr5_cpu_diagonal, csr5_cpu_export,   destroy_cpu_csr5};
 
 static void find_first_rows(const CpuCsr5 *m, int64_t chunk, const void *context) {
     const Csr *a = context;
@@ -90,6 +90,7 @@ static bool allocate_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
     m->tile_desc = device_zeroed(device, m->tiles * m->base.sigma + (int64_t)sizeof(uint64_t), 1);
     m->empty_start = device_zeroed(device, m->chunks + 1, sizeof *m->empty_start);
     m->results = device_alloc(device, m->chunks, sizeof *m->results);
+    m->stretch_ends = device_alloc(device, m->chunks, sizeof *m->stretch_ends);
     if (adopt) {
         m->column = a->column;
         a->column = NULL;

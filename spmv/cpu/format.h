@@ -57,6 +57,7 @@ struct CpuCsr5 {
     int32_t *column;
     void *value;
     ChunkResult *results;
+    StretchEnds *stretch_ends; // one to a chunk
     void (*multiply)(const CpuCsr5 *m, const Product *product);
 };
 
@@ -128,6 +129,7 @@ const int32_t *csr5_cpu_unpack_columns(const CpuCsr5 *m, int64_t tile, const int
 
 // The operator's methods.
 void csr5_cpu_multiply(Operator *a, const Product *product);
+void csr5_cpu_residual(Operator *a, Residual residual);
 double csr5_cpu_set_values(Operator *a, const double *values, const DiagonalUse *use);
 void csr5_cpu_diagonal(Operator *a, double *diagonal);
 bool csr5_cpu_export(Operator *a, Csr *csr);

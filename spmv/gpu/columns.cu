@@ -195,18 +195,11 @@ template <int SIGMA, ColumnCoding CODING>
 static __global__ void decode(Tiles a, int *columns) {
     FOR_EACH_TILE (t, a.count) {
         const unsigned desc = a.tile_desc[(size_t)t * WARP + threadIdx.x % WARP];
-        const int misfit = a.tile_ptr[t].plain;
-        LaneColumns<SIGMA, CODING> coded;
-        LaneWords<SIGMA> plain;
-        coded.load(a, t);
-        if (misfit >= 0)
-            plain.load(a.plain_columns, misfit);
+        int column[SIGMA];
+        decode_columns<SIGMA, CODING>(a, t, a.tile_ptr[t].plain, desc, column);
 #pragma unroll
-        for (int i = 0; i < SIGMA; i++) {
-            const int column = misfit >= 0 ? (int)plain.word[i] : coded.column(i, desc);
-            columns[first_entry(t, SIGMA) + i] =
-                CODING == CODING_HUBS && column < 0 ? a.hub_columns[~column] : column;
-        }
+        for (int i = 0; i < SIGMA; i++)
+            columns[first_entry(t, SIGMA) + i] = column[i];
     }
 }
 

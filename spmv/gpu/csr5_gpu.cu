@@ -92,14 +92,16 @@ static bool export_csr(Operator *base, Csr *csr) {
 static void destroy(Operator *base) {
     Csr5Gpu *m = (Csr5Gpu *)base;
     const Tiles &a = m->tiles;
-    void *blocks[] = {a.tile_ptr,    a.values,     a.codes,   a.plain_columns,   a.hub_columns,  a.empty_rows,
-                      a.filled_rows, m->row_start, m->census, m->spread.carries, m->spread.hub_x};
+    void *blocks[] = {a.tile_ptr,    a.values,          a.codes,         a.plain_columns,
+                      a.hub_columns, a.empty_rows,      a.filled_rows,   m->row_start,
+                      m->census,     m->spread.carries, m->spread.hub_x, m->stretch_ends};
     for (void *block : blocks)
         device_free(base->device, block);
     free(m);
 }
 
-static const OperatorMethods METHODS = {multiply, set_values, write_diagonal, export_csr, destroy};
+static const OperatorMethods METHODS = {multiply,       write_residual, set_values,
+                                        write_diagonal, export_csr,     destroy};
 
 // A conversion in progress.
 struct Conversion {
@@ -282,6 +284,8 @@ static void convert(Conversion &c, const OperatorOptions *options) {
     fill_tiles(c, hub_codes);
     device_free(device, hub_codes);
     spread_work(m, census.most_rows);
+    if (m->base.precision == PRECISION_DOUBLE)
+        m->stretch_ends = (StretchEnds *)device_alloc(device, stretch_count(a), sizeof(StretchEnds));
     describe_layout(m);
     c.lap(&m->base.conversion.tile_ptr);
 }

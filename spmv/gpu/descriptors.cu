@@ -3,10 +3,6 @@
 #include "runtime/primitives.h"
 #include "spmv/gpu/matrix.cuh"
 
-static __device__ __forceinline__ int64_t thread_index() {
-    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
-}
-
 // One warp: each lane takes a row at random, and a length that most of them share wins.
 static __global__ void vote_on_row_length(const int64_t *row_start, int rows, int *usual) {
     const int row = (int)(((threadIdx.x + 1) * 0x9e3779b97f4a7c15ULL >> 32) * (unsigned)rows >> 32);

@@ -37,6 +37,7 @@ struct Csr5Gpu {
     Tiles tiles;
     Spread spread;
     int64_t *row_start;
+    StretchEnds *stretch_ends; // in double precision
     Census *census;
     int values_turn; // of the last store
     int misfits;
@@ -62,6 +63,13 @@ static inline int64_t tile_blocks(const Device *device, int64_t tiles) {
 #define FOR_EACH_TILE(t, count)                                                                              \
     for (int t = (int)(blockIdx.x * TILE_WARPS + threadIdx.x / WARP); (t) < (count);                         \
          (t) += (int)gridDim.x * TILE_WARPS)
+
+// A compensated residual gives a warp this many tiles.
+enum { STRETCH_TILES = 8 };
+
+PORTABLE int stretch_count(const Tiles &a) {
+    return (int)divide_up(a.count, STRETCH_TILES);
+}
 
 static inline Census read_census(const Csr5Gpu *m) {
     Census census = {};
@@ -89,6 +97,9 @@ int *choose_hubs(Csr5Gpu *m, const Csr *a, bool forced);
 void store_values(Csr5Gpu *m, const double *values, const DiagonalUse *use);
 void export_values(Csr5Gpu *m, double *values);
 void export_diagonal(Csr5Gpu *m, double *diagonal);
+
+// residual.cu
+void write_residual(Operator *base, Residual residual);
 
 // product_double.cu and product_single.cu. With no product, they prepare the kernel.
 void multiply_double(Csr5Gpu *m, const Product *product);

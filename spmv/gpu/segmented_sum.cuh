@@ -2,6 +2,21 @@
 #pragma once
 
 #include "runtime/gpu.cuh"
+#include "spmv/compensated.h"
+
+template <typename Real>
+static __device__ __forceinline__ Real from_earlier_lane(Real value, int distance) {
+    return __shfl_up_sync(ALL_LANES, value, distance);
+}
+
+static __device__ __forceinline__ Compensated from_earlier_lane(Compensated value, int distance) {
+    return {from_earlier_lane(value.sum, distance), from_earlier_lane(value.lost, distance),
+            from_earlier_lane(value.slack, distance)};
+}
+
+static __device__ __forceinline__ void operator+=(Compensated &total, Compensated more) {
+    total = compensated_add(total, more);
+}
 
 // Each lane gives `open`, its sum since the last row that ended in it, and whether one did. On return `open`
 // includes the lanes before it in the same row, and the result is what those lanes hand to this one.
@@ -14,10 +29,10 @@ static __device__ __forceinline__ Real segmented_sum(Real &open, bool ends_a_row
     const int reach = __clz((int)(starts << (WARP - 1 - lane)));
     unsigned gaps = ~starts; // runs of at least `distance` lanes that start no row
     for (int distance = 1; gaps; gaps &= gaps << distance, distance *= 2) {
-        const Real earlier = __shfl_up_sync(ALL_LANES, open, distance);
+        const Real earlier = from_earlier_lane(open, distance);
         if (distance <= reach)
             open += earlier;
     }
-    const Real handed = __shfl_up_sync(ALL_LANES, open, 1);
-    return lane ? handed : 0;
+    const Real handed = from_earlier_lane(open, 1);
+    return lane ? handed : Real{};
 }

@@ -204,6 +204,22 @@ struct LaneColumns {
     }
 };
 
+// A lane's columns in any tile. `misfit` is its TilePtr's `plain`.
+template <int SIGMA, ColumnCoding CODING>
+static __device__ __forceinline__ void decode_columns(const Tiles &a, int t, int misfit, unsigned desc,
+                                                      int (&column)[SIGMA]) {
+    LaneColumns<SIGMA, CODING> coded;
+    LaneWords<SIGMA> plain;
+    coded.load(a, t);
+    if (misfit >= 0)
+        plain.load(a.plain_columns, misfit);
+#pragma unroll
+    for (int i = 0; i < SIGMA; i++) {
+        const int code = misfit >= 0 ? (int)plain.word[i] : coded.column(i, desc);
+        column[i] = CODING == CODING_HUBS && code < 0 ? a.hub_columns[~code] : code;
+    }
+}
+
 // Calls `action` with the tiles' sigma and coding as template arguments, through a Shape.
 template <int SIGMA, ColumnCoding CODING>
 struct Shape {

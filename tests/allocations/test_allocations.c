@@ -84,29 +84,6 @@ TEST_ON_DEVICES(every_preconditioner_survives_each_failed_allocation) {
     fail_everywhere(device, "nonsymmetric ilu", solver_life);
 }
 
-static int estimates;
-
-static void solve_near_rounding(void) {
-    cgsolve_solver *solver = NULL;
-    if (ran_out(cgsolve_solver_create(&grid.a, &options, &solver, &error)))
-        return;
-    insist_on_x(solver);
-    const char *warning = cgsolve_solver_warning(solver, 0);
-    estimates += warning && strstr(warning, "could only be estimated");
-    cgsolve_solver_destroy(solver);
-}
-
-// Some of these tolerances ask for compensated sums, and their copy of the matrix, with little need.
-TEST_ON_DEVICES(x_survives_when_compensated_sums_do_not_fit) {
-    start(device, 5);
-    estimates = 0;
-    for (int doubling = 0; doubling < 3; doubling++) {
-        options.tol = 2e-15 * (1 << doubling);
-        fail_each_allocation("near rounding", device->is_gpu ? ON_GPU : ON_HOST, solve_near_rounding);
-    }
-    CHECK(estimates > 0);
-}
-
 TEST_ON_DEVICES(every_engine_survives_each_failed_allocation) {
     start(device, 5);
     options.precision = CGSOLVE_PRECISION_MIXED;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tests/unit/exact.h"
+
 bool engine_options(const Device *device, int index, cgsolve_options *options) {
     cgsolve_options_init(options);
     options->device = device->is_gpu ? CGSOLVE_DEVICE_GPU : CGSOLVE_DEVICE_CPU;
@@ -46,19 +48,21 @@ static void check_reported_residual(const SolveTrial *trial) {
     long double residual = 0, terms = 0;
     for (int i = 0; i < a->rows; i++) {
         CHECK_THAT(isfinite(trial->x[i]), "x[%d] = %g", i, trial->x[i]);
-        long double sum = trial->b[i], size = fabsl(sum);
-        for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
-            const long double term = (long double)a->value[k] * trial->x[a->column[k]];
-            sum -= term;
-            size += fabsl(term);
-        }
-        residual += sum * sum;
-        terms += size * size;
+        const ExactRow row = exact_row(a, i, trial->x, trial->b[i]);
+        residual += row.residual * row.residual;
+        terms += row.terms * row.terms;
     }
-    // Rounding may blur a failure's residual, but never a success's.
     const long double exact = sqrtl(residual), blur = 4e-16L * sqrtl(terms),
                       reported = trial->result.residual;
     CHECK_THAT(fabsl(exact - reported) <= 1e-6L * exact + blur, "reported %Lg, exact %Lg", reported, exact);
+
+    // However large the blur, it may neither make a success nor flatter a failure.
+    const long double goal = fmax(trial->tol * trial->result.b_norm, trial->atol);
+    const long double most =
+        trial->result.reason == CGSOLVE_CONVERGED ? goal : 1.125L * fmaxl(reported, goal);
+    CHECK_THAT(exact <= most * (1 + 1e-12L) + 0x1p-110L * sqrtl(terms),
+               "%s at %Lg, but exactly %Lg, for a goal of %Lg", cgsolve_reason_name(trial->result.reason),
+               reported, exact, goal);
 }
 
 cgsolve_reason solve_trial_again(SolveTrial *trial, const double *x0) {
@@ -80,6 +84,8 @@ cgsolve_reason solve_trial_run(SolveTrial *trial, const cgsolve_options *options
     cgsolve_error error;
     cgsolve_solver_destroy(trial->solver);
     CHECK_THAT(!cgsolve_solver_create(&view, options, &trial->solver, &error), "%s", error.message);
+    trial->tol = options->tol;
+    trial->atol = options->atol;
     const cgsolve_reason reason = solve_trial_again(trial, NULL);
     const bool meets = trial->result.residual <= fmax(options->tol * trial->result.b_norm, options->atol);
     CHECK_THAT(reason != CGSOLVE_CONVERGED || meets, "converged at %g", trial->result.relative_residual);

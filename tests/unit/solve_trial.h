@@ -9,6 +9,7 @@ typedef struct {
     Csr a;
     double *b, *x;
     cgsolve_solver *solver;
+    double tol, atol; // the solver's
     cgsolve_result result;
     cgsolve_attempt last;
     cgsolve_history history;
@@ -25,7 +26,7 @@ SolveTrial solve_trial_open(Csr a);
 void solve_trial_close(SolveTrial *trial);
 
 // With a new solver, or with the last one. The call must work, x must be finite, and the residual that it
-// reports must be x's own. Returns the reason.
+// reports must be x's own, as must a success, in quadruple precision. Returns the reason.
 cgsolve_reason solve_trial_run(SolveTrial *trial, const cgsolve_options *options);
 cgsolve_reason solve_trial_again(SolveTrial *trial, const double *x0);
 

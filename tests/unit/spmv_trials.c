@@ -6,6 +6,7 @@
 
 #include "runtime/memory.h"
 #include "spmv/cpu/csr5_cpu.h"
+#include "tests/unit/exact.h"
 
 void *copy_to_device(Device *device, const void *host, int64_t count, size_t size) {
     void *copy = device_alloc(device, count, size);
@@ -75,6 +76,36 @@ void try_variants(Device *device, const Sample *sample, Coverage coverage, void 
         for (int kernel = 0; kernel <= last_kernel; kernel++)
             try_variant(&sweep, sample->sigma, kernel);
     csr_free(&sweep.a);
+}
+
+void check_residual(Trial *trial) {
+    if (trial->op->precision != PRECISION_DOUBLE)
+        return;
+    const Csr *a = trial->a;
+    const int64_t count = a->columns + 2 * (int64_t)a->rows;
+    double *x = host_alloc(&trial->device->error, count, sizeof *x), *b = x + a->columns, *r = b + a->rows;
+    CHECK(x);
+    uint64_t seed = 11;
+    for (int32_t column = 0; column < a->columns; column++)
+        x[column] = 2 * test_uniform(&seed) - 1;
+    for (int32_t row = 0; row < a->rows; row++) {
+        const ExactRow product = exact_row(a, row, x, 0);
+        b[row] = product.terms > 0 ? (double)-product.residual : row + 1;
+        r[row] = NAN;
+    }
+    double *block = copy_to_device(trial->device, x, count, sizeof *x);
+    operator_residual(trial->op, (Residual){block + (b - x), block, block + (r - x)});
+    CHECK_TRIAL(trial, device_download(trial->device, r, block + (r - x), a->rows * sizeof *r));
+    for (int32_t row = 0; row < a->rows; row++) {
+        const ExactRow exact = exact_row(a, row, x, b[row]);
+        const long double roundings =
+            (long double)(a->row_start[row + 1] - a->row_start[row] + 2) * DBL_EPSILON;
+        CHECK_THAT(fabsl(r[row] - exact.residual) <= roundings * roundings * exact.terms,
+                   "%s: row %d has a residual of %.17g, not %.17Lg", trial->label, row, r[row],
+                   exact.residual);
+    }
+    device_free(trial->device, block);
+    free(x);
 }
 
 static double held_value(const Trial *trial, int64_t k) {

@@ -49,6 +49,9 @@ enum {
 // sums, and the memory after y. Returns a hash of the bits of the results.
 uint64_t check_product(Trial *trial, int features);
 
+// With a b that cancels all that plain sums would get right. Passes over an operator in single precision.
+void check_residual(Trial *trial);
+
 void check_diagonal(Trial *trial, const double *on_device);
 void check_export(Trial *trial);
 

@@ -13,10 +13,12 @@ static void check_structure(Trial *trial) {
     check_diagonal(trial, diagonal);
     device_free(trial->device, diagonal);
     check_export(trial);
+    check_residual(trial);
 }
 
 static void check_one_product(Trial *trial) {
     check_product(trial, WITH_EVERYTHING);
+    check_residual(trial);
 }
 
 static int entries_in_a_tile(Device *device, int sigma) {

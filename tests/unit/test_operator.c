@@ -216,6 +216,7 @@ static void try_cusparse(Device *device, const Sample *sample, Precision precisi
     check_product(&trial, WITH_ALPHA | WITH_BETA);
     check_product(&trial, WITH_BETA | Y_IS_Z);
     check_product(&trial, WITH_BETA | Y_IS_Z | MISALIGNED | CAPTURED);
+    check_residual(&trial);
     if (a.nnz > 0)
         check_values_not_finite(&trial);
     operator_destroy(trial.op);

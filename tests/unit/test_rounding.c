@@ -1,4 +1,5 @@
 // Systems on which rounding flatters the residual: none may count as solved unless it is.
+// solve_trial_run() checks every success and every residual in quadruple precision.
 #include <math.h>
 #include <stdlib.h>
 
@@ -55,7 +56,6 @@ static double spring_residual(const SolveTrial *trial, int at, double stiffness)
     return hypot(trial->b[at] - rest * x[at] - force, trial->b[at + 1] - rest * x[at + 1] + force);
 }
 
-// With a last row that isn't dominant, the diagonal no longer bounds the terms.
 TEST_ON_DEVICES(a_stiff_spring_never_flatters_the_residual) {
     enum { ROWS = 300 };
     uint64_t seed = 5;
@@ -110,13 +110,6 @@ TEST_ON_CPU(rounding_in_dense_columns_is_no_success) {
     options.tol = 0;
     options.atol = 5.2e-6;
     CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
-    double squares = 0;
-    for (int32_t i = 2; i < ROWS; i++) {
-        const double pull = trial.a.value[trial.a.row_start[i]];
-        squares += pow(trial.b[i] - pull * (trial.x[0] - trial.x[1]) - trial.x[i], 2);
-    }
-    CHECK_THAT(sqrt(squares) <= options.atol, "the residual is %g, not %g", sqrt(squares),
-               trial.result.residual);
     solve_trial_close(&trial);
 }
 
@@ -155,28 +148,90 @@ TEST_ON_CPU(rounding_in_a_balanced_hub_is_no_success) {
         engine_options(device, 0, &options);
         options.tol = 8e-15;
         options.max_iterations = 100;
-        if (solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED) {
-            long double at_hub = trial.b[ROWS - 1];
-            for (int64_t k = trial.a.row_start[ROWS - 1]; k < trial.a.nnz; k++)
-                at_hub -= (long double)trial.a.value[k] * trial.x[trial.a.column[k]];
-            CHECK_THAT(fabsl(at_hub) <= options.tol * trial.result.b_norm, "seed %d", (int)seed);
-            successes++;
-        }
+        successes += solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED;
         solve_trial_close(&trial);
     }
     CHECK(successes > 0);
 }
 
-// Its largest entry and longest row make the plain bound on the rounding useless.
-TEST_ON_DEVICES(a_graph_with_hubs_is_confirmed_without_a_second_copy) {
-    SolveTrial trial = solve_trial_open(amg_generated("powerlaw:9"));
+// Every addition in the last row rounds the same way.
+TEST_ON_DEVICES(rounding_that_adds_up_along_a_row_is_no_success) {
+    enum { ROWS = 2001 };
+    Csr a;
+    CHECK(csr_alloc(&a, ROWS, ROWS, 2 * ROWS - 1, &device->error));
+    for (int k = 0; k < a.nnz; k++) {
+        a.row_start[min64(k, ROWS)] = k < ROWS ? k : a.nnz;
+        a.column[k] = k < ROWS - 1 ? k : k - (ROWS - 1);
+        a.value[k] = k < ROWS - 1 ? 1 : 0.9;
+    }
+    SolveTrial trial = solve_trial_open(a);
+    for (int i = 0; i < ROWS; i++)
+        trial.b[i] = i < ROWS - 1 ? 1 : 0.9 * ROWS;
+    cgsolve_options options;
+    FOR_EACH_ENGINE (options) {
+        options.tol = 2e-15;
+        CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    }
+    solve_trial_close(&trial);
+}
+
+// Beside its huge diagonal, the first row's lack of symmetry looks like rounding. Its terms move in steps of
+// 1e-8.
+TEST_ON_DEVICES(rounding_in_a_nearly_symmetric_matrix_is_no_success) {
+    SolveTrial trial =
+        solve_trial_open(hard_from_rows(3, (const double[]){1e40, 9e7, -9e7, 0, 1, 0, 0, 0, 1}));
+    trial.b[0] = 0;
+    trial.b[1] = 0.7;
+    trial.b[2] = 0.7 + 1e-13;
     cgsolve_options options;
     engine_options(device, 0, &options);
+    options.tol = 1e-10;
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    solve_trial_close(&trial);
+}
+
+// There is no solution, but beside an x this large even twice the precision loses b.
+TEST_ON_DEVICES(a_huge_x_in_the_null_space_is_no_success) {
+    SolveTrial trial = solve_trial_open(hard_from_rows(2, (const double[]){0.1, -0.1, -0.1, 0.1}));
+    trial.b[0] = -0.1;
+    trial.b[1] = 0.1;
+    cgsolve_options options;
+    engine_options(device, 0, &options);
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    trial.b[0] = 1;
+    trial.b[1] = 2;
+    for (int power = 10; power <= 70; power += 12) {
+        const double huge = 1.7 * pow(10, power);
+        CHECK(solve_trial_again(&trial, (const double[]){huge, huge}) != CGSOLVE_CONVERGED);
+        CHECK_THAT(trial.result.residual >= 3 / sqrt(2) / 1.125, "from %g", huge);
+    }
+    solve_trial_close(&trial);
+}
+
+// b has 11 bits, and no x gives it to more.
+TEST_ON_DEVICES(a_residual_that_underflows_is_no_success) {
+    SolveTrial trial = solve_trial_open(hard_from_rows(1, (const double[]){0.3}));
+    trial.b[0] = 1e-320;
+    cgsolve_options options;
+    engine_options(device, 0, &options);
+    cgsolve_sparse view = public_view(&trial.a);
+    trial.result.size = sizeof trial.result;
+    CHECK(!cgsolve_solver_create(&view, &options, &trial.solver, NULL));
+    CHECK(!cgsolve_solve(trial.solver, trial.b, NULL, trial.x, CGSOLVE_HOST, &trial.result, NULL));
+    CHECK(trial.result.reason != CGSOLVE_CONVERGED && trial.result.residual > 0);
+    solve_trial_close(&trial);
+}
+
+TEST_ON_DEVICES(compensated_sums_take_no_more_memory) {
+    SolveTrial trial = solve_trial_open(amg_generated("convdiff3d:5"));
+    cgsolve_options options;
+    engine_options(device, 0, &options);
+    options.method = CGSOLVE_METHOD_BICGSTAB;
     options.tol = 1e-2;
     CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
     const int64_t without_doubt = trial.result.device_bytes;
-    options.tol = 1e-8;
-    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    options.tol = 1e-18;
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_STAGNATED);
     CHECK(trial.result.device_bytes == without_doubt);
     solve_trial_close(&trial);
 }

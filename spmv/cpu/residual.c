@@ -1,0 +1,39 @@
+// The compensated residual, from the tiles. Each chunk is one stretch.
+#include "spmv/cpu/visit.h"
+
+typedef struct {
+    Residual residual;
+    StretchEnds *ends;
+} ChunkSum;
+
+PORTABLE void add_entry(const CpuCsr5 *m, TileEntry entry, const void *context) {
+    const ChunkSum *chunk = context;
+    StretchEnds *ends = chunk->ends;
+    const double value = ((const double *)m->value)[entry.place];
+    ends->open = compensated_add(ends->open, compensated_product(value, chunk->residual.x[entry.column]));
+    if (!ends_row(m, entry.index))
+        return;
+    if (ends->head_row < 0) {
+        ends->head_row = entry.row;
+        ends->head = ends->open;
+    } else {
+        chunk->residual.r[entry.row] = compensated_residual(chunk->residual.b[entry.row], ends->open);
+    }
+    ends->open = (Compensated){0};
+}
+
+static void sum_chunk(const CpuCsr5 *m, int64_t chunk, const void *context) {
+    const Residual residual = *(const Residual *)context;
+    const int32_t first = chunk_first_row(m, chunk), end = chunk_first_row(m, chunk + 1);
+    memcpy(residual.r + first, residual.b + first, (size_t)(end - first) * sizeof(double)); // for empty rows
+    StretchEnds ends = {.head_row = -1};
+    visit_entries(m, chunk, &(ChunkSum){residual, &ends}, add_entry);
+    m->stretch_ends[chunk] = ends;
+}
+
+void csr5_cpu_residual(Operator *a, Residual residual) {
+    const CpuCsr5 *m = (CpuCsr5 *)a;
+    for_each_chunk(m, sum_chunk, &residual);
+    for (int64_t chunk = 0; chunk < m->chunks; chunk++)
+        join_stretches(m->stretch_ends, chunk, residual);
+}

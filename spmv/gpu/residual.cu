@@ -1,0 +1,84 @@
+// The compensated residual, from the tiles. A warp sums one stretch of them, as it would in a product.
+#include "spmv/gpu/matrix.cuh"
+#include "spmv/gpu/segmented_sum.cuh"
+
+// A lane's first row may have begun in earlier lanes, so it waits for the segmented sum.
+template <typename Value, int SIGMA, ColumnCoding CODING>
+static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Residual residual,
+                                                                     StretchEnds *all_ends) {
+    const int lane = (int)threadIdx.x % WARP;
+    FOR_EACH_TILE (stretch, stretch_count(a)) {
+        StretchEnds *ends = all_ends + stretch;
+        Compensated sum = {};
+        bool has_head = false;
+        for (int t = stretch * STRETCH_TILES; t < min((stretch + 1) * STRETCH_TILES, a.count); t++) {
+            const TilePtr tile = a.tile_ptr[t];
+            const unsigned desc = a.tile_desc[(size_t)t * WARP + lane];
+            LaneValues<Value, SIGMA> values;
+            values.load(a.values, t);
+            int column[SIGMA];
+            decode_columns<SIGMA, CODING>(a, t, tile.plain, desc, column);
+            double x[SIGMA];
+#pragma unroll
+            for (int i = 0; i < SIGMA; i++)
+                x[i] = __ldg(residual.x + column[i]);
+
+            const auto finish = [&](int segment, Compensated total) {
+                const int row = row_of(a, tile, segment);
+                residual.r[row] = compensated_residual(residual.b[row], total);
+            };
+            Compensated first = {};
+            int segment = y_offset(desc);
+#pragma unroll
+            for (int i = 0; i < SIGMA; i++) {
+                sum += compensated_product(values.get(i), x[i]);
+                if (!(desc >> i & 1))
+                    continue;
+                if (segment == y_offset(desc))
+                    first = sum;
+                else
+                    finish(segment, sum);
+                segment++;
+                sum = {};
+            }
+            first += segmented_sum(sum, bit_flag(desc) != 0);
+            if (bit_flag(desc) && !has_head && y_offset(desc) == 0) {
+                ends->head_row = tile.first_row;
+                ends->head = first;
+            } else if (bit_flag(desc)) {
+                finish(y_offset(desc), first);
+            }
+            has_head |= tile.rows > 0;
+            const Compensated open = {__shfl_sync(ALL_LANES, sum.sum, WARP - 1),
+                                      __shfl_sync(ALL_LANES, sum.lost, WARP - 1),
+                                      __shfl_sync(ALL_LANES, sum.slack, WARP - 1)};
+            sum = lane == 0 ? open : Compensated{};
+        }
+        if (lane == 0)
+            ends->open = sum;
+        if (lane == 0 && !has_head)
+            ends->head_row = -1;
+    }
+}
+
+static __global__ void finish_other_rows(Tiles a, Residual residual, const StretchEnds *ends) {
+    const int64_t i = thread_index();
+    if (i < stretch_count(a))
+        join_stretches(ends, i, residual);
+    if (i < a.empty_count)
+        residual.r[a.empty_rows[i]] = residual.b[a.empty_rows[i]];
+}
+
+void write_residual(Operator *base, Residual residual) {
+    const Csr5Gpu *m = (Csr5Gpu *)base;
+    const Tiles &a = m->tiles;
+    with_shape(a, [&](auto shape) {
+        constexpr int SIGMA = decltype(shape)::sigma;
+        constexpr ColumnCoding CODING = decltype(shape)::coding;
+        launch(base->device,
+               a.narrow_values ? sum_stretches<float, SIGMA, CODING> : sum_stretches<double, SIGMA, CODING>,
+               tile_blocks(base->device, stretch_count(a)), TILE_THREADS, 0, a, residual, m->stretch_ends);
+    });
+    launch(base->device, finish_other_rows, divide_up(max64(stretch_count(a), a.empty_count), 128), 128, 0, a,
+           residual, m->stretch_ends);
+}

@@ -1,0 +1,28 @@
+// Residuals in quadruple precision, in which a product of two doubles is exact.
+#pragma once
+
+#include <float.h>
+#include <math.h>
+
+#include "matrices/csr.h"
+
+#if LDBL_MANT_DIG >= 113
+typedef long double Quad;
+#else
+typedef __float128 Quad;
+#endif
+
+typedef struct {
+    long double residual;
+    long double terms; // the sum of their magnitudes, b's included
+} ExactRow;
+
+static inline ExactRow exact_row(const Csr *a, int32_t row, const double *x, double b) {
+    Quad sum = b;
+    long double terms = fabs(b);
+    for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++) {
+        sum -= (Quad)a->value[k] * x[a->column[k]];
+        terms += fabsl((long double)a->value[k] * x[a->column[k]]);
+    }
+    return (ExactRow){(long double)sum, terms};
+}
