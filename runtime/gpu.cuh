@@ -23,9 +23,11 @@ static inline cudaStream_t stream_of(const Device *device) {
 #define DYNAMIC_SHARED(name) extern __shared__ __align__(16) unsigned char name[]
 #endif
 
+#ifdef __CUDACC__
 static __device__ __forceinline__ int64_t thread_index() {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
 }
+#endif
 
 // Whether the code that runs on this card was compiled for sm_90 or later.
 static inline bool has_hopper_code(const Device *device) {
