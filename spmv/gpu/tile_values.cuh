@@ -2,7 +2,7 @@
 //
 // The gathers of x need the registers first, so half of a tall tile's values are taken late. With diagonals,
 // whose gathers are cheap, that second trip to memory limits the product. So there the late half starts with
-// the rest, and waits in shared memory or in the L2 cache.
+// the rest, and waits in shared memory.
 #pragma once
 
 #include "runtime/overlap.cuh"
@@ -13,10 +13,9 @@ struct TileValues {
     static constexpr int REGISTERS = lane_registers(SIGMA, sizeof(Real), sizeof(Value));
     static constexpr int WORDS = SIGMA * sizeof(Value) / 4;
     static constexpr int EARLY_WORDS = REGISTERS > 32 ? (WORDS / 2 + 3) & ~3 : WORDS;
-    static constexpr bool STARTS_EARLY = EARLY_WORDS < WORDS && CODING == CODING_DIAGONALS;
     // With more blocks to a multiprocessor, the room would take too much from the L1 cache.
     static constexpr bool PARKS =
-        STARTS_EARLY && sizeof(Value) == 8 && product_blocks(REGISTERS, CODING) == 3;
+        CODING == CODING_DIAGONALS && sizeof(Value) == 8 && product_blocks(REGISTERS, CODING) == 3;
     static constexpr int PARKED_PIECES = PARKS ? (WORDS - EARLY_WORDS) / 4 * WARP : 0; // of a warp
 
     LaneValues<Value, SIGMA> own;
@@ -28,15 +27,12 @@ struct TileValues {
 
     __device__ __forceinline__ void request(const Tiles &a, int t, uint4 *parked) {
         const unsigned *words = (const unsigned *)a.values;
-        const int late_line = EARLY_WORDS + (int)threadIdx.x % WARP;
         own.load(words, t, 0, EARLY_WORDS);
         if constexpr (PARKS) {
 #pragma unroll
             for (int w = EARLY_WORDS; w < WORDS; w += 4)
                 begin_streaming_to_shared(parked + parking_place(w),
                                           (const uint4 *)(words + own.piece_at(t, w)));
-        } else if (STARTS_EARLY && late_line < WORDS) {
-            prefetch(words + ((size_t)t * WORDS + late_line) * WARP);
         }
     }
 
