@@ -192,18 +192,20 @@ TEST_ON_DEVICES(rounding_in_a_nearly_symmetric_matrix_is_no_success) {
 
 // There is no solution, but beside an x this large even twice the precision loses b.
 TEST_ON_DEVICES(a_huge_x_in_the_null_space_is_no_success) {
-    SolveTrial trial = solve_trial_open(hard_from_rows(2, (const double[]){0.1, -0.1, -0.1, 0.1}));
-    trial.b[0] = -0.1;
-    trial.b[1] = 0.1;
+    SolveTrial trial =
+        solve_trial_open(hard_from_rows(3, (const double[]){10, -3, -7, -3, 14, -11, -7, -11, 18}));
+    trial.b[0] = 1;
+    trial.b[1] = -1;
+    trial.b[2] = 0;
     cgsolve_options options;
     engine_options(device, 0, &options);
+    options.max_iterations = 10;
     CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
-    trial.b[0] = 1;
-    trial.b[1] = 2;
-    for (int power = 10; power <= 70; power += 12) {
+    trial.b[1] = 0;
+    for (int power = 10; power <= 70; power += 6) {
         const double huge = 1.7 * pow(10, power);
-        CHECK(solve_trial_again(&trial, (const double[]){huge, huge}) != CGSOLVE_CONVERGED);
-        CHECK_THAT(trial.result.residual >= 3 / sqrt(2) / 1.125, "from %g", huge);
+        CHECK(solve_trial_again(&trial, (const double[]){huge, huge, huge}) != CGSOLVE_CONVERGED);
+        CHECK_THAT(trial.result.residual >= 1 / sqrt(3) / 1.125, "from %g", huge);
     }
     solve_trial_close(&trial);
 }
