@@ -87,6 +87,7 @@ static __device__ __forceinline__ void count_if_fits(const int (&column)[SIGMA],
 
 template <int SIGMA>
 static __global__ void survey(Tiles a, Csr csr, int samples, PowerOfTwo factor, Census *census) {
+    follow_earlier_kernel();
     FOR_EACH_TILE (sample, samples) {
         const int t = (int)((int64_t)sample * a.count / samples);
         const unsigned desc = a.tile_desc[(size_t)t * WARP + threadIdx.x % WARP];
@@ -107,8 +108,9 @@ static __global__ void survey(Tiles a, Csr csr, int samples, PowerOfTwo factor, 
 int sample_tiles(Csr5Gpu *m, const Csr *a) {
     const int samples = (int)min64(m->tiles.count, SAMPLED_TILES);
     with_shape(m->tiles, [&](auto shape) {
-        launch(m->base.device, survey<decltype(shape)::sigma>, divide_up(samples, TILE_WARPS), TILE_THREADS,
-               0, m->tiles, *a, samples, PowerOfTwo(m->base.scale_exponent), m->census);
+        launch_as(m->base.device, LAUNCH_CHAINED, survey<decltype(shape)::sigma>,
+                  divide_up(samples, TILE_WARPS), TILE_THREADS, 0, m->tiles, *a, samples,
+                  PowerOfTwo(m->base.scale_exponent), m->census);
     });
     return samples;
 }

@@ -94,7 +94,7 @@ static void destroy(Operator *base) {
     const Tiles &a = m->tiles;
     void *blocks[] = {a.tile_ptr,    a.values,          a.codes,         a.plain_columns,
                       a.hub_columns, a.empty_rows,      a.filled_rows,   m->row_start,
-                      m->census,     m->spread.carries, m->spread.hub_x, m->stretch_ends};
+                      m->census,     m->spread.carries, m->spread.hub_x, m->stretches.ends};
     for (void *block : blocks)
         device_free(base->device, block);
     free(m);
@@ -168,7 +168,6 @@ static Census lay_out(Conversion &c, int sigma) {
         return {};
     a.tile_desc = (unsigned *)(a.tile_ptr + a.count);
     a.on_diagonal = a.tile_desc + (size_t)a.count * WARP;
-    device_fill(device, m->census, 0, sizeof(Census));
     c.lap(&m->base.conversion.allocation);
     find_tile_rows(m);
     c.lap(&m->base.conversion.tile_ptr);
@@ -187,35 +186,6 @@ static Item *inherit(const Conversion &c, Item *&array) {
     Item *taken = c.adopts ? array : nullptr;
     array = c.adopts ? nullptr : array;
     return taken;
-}
-
-static void fill_tiles(Conversion &c, const int *hub_codes) {
-    Csr5Gpu *m = c.m;
-    Device *device = m->base.device;
-    Tiles &a = m->tiles;
-    const Csr csr = *c.csr;
-    const auto wide_values = [&] { return c.adopts ? inherit(c, c.csr->value) : allocate_values(m, false); };
-    const size_t coded_bytes = (size_t)coded_tile_bytes(a, a.coding);
-    a.codes = (unsigned *)(c.adopts && !is_narrow(a.coding) ? inherit(c, c.csr->column)
-                                                            : device_alloc(device, a.count, coded_bytes));
-    a.values = a.narrow_values ? allocate_values(m, true) : wide_values();
-    if (!device_ok(device))
-        return;
-    a.bases = (int *)a.codes + (size_t)a.count * WARP * code_words(a.sigma, a.coding);
-    c.lap(&m->base.conversion.allocation);
-
-    encode_columns(m, &csr, hub_codes);
-    store_values(m, csr.value, nullptr);
-    const Census census = read_census(m);
-    m->full_diagonal = census.diagonal_entries == (unsigned long long)csr.rows;
-    m->misfits = census.misfits;
-    if (m->misfits) {
-        a.plain_columns = (unsigned *)device_alloc(device, m->misfits * tile_size(a), sizeof(unsigned));
-        store_misfits(m, &csr);
-    }
-    if (lost_digits(m, census))
-        widen_values(m, wide_values(), csr.value, nullptr);
-    c.lap(&m->base.conversion.transpose);
 }
 
 // The blocks fill a whole number of waves. Runs are long enough that their ends cost little, and short enough
@@ -240,15 +210,50 @@ static void spread_work(Csr5Gpu *m, int most_rows) {
     const int64_t for_empty_rows =
         min64(divide_up(a.empty_count, 4 * (int64_t)s.threads), 4 * multiprocessors);
     s.blocks = (int)max64(1, max64(divide_up(a.count, warps * s.run), for_empty_rows));
-    s.carries = slots_create(device, 4 * (int64_t)s.blocks);
+    s.carries = (Slot *)device_alloc(device, 4 * (int64_t)s.blocks, sizeof(Slot));
     if (a.hubs)
         s.hub_x = device_alloc(device, a.hubs, precision_bytes(m->base.precision));
     if (!device_ok(device))
         return;
     s.sums = s.carries + s.blocks;
     s.first_block = (int *)(s.sums + 2 * (size_t)s.blocks);
-    find_first_blocks(m);
-    multiply(&m->base, nullptr);
+    prepare_blocks(m);
+}
+
+// All that needs no count from these kernels is queued behind them, ahead of the one wait.
+static void fill_tiles(Conversion &c, const int *hub_codes, int most_rows) {
+    Csr5Gpu *m = c.m;
+    Device *device = m->base.device;
+    Tiles &a = m->tiles;
+    const Csr csr = *c.csr;
+    const auto wide_values = [&] { return c.adopts ? inherit(c, c.csr->value) : allocate_values(m, false); };
+    const size_t coded_bytes = (size_t)coded_tile_bytes(a, a.coding);
+    a.codes = (unsigned *)(c.adopts && !is_narrow(a.coding) ? inherit(c, c.csr->column)
+                                                            : device_alloc(device, a.count, coded_bytes));
+    a.values = a.narrow_values ? allocate_values(m, true) : wide_values();
+    if (!device_ok(device))
+        return;
+    a.bases = (int *)a.codes + (size_t)a.count * WARP * code_words(a.sigma, a.coding);
+    c.lap(&m->base.conversion.allocation);
+
+    encode_columns(m, &csr, hub_codes);
+    store_values(m, csr.value, nullptr);
+    c.lap(&m->base.conversion.transpose);
+    spread_work(m, most_rows);
+    if (m->base.precision == PRECISION_DOUBLE)
+        cut_stretches(m);
+    c.lap(&m->base.conversion.tile_ptr);
+
+    const Census census = read_census(m);
+    m->full_diagonal = census.diagonal_entries == (unsigned long long)csr.rows;
+    m->misfits = census.misfits;
+    if (m->misfits) {
+        a.plain_columns = (unsigned *)device_alloc(device, m->misfits * tile_size(a), sizeof(unsigned));
+        store_misfits(m, &csr);
+    }
+    if (lost_digits(m, census))
+        widen_values(m, wide_values(), csr.value, nullptr);
+    c.lap(&m->base.conversion.transpose);
 }
 
 static void convert(Conversion &c, const OperatorOptions *options) {
@@ -281,13 +286,11 @@ static void convert(Conversion &c, const OperatorOptions *options) {
         a.coding = hub_codes ? CODING_HUBS : CODING_PLAIN;
         c.lap(&m->base.conversion.transpose);
     }
-    fill_tiles(c, hub_codes);
+    fill_tiles(c, hub_codes, census.most_rows);
     device_free(device, hub_codes);
-    spread_work(m, census.most_rows);
-    if (m->base.precision == PRECISION_DOUBLE)
-        m->stretch_ends = (StretchEnds *)device_alloc(device, stretch_count(a), sizeof(StretchEnds));
+    multiply(&m->base, nullptr);
     describe_layout(m);
-    c.lap(&m->base.conversion.tile_ptr);
+    c.lap(&m->base.conversion.allocation);
 }
 
 static void check_sigma(Device *device, int sigma) {

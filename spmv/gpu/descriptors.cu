@@ -20,20 +20,26 @@ int usual_row_length(Csr5Gpu *m) {
     return usual;
 }
 
-static __global__ void search_first_rows(Tiles a, const int64_t *row_start, int rows) {
+// Clearing here spares two fills, each of which holds up a small matrix's conversion as long as a kernel.
+static __global__ void search_first_rows(Tiles a, const int64_t *row_start, int rows, Census *census) {
     const int64_t t = thread_index();
+    if (t == 0)
+        *census = {};
     if (t >= a.count)
         return;
+    for (int64_t piece = t; piece < (int64_t)a.count * (WARP / 4); piece += a.count)
+        ((uint4 *)a.tile_desc)[piece] = make_uint4(0, 0, 0, 0);
     a.tile_ptr[t] = TilePtr{row_holding(row_start, rows, t * WARP * a.sigma), 0, -1, -1};
 }
 
 void find_tile_rows(Csr5Gpu *m) {
-    launch(m->base.device, search_first_rows, divide_up(m->tiles.count, 128), 128, 0, m->tiles, m->row_start,
-           m->base.rows);
+    launch(m->base.device, search_first_rows, m->tiles.count / 128 + 1, 128, 0, m->tiles, m->row_start,
+           m->base.rows, m->census);
 }
 
 static __global__ void flag_row_ends(Tiles a, const int64_t *row_start, int rows, Census *census) {
     const int64_t row = thread_index();
+    follow_earlier_kernel();
     const bool empty = row < rows && row_start[row] == row_start[row + 1];
     if (row < rows && !empty) {
         const int64_t last = row_start[row + 1] - 1;
@@ -47,6 +53,7 @@ static __global__ void flag_row_ends(Tiles a, const int64_t *row_start, int rows
 static __global__ void count_row_ends(Tiles a, Census *census) {
     const int lane = (int)threadIdx.x % WARP;
     int most = 0;
+    follow_earlier_kernel();
     FOR_EACH_TILE (t, a.count) {
         unsigned *desc = a.tile_desc + (size_t)t * WARP + lane;
         const int own = __popc(*desc);
@@ -67,10 +74,10 @@ static __global__ void count_row_ends(Tiles a, Census *census) {
 void describe_tiles(Csr5Gpu *m) {
     Device *device = m->base.device;
     const Tiles &a = m->tiles;
-    device_fill(device, a.tile_desc, 0, (size_t)a.count * WARP * sizeof(unsigned));
-    launch(device, flag_row_ends, divide_up(m->base.rows, 256), 256, 0, a, m->row_start, m->base.rows,
-           m->census);
-    launch(device, count_row_ends, tile_blocks(device, a.count), TILE_THREADS, 0, a, m->census);
+    launch_as(device, LAUNCH_CHAINED, flag_row_ends, divide_up(m->base.rows, 256), 256, 0, a, m->row_start,
+              m->base.rows, m->census);
+    launch_as(device, LAUNCH_CHAINED, count_row_ends, tile_blocks(device, a.count), TILE_THREADS, 0, a,
+              m->census);
 }
 
 static __global__ void mark_filled_rows(const int64_t *row_start, int rows, int *rank) {
@@ -114,16 +121,18 @@ void list_empty_rows(Csr5Gpu *m, int count) {
     device_free(device, rank);
 }
 
-static __global__ void trace_first_rows(Tiles a, Spread spread, const int64_t *row_start) {
+static __global__ void start_blocks(Tiles a, Spread spread, const int64_t *row_start) {
     const int64_t block = thread_index(), tiles = (int64_t)spread.run * (spread.threads / WARP);
+    follow_earlier_kernel();
     if (block >= spread.blocks)
         return;
+    spread.carries[block] = spread.sums[2 * block] = spread.sums[2 * block + 1] = EMPTY_SLOT;
     const int64_t t = block * tiles;
     spread.first_block[block] =
         (int)(t < a.count ? row_start[a.tile_ptr[t].first_row] / (tiles * WARP * a.sigma) : block);
 }
 
-void find_first_blocks(Csr5Gpu *m) {
-    launch(m->base.device, trace_first_rows, divide_up(m->spread.blocks, 128), 128, 0, m->tiles, m->spread,
-           m->row_start);
+void prepare_blocks(Csr5Gpu *m) {
+    launch_as(m->base.device, LAUNCH_CHAINED, start_blocks, divide_up(m->spread.blocks, 128), 128, 0,
+              m->tiles, m->spread, m->row_start);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "runtime/overlap.cuh"
 #include "spmv/gpu/tiles.cuh"
 
 enum { NARROW_CODINGS = CODING_HUBS - CODING_WINDOWS };
@@ -32,12 +33,18 @@ struct Spread {
     void *hub_x;
 };
 
+// How a compensated residual is spread: a warp takes a stretch of consecutive tiles.
+struct Stretches {
+    int count, tiles;
+    StretchEnds *ends;
+};
+
 struct Csr5Gpu {
     Operator base;
     Tiles tiles;
     Spread spread;
     int64_t *row_start;
-    StretchEnds *stretch_ends; // in double precision
+    Stretches stretches; // only in double precision
     Census *census;
     int values_turn; // of the last store
     int misfits;
@@ -64,13 +71,6 @@ static inline int64_t tile_blocks(const Device *device, int64_t tiles) {
     for (int t = (int)(blockIdx.x * TILE_WARPS + threadIdx.x / WARP); (t) < (count);                         \
          (t) += (int)gridDim.x * TILE_WARPS)
 
-// A compensated residual gives a warp this many tiles.
-enum { STRETCH_TILES = 8 };
-
-PORTABLE int stretch_count(const Tiles &a) {
-    return (int)divide_up(a.count, STRETCH_TILES);
-}
-
 static inline Census read_census(const Csr5Gpu *m) {
     Census census = {};
     device_download(m->base.device, &census, m->census, sizeof census);
@@ -79,10 +79,10 @@ static inline Census read_census(const Csr5Gpu *m) {
 
 // descriptors.cu
 int usual_row_length(Csr5Gpu *m); // 0 where the rows differ
-void find_tile_rows(Csr5Gpu *m);
+void find_tile_rows(Csr5Gpu *m);  // also clears tile_desc and the census
 void describe_tiles(Csr5Gpu *m);
 void list_empty_rows(Csr5Gpu *m, int count);
-void find_first_blocks(Csr5Gpu *m);
+void prepare_blocks(Csr5Gpu *m);
 
 // columns.cu
 int sample_tiles(Csr5Gpu *m, const Csr *a); // returns how many
@@ -99,6 +99,7 @@ void export_values(Csr5Gpu *m, double *values);
 void export_diagonal(Csr5Gpu *m, double *diagonal);
 
 // residual.cu
+void cut_stretches(Csr5Gpu *m);
 void write_residual(Operator *base, Residual residual);
 
 // product_double.cu and product_single.cu. With no product, they prepare the kernel.

@@ -5,13 +5,13 @@
 // A lane's first row may have begun in earlier lanes, so it waits for the segmented sum.
 template <typename Value, int SIGMA, ColumnCoding CODING>
 static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Residual residual,
-                                                                     StretchEnds *all_ends) {
+                                                                     Stretches stretches) {
     const int lane = (int)threadIdx.x % WARP;
-    FOR_EACH_TILE (stretch, stretch_count(a)) {
-        StretchEnds *ends = all_ends + stretch;
+    FOR_EACH_TILE (stretch, stretches.count) {
+        StretchEnds *ends = stretches.ends + stretch;
         Compensated sum = {};
         bool has_head = false;
-        for (int t = stretch * STRETCH_TILES; t < min((stretch + 1) * STRETCH_TILES, a.count); t++) {
+        for (int t = stretch * stretches.tiles; t < min((stretch + 1) * stretches.tiles, a.count); t++) {
             const TilePtr tile = a.tile_ptr[t];
             const unsigned desc = a.tile_desc[(size_t)t * WARP + lane];
             LaneValues<Value, SIGMA> values;
@@ -61,12 +61,22 @@ static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Re
     }
 }
 
-static __global__ void finish_other_rows(Tiles a, Residual residual, const StretchEnds *ends) {
+static __global__ void finish_other_rows(Tiles a, Residual residual, Stretches stretches) {
     const int64_t i = thread_index();
-    if (i < stretch_count(a))
-        join_stretches(ends, i, residual);
+    if (i < stretches.count)
+        join_stretches(stretches.ends, i, residual);
     if (i < a.empty_count)
         residual.r[a.empty_rows[i]] = residual.b[a.empty_rows[i]];
+}
+
+// Short stretches while that fills more of the card, and then longer ones, which leave fewer ends to store.
+void cut_stretches(Csr5Gpu *m) {
+    constexpr int MOST_TILES = 16;
+    Device *device = m->base.device;
+    Stretches &s = m->stretches;
+    s.tiles = (int)min64(MOST_TILES, 1 + m->tiles.count / (2 * TILE_WARPS * device->gpu.multiprocessors));
+    s.count = (int)divide_up(m->tiles.count, s.tiles);
+    s.ends = (StretchEnds *)device_alloc(device, s.count, sizeof(StretchEnds));
 }
 
 void write_residual(Operator *base, Residual residual) {
@@ -77,8 +87,8 @@ void write_residual(Operator *base, Residual residual) {
         constexpr ColumnCoding CODING = decltype(shape)::coding;
         launch(base->device,
                a.narrow_values ? sum_stretches<float, SIGMA, CODING> : sum_stretches<double, SIGMA, CODING>,
-               tile_blocks(base->device, stretch_count(a)), TILE_THREADS, 0, a, residual, m->stretch_ends);
+               tile_blocks(base->device, m->stretches.count), TILE_THREADS, 0, a, residual, m->stretches);
     });
-    launch(base->device, finish_other_rows, divide_up(max64(stretch_count(a), a.empty_count), 128), 128, 0, a,
-           residual, m->stretch_ends);
+    launch(base->device, finish_other_rows, divide_up(max64(m->stretches.count, a.empty_count), 128), 128, 0,
+           a, residual, m->stretches);
 }
