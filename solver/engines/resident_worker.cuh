@@ -203,14 +203,18 @@ struct Worker {
             const Real value[] = {low.first, low.second, high.first, high.second};
             const Real entry[] = {x[packed.x & 0xffff], x[packed.x >> 16], x[packed.y & 0xffff],
                                   x[packed.y >> 16]};
+            // Each store has registers of its own, or the sums would wait until it had read them.
+            Real so_far[RESIDENT_PIECE];
 #pragma unroll
             for (int e = 0; e < RESIDENT_PIECE; e++) {
-                sum += value[e] * entry[e];
-                if (flags >> e & 1) {
-                    *next++ = sum;
-                    sum = 0;
-                }
+                so_far[e] = sum + value[e] * entry[e];
+                sum = flags >> e & 1 ? 0 : so_far[e];
             }
+#pragma unroll
+            for (int e = 0; e < RESIDENT_PIECE; e++)
+                if (flags >> e & 1)
+                    next[__popc(flags & ((1U << e) - 1))] = so_far[e];
+            next += __popc(flags & ((1U << RESIDENT_PIECE) - 1));
         }
         const Real handed = segmented_sum(sum, desc.bit_flag != 0);
         if (desc.bit_flag)
