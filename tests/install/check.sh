@@ -62,6 +62,7 @@ git -C source add -A
 git -C source -c user.name=check -c user.email=check@invalid commit -qm "The source archive"
 unset CGSOLVE_BUILD
 export MAKEFLAGS="${MAKEFLAGS-} ${REBUILD_WITH-}"
+case "${REBUILD_WITH-}" in *CUDA=0*) device=cpu ;; esac
 check_package from-git "git+file://$work/source"
 
-echo "Every installation solves on the $device."
+echo "Every installation solves."
