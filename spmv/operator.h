@@ -98,8 +98,8 @@ static inline void operator_multiply(Operator *a, const Product *product) {
         a->methods->multiply(a, product);
 }
 
-// r = b - Ax with compensated sums, for an operator in double. It takes a few products' time, and is queued
-// as one is. r is an array of its own.
+// r = b - Ax with compensated sums, for an operator in double. It is queued as a product is, and allocates
+// nothing. r is an array of its own.
 static inline void operator_residual(Operator *a, Residual residual) {
     if (device_ok(a->device))
         a->methods->residual(a, residual);
