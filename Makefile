@@ -46,11 +46,11 @@ LIBRARY_FOLDERS := runtime matrices spmv precond solver
 LIBRARY_SOURCES := $(call host_sources,$(LIBRARY_FOLDERS)) $(call gpu_sources,$(LIBRARY_FOLDERS))
 PROGRAM_SOURCES := $(call host_sources,cli)
 
-# UNIT="csr sort" builds only tests/unit/test_csr.* and test_sort.* into the unit tests.
+# UNIT="device ilu" builds only test_device.* and test_ilu.* into the unit tests.
 UNIT_SOURCES := $(call host_sources,tests/unit) $(call gpu_sources,tests/unit)
 ifdef UNIT
-UNIT_SOURCES := $(filter-out tests/unit/test_%,$(UNIT_SOURCES)) \
-                $(filter $(UNIT:%=tests/unit/test_%.c) $(UNIT:%=tests/unit/test_%.cu),$(UNIT_SOURCES))
+UNIT_SOURCES := $(filter-out $(call find_files,tests/unit,test_*),$(UNIT_SOURCES)) \
+                $(filter $(foreach name,$(UNIT),%/test_$(name).c %/test_$(name).cu),$(UNIT_SOURCES))
 endif
 
 # Flags. Contraction is off so that results don't depend on the host's compiler or instruction set.

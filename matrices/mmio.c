@@ -1,7 +1,7 @@
 #include "matrices/mmio.h"
 
-#include "matrices/text/fields.h"
-#include "matrices/text/numbers.h"
+#include "matrices/io/text/fields.h"
+#include "matrices/io/text/numbers.h"
 #include "runtime/memory.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 // are really written, the object "vector", and blank lines among the comments.
 #pragma once
 
-#include "matrices/text/span.h"
+#include "matrices/io/text/span.h"
 
 #include <stdio.h>
 

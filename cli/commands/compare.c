@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
 
 #include "cli/commands/deliver.h"
-#include "cli/show/ranking.h"
-#include "cli/show/record.h"
-#include "cli/show/subject.h"
+#include "cli/output/json_report.h"
+#include "cli/output/ranking.h"
+#include "cli/output/subject.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 

@@ -1,6 +1,6 @@
 #include "cli/commands/deliver.h"
 
-#include "cli/show/record.h"
+#include "cli/output/json_report.h"
 #include "cli/system/console.h"
 #include "cli/system/output.h"
 #include "cli/system/process.h"

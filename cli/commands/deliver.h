@@ -2,7 +2,7 @@
 #ifndef CLI_DELIVER_H
 #define CLI_DELIVER_H
 
-#include "cli/page/page.h"
+#include "cli/output/html_report.h"
 
 bool wants_chart(const request *asked);
 

@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
 
-#include "cli/show/subject.h"
+#include "cli/output/subject.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 

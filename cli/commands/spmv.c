@@ -2,7 +2,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/job/progress.h"
-#include "cli/show/subject.h"
+#include "cli/output/subject.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 

@@ -1,10 +1,10 @@
 #include "cli/job/problem.h"
 
 #include "cli/job/progress.h"
+#include "cli/output/units.h"
 #include "cli/system/console.h"
 #include "cli/system/output.h"
 #include "cli/system/process.h"
-#include "cli/text/units.h"
 
 #include <math.h>
 #include <omp.h>

@@ -1,8 +1,8 @@
 #include "cli/job/progress.h"
 
+#include "cli/output/units.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
-#include "cli/text/units.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "precond/preconditioner.h"
-#include "solver/engines/meter.h"
+#include "solver/engines/profiler.h"
 #include "solver/methods/catalog.h"
 
 BEGIN_C

@@ -6,7 +6,7 @@
 
 #include "runtime/backend.h"
 #include "tests/allocations/ledger.h"
-#include "tests/unit/api_system.h"
+#include "tests/unit/solver/api/api_system.h"
 
 static ApiSystem grid;
 static cgsolve_options options;

@@ -1,8 +1,8 @@
 // A libFuzzer target, compiled once for each parser with -DFUZZED=NAME. An input is one byte of settings and
 // then the file. Besides memory faults, it stops on a malformed result, on a refusal without a message, and
 // on a result that depends on where the chunks are cut.
-#include "matrices/input/tar.h"
-#include "matrices/read.h"
+#include "matrices/io/input/tar.h"
+#include "matrices/io/read.h"
 
 #include <math.h>
 #include <stdlib.h>

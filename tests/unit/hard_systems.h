@@ -1,7 +1,7 @@
 // Matrices on the host that Jacobi does badly on. Free them with csr_free().
 #pragma once
 
-#include "tests/unit/amg_systems.h"
+#include "tests/unit/precond/amg/amg_systems.h"
 
 // From its rows, one after the other. Zeros are not stored.
 Csr hard_from_rows(int32_t n, const double *entries);

@@ -1,0 +1,140 @@
+#include "cli/job/comparison.h"
+
+#include "cli/system/memory.h"
+#include "cli/system/process.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PROFILED_ITERATIONS 200
+
+enum { BY_METHOD, BY_PRECOND, BY_PRECISION, BY_BLAS, BY_SPMV, DIMENSIONS };
+
+static choice_list default_methods(const portrait *looks) {
+    if (!looks->info.symmetric)
+        return (choice_list){2, {CGSOLVE_METHOD_BICGSTAB, CGSOLVE_METHOD_GMRES}};
+    if (has_one_signed_diagonal(looks))
+        return (choice_list){2, {CGSOLVE_METHOD_CG, CGSOLVE_METHOD_BICGSTAB}};
+    return (choice_list){2, {CGSOLVE_METHOD_MINRES, CGSOLVE_METHOD_GMRES}};
+}
+
+static int combinations(choice_list lists[DIMENSIONS], const request *asked, const portrait *looks) {
+    static const choice_list default_preconds = {
+        4, {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU, CGSOLVE_PRECOND_AMG}};
+    lists[BY_METHOD] = asked->methods.count ? asked->methods : default_methods(looks);
+    lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds;
+    lists[BY_PRECISION] = asked->precisions;
+    lists[BY_BLAS] = asked->blas;
+    lists[BY_SPMV] = asked->spmv;
+    int count = 1;
+    for (int d = 0; d < DIMENSIONS; d++)
+        count *= lists[d].count ? lists[d].count : 1;
+    return count;
+}
+
+static void enter(contestant *entry, const request *asked, const choice_list lists[DIMENSIONS], int number) {
+    static const char *const flags[DIMENSIONS] = {"method", "precond", "precision", "blas", "spmv"};
+    int choice[DIMENSIONS] = {0};
+    for (int d = DIMENSIONS - 1; d >= 0; d--) {
+        if (lists[d].count) {
+            choice[d] = lists[d].value[number % lists[d].count];
+            number /= lists[d].count;
+        }
+    }
+    cgsolve_options *options = &entry->run.options;
+    *options = asked->options;
+    options->profile = 0;
+    options->method = (cgsolve_method)choice[BY_METHOD];
+    options->precond = (cgsolve_precond)choice[BY_PRECOND];
+    options->precision = (cgsolve_precision)choice[BY_PRECISION];
+    options->blas = (cgsolve_blas)choice[BY_BLAS];
+    options->spmv = (cgsolve_spmv)choice[BY_SPMV];
+    const char *names[DIMENSIONS] = {cgsolve_method_name(options->method),
+                                     cgsolve_precond_name(options->precond),
+                                     cgsolve_precision_name(options->precision),
+                                     cgsolve_blas_name(options->blas), cgsolve_spmv_name(options->spmv)};
+    entry->label = must_print("%s + %s", names[BY_METHOD], names[BY_PRECOND]);
+    for (int d = 0; d < DIMENSIONS; d++) {
+        if (d > BY_PRECOND && lists[d].count > 1)
+            must_append(&entry->label, ", %s", names[d]);
+        if (lists[d].count)
+            must_append(&entry->flags, "%s--%s %s", d ? " " : "", flags[d], names[d]);
+    }
+    entry->run.label = entry->label;
+    entry->run.keeps_history = true;
+}
+
+/* Measuring slows a solve, so the share comes from a short run of its own. That also warms up whatever is
+ * loaded on first use, which would otherwise count against the first combination. */
+static double measure_spmv_share(const contestant *entry, const problem *input) {
+    solve_run trial = {.options = entry->run.options, .label = entry->label};
+    cgsolve_options *options = &trial.options;
+    options->profile = 1;
+    bool may_move_on = options->method == CGSOLVE_METHOD_AUTO || options->precond == CGSOLVE_PRECOND_AUTO;
+    if (!may_move_on && (options->max_iterations < 0 || options->max_iterations > PROFILED_ITERATIONS))
+        options->max_iterations = PROFILED_ITERATIONS;
+    problem first_column = {.a = input->a, .columns = 1, .b = input->b, .x0 = input->x0};
+    double share = NAN;
+    if (run_create_solver(&trial, &first_column) && run_solve(&trial, &first_column) && trial.has_profile)
+        share = trial.profile.seconds[CGSOLVE_PART_SPMV] / run_profile_seconds(&trial);
+    run_release(&trial);
+    return share;
+}
+
+double contestant_seconds(const contestant *entry) {
+    return entry->run.setup_seconds + entry->run.solve_seconds;
+}
+
+static bool ranks_before(const contestant *a, const contestant *b) {
+    if (!a->ran || !b->ran)
+        return a->ran;
+    if (run_converged(&a->run) != run_converged(&b->run))
+        return run_converged(&a->run);
+    /* With no tolerance to meet, the run is for timing. */
+    if (run_converged(&a->run) || (a->run.options.tol == 0 && a->run.options.atol == 0 &&
+                                   a->run.total_iterations == b->run.total_iterations))
+        return contestant_seconds(a) < contestant_seconds(b);
+    return a->run.largest_residual < b->run.largest_residual;
+}
+
+static void rank(contest *ranking, const contestant *entry) {
+    int place = ranking->count++;
+    for (; place > 0 && ranks_before(entry, &ranking->entry[place - 1]); place--)
+        ranking->entry[place] = ranking->entry[place - 1];
+    ranking->entry[place] = *entry;
+    for (int i = 1; i < ranking->count; i++) {
+        free(ranking->entry[i].run.x);
+        ranking->entry[i].run.x = NULL;
+    }
+}
+
+static void release_entry(contestant *entry) {
+    run_release(&entry->run);
+    free(entry->label);
+    free(entry->flags);
+}
+
+void contest_run(contest *ranking, const request *asked, const problem *input, const portrait *looks) {
+    choice_list lists[DIMENSIONS];
+    int count = combinations(lists, asked, looks);
+    ranking->entry = must_allocate((size_t)count, sizeof *ranking->entry);
+    for (int number = 0; number < count && (number == 0 || !process_interrupted()); number++) {
+        contestant entry = {0};
+        enter(&entry, asked, lists, number);
+        entry.spmv_share = measure_spmv_share(&entry, input);
+        if (number > 0 && process_interrupted()) {
+            release_entry(&entry);
+            return;
+        }
+        entry.ran = run_create_solver(&entry.run, input) && run_solve(&entry.run, input);
+        run_drop_solver(&entry.run);
+        rank(ranking, &entry);
+    }
+}
+
+void contest_release(contest *ranking) {
+    for (int i = 0; i < ranking->count; i++)
+        release_entry(&ranking->entry[i]);
+    free(ranking->entry);
+}

@@ -1,0 +1,98 @@
+// AMGX adds a line like "%%AMGX 3 3 diagonal rhs solution". After the entries come the diagonal blocks, each
+// by rows, then the right-hand side and a first guess. AMGX's own writer puts its length before each vector.
+#include "matrices/io/formats/formats.h"
+
+#include "matrices/io/text/fields.h"
+#include "matrices/io/text/numbers.h"
+
+bool parse_amgx_header(Span line, AmgxHeader *header) {
+    line = span_trim(line);
+    if (!span_starts_with(line, "%%"))
+        return false;
+    Fields words = split_fields((Span){line.start + 2, line.end}, false);
+    Span word;
+    if (!next_field(&words, &word) || !(span_is(word, "amgx") || span_is(word, "nvamg")))
+        return false;
+    header->present = true;
+    for (int sizes = 0; next_field(&words, &word);) {
+        header->base0 |= span_is(word, "base0");
+        header->diagonal |= span_is(word, "diagonal");
+        header->rhs |= span_is(word, "rhs");
+        header->solution |= span_is(word, "solution");
+        if (sizes < 2 && parse_whole(word, &header->block[sizes]))
+            header->block[1] = header->block[sizes++];
+    }
+    return true;
+}
+
+// The blocks are stored whole, even in a symmetric file.
+static bool append_diagonal(const Reading *reading, const double *values, int64_t block, Shape shape,
+                            Body *body) {
+    Triplets *entries = &body->entries;
+    if (!triplets_reserve(entries, entries->count + shape.rows * block, reading->error))
+        return false;
+    for (int64_t k = 0; k < shape.rows * block; k++) {
+        int64_t row = k / block, column = row - row % block + k % block;
+        entries->row[entries->count] = (int32_t)row;
+        entries->column[entries->count] = (int32_t)column;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): locate_rhs() has counted the values
+        entries->value[entries->count++] = values[k];
+    }
+    if (block > 1)
+        body->first_line[SIGHT_ABOVE] = body->first_line[SIGHT_BELOW] = shape.line;
+    return true;
+}
+
+// Finds the right-hand side in the values from `at` on. Returns false if they don't fit the header.
+static bool locate_rhs(const AmgxHeader *header, const Triplets *tail, int64_t at, int64_t rows,
+                       const double **rhs) {
+    int vectors = header->rhs + header->solution;
+    bool with_lengths = tail->count - at != vectors * rows;
+    for (int k = 0; k < vectors; k++) {
+        if (with_lengths && at < tail->count && tail->value[at] == 0) {
+            at++;
+            continue;
+        }
+        if (at + with_lengths + rows > tail->count || (with_lengths && tail->value[at++] != (double)rows))
+            return false;
+        if (k == 0 && header->rhs)
+            *rhs = tail->value + at;
+        at += rows;
+    }
+    return at == tail->count;
+}
+
+static bool take_tail(const Text *text, const AmgxHeader *header, const Triplets *tail, int64_t block,
+                      Shape shape, Body *body, Content *content) {
+    const Reading *reading = text->reading;
+    const double *rhs = NULL;
+    if (!locate_rhs(header, tail, shape.rows * block, shape.rows, &rhs))
+        return refuse(reading, text->line,
+                      "the AMGX header announces%s%s%s after the entries, %" PRId64
+                      " values in all, but %" PRId64 " follow; correct the header, or write the file again",
+                      block ? " diagonal" : "", header->rhs ? " rhs" : "",
+                      header->solution ? " solution" : "",
+                      shape.rows * (block + header->rhs + header->solution), tail->count);
+    if (rhs) {
+        if (!dense_alloc(&content->rhs, shape.rows, 1, reading->error))
+            return false;
+        memcpy(content->rhs.values, rhs, (size_t)shape.rows * sizeof *rhs);
+    }
+    return !block || append_diagonal(reading, tail->value, block, shape, body);
+}
+
+bool read_amgx_tail(Text *text, const AmgxHeader *header, Shape shape, Body *body, Content *content) {
+    if (!header->diagonal && !header->rhs && !header->solution)
+        return true;
+    int64_t block = header->diagonal ? max64(header->block[0], 1) : 0;
+    if (block && (header->block[0] != header->block[1] || shape.rows != shape.columns || shape.rows % block ||
+                  shape.mirror == MIRROR_SKEW))
+        return refuse(text->reading, shape.line,
+                      "the AMGX header's diagonal blocks don't fit this matrix; correct the header");
+    Body tail = {0};
+    Layout layout = {.parts = 1, .lone_comma_is_decimal = true};
+    bool ok = read_body(text, &layout, shape.rows * (block + 2) + 3, &tail) &&
+              take_tail(text, header, &tail.entries, block, shape, body, content);
+    body_free(&tail);
+    return ok;
+}

@@ -1,0 +1,78 @@
+// The parsers. Each fills in a zeroed Content, which its caller frees whether or not it succeeds.
+#pragma once
+
+#include "matrices/dense.h"
+#include "matrices/io/input/assemble.h"
+#include "matrices/mmio.h"
+
+// A file holds either a sparse matrix or a dense one, and perhaps right-hand sides.
+typedef struct {
+    Csr sparse;
+    Dense dense;
+    Dense rhs;
+    int64_t size_line; // 0 where there is none
+    char format[128];  // in words
+} Content;
+
+void content_free(Content *content);
+
+// Appends to the format in words.
+void describe(Content *content, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Each leaves only that form in the content. Columns are refused unless they have the wanted length.
+bool content_make_sparse(const Reading *reading, Content *content);
+bool content_make_columns(const Reading *reading, int64_t rows, Content *content);
+
+// Tells the format from the bytes, and reads it.
+bool read_content(Source *source, const Reading *reading, Content *content);
+
+// Refuses what is recognisably not a matrix that we can read. Returns true otherwise.
+bool check_not_foreign(const Reading *reading, Span start);
+
+bool read_bundle(Source *source, const Reading *reading, Content *content);
+
+bool is_npy(Span start);
+bool read_npy(Source *source, const Reading *reading, Content *content);
+
+bool is_boeing(Span start);
+bool read_boeing(Text *text, Content *content);
+
+// AMGX's extension of Matrix Market: a comment that announces more data after the entries.
+typedef struct {
+    bool present, base0, diagonal, rhs, solution;
+    int64_t block[2];
+} AmgxHeader;
+
+// A line of words above a table.
+typedef struct {
+    int64_t line; // 0 if there is none
+    int64_t fields;
+    char separator;
+    bool quoted;         // from its first field on
+    Excerpt first;       // of its fields
+    int64_t row_numbers; // the field that is named like "index"; -1 if none is
+} Heading;
+
+// What stands before the first line of numbers.
+typedef struct {
+    int64_t banner_line; // 0 without a banner
+    MM_typecode code;
+    int64_t lookalike_line; // the first that has a banner's words but is none; 0 if there is none
+    Excerpt lookalike;
+    AmgxHeader amgx;
+    Heading heading;
+    int64_t reordered_line; // a comment that names a triplet's fields in an unusual order; 0 if there is none
+} Preamble;
+
+// Leaves the text at the first line of numbers, which it gives as `first`.
+bool read_preamble(Text *text, Preamble *preamble, Span *first);
+
+bool read_market(Text *text, const Preamble *preamble, Content *content);
+bool read_triplet_list(Text *text, const Preamble *preamble, Content *content);
+bool read_table(Text *text, const Preamble *preamble, Content *content);
+
+// Returns whether the line is AMGX's.
+bool parse_amgx_header(Span line, AmgxHeader *header);
+
+// Reads what follows the entries: a diagonal goes into the body, and a right-hand side into the content.
+bool read_amgx_tail(Text *text, const AmgxHeader *header, Shape shape, Body *body, Content *content);

@@ -1,0 +1,148 @@
+// Matrix Market: Boisvert, Pozo and Remington, "The Matrix Market Exchange Formats", NISTIR 5935, 1996.
+#include "matrices/io/formats/formats.h"
+
+#include <stdlib.h>
+
+static Mirror mirror_of(const MM_typecode code) {
+    if (mm_is_general(code))
+        return MIRROR_NONE;
+    return mm_is_skew(code) ? MIRROR_SKEW : MIRROR_SYMMETRIC;
+}
+
+static int64_t values_in_array(Shape shape) {
+    return shape.mirror == MIRROR_NONE ? shape.rows * shape.columns
+                                       : shape.rows * (shape.rows + shape.mirror) / 2;
+}
+
+// Brings the size line to rows, columns and entries. An array may leave out its one column, or add its count.
+static bool parse_size_line(const Text *text, Span line, const MM_typecode code, int64_t sizes[3],
+                            int *indices) {
+    int count = mm_parse_sizes(line, sizes);
+    bool coordinate = mm_is_coordinate(code);
+    *indices = coordinate ? count - 1 : 0;
+    if (count == (coordinate ? 2 : 1) && (mm_is_vector(code) || !coordinate)) {
+        sizes[2] = sizes[1];
+        sizes[1] = 1;
+        return true;
+    }
+    return count == 3 || (count == 2 && !coordinate) ||
+           refuse(text->reading, text->line,
+                  "the size line should hold %s, but it is '%s'; correct it or the banner",
+                  coordinate ? "three whole numbers (rows, columns, entries)"
+                             : "two whole numbers (rows, columns)",
+                  excerpt(line).text);
+}
+
+static bool read_size(Text *text, const MM_typecode code, Shape *shape, int64_t *count, int *indices) {
+    const Reading *reading = text->reading;
+    Span line;
+    int64_t sizes[3] = {0};
+    if (!text_data_line(text, &line) || !parse_size_line(text, line, code, sizes, indices) ||
+        !check_declared_size(reading, text->line, sizes[0], sizes[1], sizes[2]))
+        return false;
+    *shape = (Shape){sizes[0], sizes[1], mirror_of(code), text->line};
+    if (shape->mirror != MIRROR_NONE && shape->rows != shape->columns)
+        return refuse(reading, text->line,
+                      "the size is %" PRId64 " x %" PRId64 ", but only a square matrix can be symmetric; "
+                      "the banner should say 'general'",
+                      shape->rows, shape->columns);
+    *count = mm_is_coordinate(code) ? sizes[2] : values_in_array(*shape);
+    if (sizes[2] != 0 && sizes[2] != *count)
+        return refuse(
+            reading, text->line,
+            "an array's size line holds rows and columns only; if the entries have indices, the banner "
+            "should say 'coordinate'");
+    return check_declared_size(reading, text->line, shape->rows, shape->columns, *count);
+}
+
+static Layout layout_of(const Preamble *preamble, Shape shape, int indices) {
+    const char *code = preamble->code;
+    Layout layout = {.parts = mm_is_pattern(code) ? 0 : 1 + mm_is_complex(code)};
+    if (mm_is_array(code)) {
+        // Several values a line are safe only where their order can't be in doubt.
+        layout.one_a_line = mm_is_complex(code) || (shape.rows > 1 && shape.columns > 1);
+        layout.lone_comma_is_decimal = !mm_is_complex(code);
+        return layout;
+    }
+    layout.indices = indices;
+    layout.rows = shape.rows;
+    layout.columns = shape.columns;
+    layout.base = preamble->amgx.base0 ? 0 : 1;
+    layout.skew = shape.mirror == MIRROR_SKEW;
+    layout.keep_lines = shape.mirror != MIRROR_NONE;
+    return layout;
+}
+
+static bool check_complete(const Text *text, const Body *body, Shape shape, int64_t declared) {
+    if (body->entries.count == declared)
+        return true;
+    bool counted_all =
+        shape.rows > 1 && shape.columns > 1 && body->entries.row && declared == shape.rows * shape.columns;
+    return refuse(text->reading, text->line,
+                  "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
+                  " declares: %s",
+                  body->entries.count, declared, shape.line,
+                  counted_all ? "that number should count the stored entries, not rows times columns"
+                              : TRUNCATED_REMEDY);
+}
+
+static bool check_nothing_follows(Text *text, const Body *body, Shape shape, int64_t declared) {
+    Span line;
+    if (!body->overflowed && !text_data_line(text, &line))
+        return !text->failed;
+    return refuse(text->reading, text->line,
+                  "there is more data after the %" PRId64 " entries that line %" PRId64
+                  " declares; correct the size line, or remove the extra lines",
+                  declared, shape.line);
+}
+
+// The array holds the lower triangle by columns, without the diagonal if it is skew.
+static bool unfold_array(const Reading *reading, Triplets *entries, Shape shape, Dense *dense) {
+    if (shape.mirror == MIRROR_NONE) {
+        *dense = (Dense){shape.rows, shape.columns, entries->value};
+        entries->value = NULL;
+        return true;
+    }
+    int64_t n = shape.rows, k = 0;
+    if (!dense_alloc(dense, n, n, reading->error))
+        return false;
+    for (int64_t j = 0; j < n; j++) {
+        dense->values[j + j * n] = shape.mirror == MIRROR_SKEW ? 0 : entries->value[k++];
+        for (int64_t i = j + 1; i < n; i++, k++) {
+            dense->values[i + j * n] = entries->value[k];
+            dense->values[j + i * n] = shape.mirror * entries->value[k];
+        }
+    }
+    return true;
+}
+
+static bool describe_banner(const Reading *reading, const Preamble *preamble, Content *content) {
+    char *words = mm_typecode_to_str(preamble->code);
+    if (!words)
+        return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while reading a banner");
+    describe(content, "Matrix Market %s%s", strchr(words, ' ') + 1, preamble->amgx.present ? ", AMGX" : "");
+    free(words);
+    return true;
+}
+
+bool read_market(Text *text, const Preamble *preamble, Content *content) {
+    const Reading *reading = text->reading;
+    bool array = mm_is_array(preamble->code);
+    if (array && mm_is_pattern(preamble->code))
+        return refuse(reading, preamble->banner_line, "an array can't be a pattern; correct the banner");
+    Shape shape = {0};
+    int64_t declared = 0;
+    int indices = 0;
+    if (!read_size(text, preamble->code, &shape, &declared, &indices))
+        return false;
+    content->size_line = shape.line;
+    Layout layout = layout_of(preamble, shape, indices);
+    Body body = {0};
+    bool ok = read_body(text, &layout, declared, &body) && check_complete(text, &body, shape, declared) &&
+              (array || read_amgx_tail(text, &preamble->amgx, shape, &body, content)) &&
+              check_nothing_follows(text, &body, shape, declared) &&
+              (array ? unfold_array(reading, &body.entries, shape, &content->dense)
+                     : assemble_body(reading, &body, shape, &content->sparse));
+    body_free(&body);
+    return ok && describe_banner(reading, preamble, content);
+}

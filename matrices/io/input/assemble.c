@@ -1,0 +1,132 @@
+#include "matrices/io/input/assemble.h"
+
+#include "matrices/io/text/numbers.h"
+#include "matrices/search.h"
+#include "matrices/team.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { GRAIN = 1 << 16 };
+
+// Rows cost memory even when empty, so a few bytes must not be able to ask for billions.
+static bool check_density(const Reading *reading, Shape shape, int64_t entries) {
+    int64_t allowed = max64(FREE_DIMENSION + MAX_ROWS_AN_ENTRY * entries, reading->vector_rows);
+    return (shape.rows <= allowed && shape.columns <= allowed) ||
+           refuse(reading, shape.line,
+                  "the size is %" PRId64 " x %" PRId64 ", but with only %" PRId64
+                  " entries nearly all rows or "
+                  "columns would be empty; check the size and the indices",
+                  shape.rows, shape.columns, entries);
+}
+
+static int64_t line_of_position(const Body *body, int32_t row, int32_t column) {
+    int64_t k = 0;
+    while (body->entries.row[k] != row || body->entries.column[k] != column)
+        k++;
+    return line_of_entry(body, k);
+}
+
+static bool refuse_pair(const Reading *reading, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
+    int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
+    char upper[NUMBER_ROOM + 1], lower[NUMBER_ROOM + 1];
+    *write_double(upper, a->value[k]) = '\0';
+    *write_double(lower, entry_at(a, j, i)) = '\0';
+    return refuse(
+        reading, line_of_position(body, i, j),
+        "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%d, %d) "
+        "is %s and (%d, %d) is %s; store one triangle, or declare the matrix 'general'",
+        mirror == MIRROR_SKEW ? "skew-" : "", i + 1, j + 1, upper, j + 1, i + 1, lower);
+}
+
+typedef struct {
+    int64_t pairs, singles; // off the diagonal
+    int64_t first_conflict; // an entry above it, or nnz
+} Pairing;
+
+// Where an upper entry equals the image of the lower up to rounding, it becomes that image exactly.
+static Pairing match_pairs(const Csr *a, Mirror mirror, int threads) {
+    int64_t pairs = 0, off_diagonal = 0, conflict = a->nnz;
+#pragma omp parallel for num_threads(team_size(threads, a->nnz, GRAIN)) schedule(dynamic, 1024)              \
+    reduction(+ : pairs, off_diagonal) reduction(min : conflict)
+    for (int32_t i = 0; i < a->rows; i++) {
+        for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
+            off_diagonal += a->column[k] != i;
+            const int64_t lower = a->column[k] > i ? find_entry(a, a->column[k], i) : -1;
+            if (lower < 0)
+                continue;
+            pairs++;
+            double image = mirror * a->value[lower];
+            if (fabs(a->value[k] - image) <= 4 * DBL_EPSILON * fabs(image))
+                a->value[k] = image;
+            else
+                conflict = min64(conflict, k);
+        }
+    }
+    return (Pairing){pairs, off_diagonal - 2 * pairs, conflict};
+}
+
+// Overwrites the triplets, of which there are at least a->nnz.
+static void list_each_pair_once(const Csr *a, Triplets *entries) {
+    entries->count = 0;
+    for (int32_t i = 0; i < a->rows; i++) {
+        for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
+            if (a->column[k] > i && find_entry(a, a->column[k], i) >= 0)
+                continue;
+            entries->row[entries->count] = i;
+            entries->column[entries->count] = a->column[k];
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix with entries has values
+            entries->value[entries->count++] = a->value[k];
+        }
+    }
+}
+
+static bool build(const Reading *reading, Body *body, Shape shape, Csr *a) {
+    return triplets_to_csr(&body->entries, (int32_t)shape.rows, (int32_t)shape.columns, shape.mirror,
+                           reading->threads, a, reading->error);
+}
+
+static bool build_from_both_triangles(const Reading *reading, Body *body, Shape shape, Csr *a) {
+    if (!triplets_copy_to_csr(body->entries, (int32_t)shape.rows, (int32_t)shape.columns, reading->threads, a,
+                              reading->error))
+        return false;
+    Pairing found = match_pairs(a, shape.mirror, reading->threads);
+    if (found.first_conflict < a->nnz)
+        return refuse_pair(reading, body, a, shape.mirror, found.first_conflict);
+    if (found.pairs > 0)
+        warn_about(reading, 0,
+                   "both triangles are stored, though the header promises one; each of the %" PRId64
+                   " matching pairs counts once",
+                   found.pairs);
+    if (found.singles == 0)
+        return true;
+    list_each_pair_once(a, &body->entries);
+    csr_free(a);
+    return build(reading, body, shape, a);
+}
+
+// Each entry was finite, but duplicates may add up to infinity.
+static bool check_sums(const Reading *reading, const Csr *a) {
+    int64_t first = a->nnz;
+#pragma omp parallel for num_threads(team_size(reading->threads, a->nnz, GRAIN)) reduction(min : first)
+    for (int64_t k = 0; k < a->nnz; k++)
+        if (!isfinite(a->value[k]))
+            first = min64(first, k);
+    return first == a->nnz ||
+           refuse(
+               reading, 0,
+               "the duplicates of entry (%d, %d) add up to a value too large for double precision; rescale "
+               "the system",
+               row_holding(a->row_start, a->rows, first) + 1, a->column[first] + 1);
+}
+
+bool assemble_body(const Reading *reading, Body *body, Shape shape, Csr *a) {
+    bool both = shape.mirror != MIRROR_NONE && body->first_line[SIGHT_ABOVE] && body->first_line[SIGHT_BELOW];
+    int64_t given = shape.mirror == MIRROR_NONE ? body->entries.count : -1;
+    bool ok = check_density(reading, shape, body->entries.count) &&
+              (both ? build_from_both_triangles(reading, body, shape, a) : build(reading, body, shape, a)) &&
+              (a->nnz == given || check_sums(reading, a));
+    if (!ok)
+        csr_free(a);
+    return ok;
+}

@@ -1,0 +1,26 @@
+// Reads the data lines of a file on all cores. The entries, and the first fault, are those that one thread
+// would find.
+#pragma once
+
+#include "matrices/io/input/chunk.h"
+#include "matrices/io/input/text.h"
+
+// From `entry` on, entries stand on consecutive lines, beginning with `line`.
+typedef struct {
+    int64_t entry, line;
+} LineRun;
+
+typedef struct {
+    Triplets entries;
+    int64_t first_line[SIGHTS]; // 0: never seen
+    bool overflowed;            // the last line read went on past the limit
+    LineRun *runs;              // where the layout keeps lines
+    int64_t run_count, run_capacity;
+} Body;
+
+// Reads into a zeroed body until the text ends or there are `limit` entries. Free the body in any case.
+bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body);
+void body_free(Body *body);
+
+// 0 where lines weren't kept.
+int64_t line_of_entry(const Body *body, int64_t entry);

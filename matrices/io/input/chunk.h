@@ -1,0 +1,45 @@
+// Parses a run of whole lines of data. Chunks are independent, so each thread takes its own.
+#pragma once
+
+#include "matrices/io/text/span.h"
+#include "matrices/triplets.h"
+
+// What the lines hold.
+typedef struct {
+    int indices; // before each value: 2, 1 (a row), or 0 for plain values
+    int parts;   // of a value: 1, 0 for a pattern, or 2 for complex with a zero imaginary part
+    // With indices:
+    int64_t rows, columns;
+    int base;
+    bool skew;       // the diagonal must be zero
+    bool keep_lines; // remember the line of each entry
+    // Without:
+    bool one_a_line;
+    bool lone_comma_is_decimal;
+    int64_t width; // how many values a line is expected to hold; 0: any number
+} Layout;
+
+// Things whose meaning depends on the rest of the file.
+typedef enum {
+    SIGHT_POINT,         // a decimal point
+    SIGHT_COMMA,         // a decimal comma
+    SIGHT_MAYBE_GROUPED, // a comma that could also mark thousands
+    SIGHT_ODD_WIDTH,     // a line that doesn't hold `width` values
+    SIGHT_ABOVE,         // an entry above the diagonal
+    SIGHT_BELOW,
+    SIGHTS
+} Sight;
+
+typedef struct {
+    Triplets entries;
+    int32_t *entry_line;        // where the layout keeps lines
+    int64_t lines;              // read so far, the one at fault included
+    int64_t first_line[SIGHTS]; // counted from 1; 0: never seen
+    const char *stop;           // after the last line read
+    Error fault;                // without a file or a line
+} Chunk;
+
+// Reads lines until `text` ends, a line is at fault, or there are `limit` entries. A line of plain values may
+// take the count past the limit. The chunk starts zeroed, and its arrays are reused by the next call.
+void parse_chunk(Chunk *chunk, Span text, const Layout *layout, int64_t limit);
+void chunk_free(Chunk *chunk);

@@ -1,0 +1,85 @@
+#include "matrices/io/input/source.h"
+#include "runtime/memory.h"
+
+#include <stdlib.h>
+
+enum { INPUT_BYTES = 1 << 16, STEP_BYTES = 1 << 20, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+// Measured against the file itself, so that gzip inside gzip gains nothing.
+static bool check_inflation(Source *source, int64_t bytes) {
+    Source *file = source;
+    while (file->inner)
+        file = file->inner;
+    file->inflated += bytes;
+    int64_t allowed = FREE_INFLATED_BYTES + BYTES_A_VECTOR_ROW * source->reading->vector_rows +
+                      MAX_INFLATION * file->produced;
+    return file->inflated <= allowed ||
+           refuse(source->reading, 0,
+                  "the gzip stream expands beyond the limit of %d times its size; if that is real, "
+                  "decompress it first",
+                  MAX_INFLATION);
+}
+
+// Leaves no input only at the end of the inner source. Zeros may pad a finished member.
+static bool fetch_input(GzipSource *gzip) {
+    z_stream *stream = &gzip->stream;
+    for (;;) {
+        while (gzip->between_members && stream->avail_in > 0 && *stream->next_in == 0)
+            stream->next_in++, stream->avail_in--;
+        if (stream->avail_in > 0)
+            return true;
+        int64_t got = source_read(gzip->source.inner, gzip->input, INPUT_BYTES);
+        if (got <= 0)
+            return got == 0;
+        stream->next_in = gzip->input;
+        stream->avail_in = (unsigned)got;
+    }
+}
+
+static bool inflate_some(GzipSource *gzip) {
+    const Reading *reading = gzip->source.reading;
+    int status = inflate(&gzip->stream, Z_NO_FLUSH);
+    gzip->between_members = status == Z_STREAM_END;
+    if (status == Z_STREAM_END)
+        status = inflateReset(&gzip->stream);
+    if (status == Z_BUF_ERROR)
+        return refuse(reading, 0, "the gzip stream ends too early: " TRUNCATED_REMEDY);
+    if (status == Z_MEM_ERROR)
+        return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
+    return status == Z_OK ||
+           refuse(reading, 0, "the gzip stream is corrupt (%s); download it again, as binary",
+                  gzip->stream.msg ? gzip->stream.msg : "no reason given");
+}
+
+static int64_t produce_from_gzip(Source *source, char *to, int64_t room) {
+    GzipSource *gzip = (GzipSource *)source;
+    z_stream *stream = &gzip->stream;
+    unsigned step = (unsigned)min64(room, STEP_BYTES);
+    stream->next_out = (unsigned char *)to;
+    stream->avail_out = step;
+    while (stream->avail_out == step) {
+        if (!fetch_input(gzip))
+            return -1;
+        if (gzip->between_members && stream->avail_in == 0)
+            return 0;
+        if (!inflate_some(gzip))
+            return -1;
+    }
+    int64_t got = step - stream->avail_out;
+    return check_inflation(source, got) ? got : -1;
+}
+
+bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading) {
+    *gzip = (GzipSource){.source = {.produce = produce_from_gzip, .reading = reading, .inner = inner}};
+    if (!(gzip->input = host_alloc(reading->error, INPUT_BYTES, 1)))
+        return false;
+    if (inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) == Z_OK)
+        return true;
+    free(gzip->input);
+    return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
+}
+
+void gzip_source_close(GzipSource *gzip) {
+    inflateEnd(&gzip->stream);
+    free(gzip->input);
+}

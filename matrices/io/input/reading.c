@@ -1,0 +1,53 @@
+#include "matrices/io/input/reading.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { NAME_SHOWN = 200, MESSAGE_ROOM = 1024 };
+
+// A long name loses its start, so that the cause always fits.
+__attribute__((format(printf, 4, 0))) static void compose(char message[MESSAGE_ROOM], const char *name,
+                                                          int64_t line, const char *format, va_list values) {
+    size_t length = strlen(name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
+    int used = snprintf(message, MESSAGE_ROOM, "%s%s: ", cut ? "..." : "", name + cut);
+    if (line > 0)
+        used += snprintf(message + used, (size_t)(MESSAGE_ROOM - used), "line %" PRId64 ": ", line);
+    (void)vsnprintf(message + used, (size_t)(MESSAGE_ROOM - used), format, values);
+}
+
+bool refuse(const Reading *reading, int64_t line, const char *format, ...) {
+    char message[MESSAGE_ROOM];
+    va_list values;
+    va_start(values, format);
+    compose(message, reading->name, line, format, values);
+    va_end(values);
+    return fail(reading->error, STATUS_BAD_INPUT, "%s", message);
+}
+
+void warn_about(const Reading *reading, int64_t line, const char *format, ...) {
+    char message[MESSAGE_ROOM];
+    va_list values;
+    va_start(values, format);
+    compose(message, reading->name, line, format, values);
+    va_end(values);
+    add_warning(reading->warnings, "%s", message);
+}
+
+bool check_declared_size(const Reading *reading, int64_t line, int64_t rows, int64_t columns,
+                         int64_t entries) {
+    if (rows < 0 || columns < 0 || entries < 0)
+        return refuse(reading, line, "a size is negative; the program that wrote it may have overflowed");
+    if (rows == 0 || columns == 0)
+        return refuse(reading, line, "the size is %" PRId64 " x %" PRId64 ", which is empty; export it again",
+                      rows, columns);
+    if (rows > MAX_DIMENSION || columns > MAX_DIMENSION)
+        return refuse(reading, line,
+                      "the size exceeds the limit of %" PRId64 " rows or columns; check the header",
+                      MAX_DIMENSION);
+    if (entries > MAX_ENTRIES)
+        return refuse(reading, line,
+                      "the declared count exceeds the limit of %" PRId64 " entries; check the header",
+                      MAX_ENTRIES);
+    return true;
+}

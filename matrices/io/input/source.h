@@ -1,0 +1,77 @@
+// Streams of bytes. Wrappers stack: a file may hold gzip, which holds a tar archive, which holds UTF-16.
+// No source ever seeks back, so pipes work like files.
+#pragma once
+
+#include "matrices/io/input/reading.h"
+#include "matrices/io/text/span.h"
+
+#include <zlib.h>
+
+enum { PEEK_BYTES = 1024 };
+
+// The first member of each kind of source.
+typedef struct Source {
+    // Gives some bytes, 0 at the end, or -1 after recording an error.
+    int64_t (*produce)(struct Source *self, char *to, int64_t room);
+    const Reading *reading;
+    struct Source *inner; // NULL for the file itself
+    int64_t size;         // 0 where unknown
+    int64_t produced;
+    int64_t inflated; // of the file itself: by all the gzip streams in it
+    bool ended, failed;
+    int ahead_at, ahead_end;
+    char ahead[PEEK_BYTES];
+} Source;
+
+// Gives fewer bytes than `room` only at the end, and -1 on failure.
+int64_t source_read(Source *source, void *to, int64_t room);
+
+// Discards up to `bytes`. Returns how many, or -1.
+int64_t source_skip(Source *source, int64_t bytes);
+
+// Shows the first PEEK_BYTES of an unread source, and leaves them to be read.
+bool source_peek(Source *source, Span *start);
+
+typedef struct {
+    Source source;
+    int descriptor;
+    bool owned;
+} FileSource;
+
+// "-" is standard input. Close it only if it opened.
+bool file_source_open(FileSource *file, const char *path, const Reading *reading);
+void file_source_close(FileSource *file);
+
+typedef struct {
+    Source source;
+    const char *bytes;
+} MemorySource;
+
+void memory_source_open(MemorySource *memory, const void *bytes, int64_t size, const Reading *reading);
+
+typedef struct {
+    Source source;
+    z_stream stream;
+    bool between_members;
+    unsigned char *input;
+} GzipSource;
+
+// Close it only if it opened.
+bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading);
+void gzip_source_close(GzipSource *gzip);
+
+typedef struct {
+    int width; // of a code unit in bytes; 1 for ASCII and UTF-8
+    bool big_endian;
+    int mark_bytes; // of the byte-order mark
+} Encoding;
+
+Encoding detect_encoding(Span start);
+
+// UTF-16 or UTF-32 as single bytes. Characters outside ASCII become '?', but for the minus sign.
+typedef struct {
+    Source source;
+    Encoding encoding;
+} WideSource;
+
+void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reading *reading);

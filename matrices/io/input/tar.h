@@ -1,0 +1,18 @@
+// Walks the regular files of a tar archive: ustar, with GNU's and POSIX's long names and large sizes.
+#pragma once
+
+#include "matrices/io/input/source.h"
+
+enum { TAR_NAME_ROOM = 1024 };
+
+// A source of the current member's bytes.
+typedef struct {
+    Source source;
+    char name[TAR_NAME_ROOM];
+} TarMember;
+
+bool is_tar(Span start);
+
+// Skips the rest of `member`, which starts zeroed, and moves it to the next. Returns false at the end and on
+// failure, which it records in `reading`.
+bool tar_next(Source *archive, const Reading *reading, TarMember *member);

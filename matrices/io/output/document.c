@@ -1,0 +1,93 @@
+#include "matrices/io/output/document.h"
+
+#include "matrices/io/output/destination.h"
+#include "matrices/io/text/span.h"
+#include "matrices/team.h"
+#include "runtime/memory.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    BLOCK_ITEMS = 1 << 14,
+    ROUND_BLOCKS = 16,
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+    GZIP_MEMORY_LEVEL = 8,
+    GZIP_FRAME_BYTES = 32
+};
+
+typedef struct {
+    const Document *document;
+    size_t text_room, packed_room; // for each block; the second is 0 without gzip
+} Plan;
+
+// Each block is a gzip member of its own, and members may follow one another. Empty if memory is short.
+static Span compress_block(Span text, char *to, size_t room) {
+    z_stream stream = {.next_in = (const unsigned char *)text.start,
+                       .avail_in = (unsigned)span_length(text),
+                       .next_out = (unsigned char *)to,
+                       .avail_out = (unsigned)room};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return (Span){to, to};
+    bool finished = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    deflateEnd(&stream);
+    return (Span){to, finished ? to + stream.total_out : to};
+}
+
+static Span make_block(const Plan *plan, int64_t block, char *buffer) {
+    const Document *document = plan->document;
+    size_t header_bytes = block == 0 ? document->header_bytes : 0;
+    memcpy(buffer, document->header, header_bytes);
+    int64_t first = block * BLOCK_ITEMS, end = min64(first + BLOCK_ITEMS, document->items);
+    Span text = {buffer, document->format(document->data, first, end, buffer + header_bytes)};
+    return plan->packed_room ? compress_block(text, buffer + plan->text_room, plan->packed_room) : text;
+}
+
+static bool write_round(const Plan *plan, const Span *blocks, int64_t count, Destination *destination) {
+    for (int64_t k = 0; k < count; k++) {
+        if (plan->packed_room && blocks[k].start == blocks[k].end)
+            return fail(destination->error, STATUS_NO_MEMORY, "out of host memory while compressing");
+        if (!destination_write(destination, blocks[k].start, (size_t)span_length(blocks[k])))
+            return false;
+    }
+    return true;
+}
+
+// Two sets of buffers take turns: one thread writes a round of blocks while the others make the next.
+static bool write_blocks(const Plan *plan, int64_t blocks, int threads, char *buffers,
+                         Destination *destination) {
+    Span made[2][ROUND_BLOCKS];
+    bool ok = true;
+    for (int64_t first = 0, waiting = 0, set = 0; ok && (first < blocks || waiting > 0); set = !set) {
+        int64_t count = min64(ROUND_BLOCKS, blocks - first);
+#pragma omp parallel for schedule(dynamic) num_threads(team_size(threads, min64(blocks, ROUND_BLOCKS), 1))
+        for (int64_t k = -1; k < count; k++) {
+            size_t buffer = (size_t)(set * ROUND_BLOCKS + k) * (plan->text_room + plan->packed_room);
+            if (k < 0)
+                ok = write_round(plan, made[!set], waiting, destination);
+            else
+                made[set][k] = make_block(plan, first + k, buffers + buffer);
+        }
+        first += count;
+        waiting = count;
+    }
+    return ok;
+}
+
+bool write_document(const char *path, const Document *document, int threads, Error *error) {
+    Plan plan = {document,
+                 document->header_bytes + (size_t)min64(document->items, BLOCK_ITEMS) * document->item_room,
+                 0};
+    if (span_ends_with(span_of(path), ".gz"))
+        plan.packed_room = compressBound(plan.text_room) + GZIP_FRAME_BYTES;
+    int64_t blocks = max64(1, divide_up(document->items, BLOCK_ITEMS));
+    char *buffers =
+        host_alloc(error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS), plan.text_room + plan.packed_room);
+    Destination destination;
+    bool ok = buffers && destination_open(&destination, path, error) &&
+              destination_close(&destination, write_blocks(&plan, blocks, threads, buffers, &destination));
+    free(buffers);
+    return ok;
+}

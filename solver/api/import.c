@@ -1,0 +1,317 @@
+#include "solver/api/import.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runtime/memory.h"
+#include "runtime/primitives.h"
+#include "solver/api/arguments.h"
+#include "solver/api/import_loops.h"
+
+struct Intake {
+    Device *device;
+    int64_t given_count, nnz; // before and after duplicates are merged
+    Precision precision;      // of the caller's values
+    void *source;             // these two are as in Sorting, and NULL where the input was canonical
+    int64_t *run_start;
+    Faults *faults;
+    void *uploaded; // these two belong to intake_values()
+    double *gathered;
+};
+
+static const Faults NO_FAULTS = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX};
+
+static size_t index_bytes(cgsolve_index_type type) {
+    return type == CGSOLVE_INT64 ? sizeof(int64_t) : sizeof(int32_t);
+}
+
+static Precision value_precision(const cgsolve_sparse *input) {
+    return input->value_type == CGSOLVE_FLOAT32 ? PRECISION_SINGLE : PRECISION_DOUBLE;
+}
+
+static int64_t row_array_length(const cgsolve_sparse *input) {
+    return input->format == CGSOLVE_COO ? input->nnz : input->rows + 1;
+}
+
+static bool check_field(Error *error, const char *name, int64_t value, int64_t most) {
+    return check_range(error, "the matrix's ", name, value, most);
+}
+
+static bool check_description(Device *device, const cgsolve_sparse *given, cgsolve_sparse *input) {
+    Error *error = &device->error;
+    if (!given)
+        return fail(error, STATUS_BAD_ARGUMENT, "the matrix is NULL");
+    const size_t first_size = offsetof(cgsolve_sparse, memory) + sizeof given->memory;
+    return read_sized(input, sizeof *input, given, first_size, "cgsolve_sparse", error) &&
+           check_field(error, "rows", input->rows, INT32_MAX - 1) &&
+           check_field(error, "columns", input->columns, INT32_MAX - 1) &&
+           check_field(error, "nnz", input->nnz, INT64_MAX / 64) &&
+           check_field(error, "format", (int)input->format, CGSOLVE_COO) &&
+           check_field(error, "row_type", (int)input->row_type, CGSOLVE_INT64) &&
+           check_field(error, "column_type", (int)input->column_type, CGSOLVE_INT64) &&
+           check_field(error, "value_type", (int)input->value_type, CGSOLVE_FLOAT32) &&
+           check_field(error, "index_base", input->index_base, 1) &&
+           check_array(device, "the matrix's row array", input->row, row_array_length(input),
+                       index_bytes(input->row_type), input->memory) &&
+           check_array(device, "the matrix's column array", input->column, input->nnz,
+                       index_bytes(input->column_type), input->memory) &&
+           check_array(device, "the matrix's values array", input->values, input->nnz,
+                       precision_bytes(value_precision(input)), input->memory);
+}
+
+static bool needs_upload(const Device *device, cgsolve_memory memory) {
+    return device->is_gpu && memory == CGSOLVE_HOST;
+}
+
+// The caller's array where the device can read it. An upload goes to *room, allocated here if it is NULL.
+static const void *within_reach(Device *device, const void *array, int64_t count, size_t size,
+                                cgsolve_memory memory, void **room) {
+    if (!needs_upload(device, memory))
+        return array;
+    if (!*room)
+        *room = device_alloc(device, count, size);
+    device_upload(device, *room, array, (size_t)count * size);
+    return *room;
+}
+
+// Waits, and returns whether `faults` can be trusted.
+static bool fetch_faults(Intake *intake, Faults *faults) {
+    return device_download(intake->device, faults, intake->faults, sizeof *faults);
+}
+
+// One of the indices, as the caller wrote it.
+static int64_t fetch_index(Device *device, Indices indices, int64_t k) {
+    int64_t wide = 0;
+    int32_t narrow = 0;
+    if (indices.wide)
+        device_download(device, &wide, (const int64_t *)indices.data + k, sizeof wide);
+    else
+        device_download(device, &narrow, (const int32_t *)indices.data + k, sizeof narrow);
+    return indices.wide ? wide : narrow;
+}
+
+static bool refuse_offset(Device *device, const Pattern *pattern, int64_t at) {
+    const int64_t offset = fetch_index(device, pattern->row, at), base = pattern->row.base;
+    if (at == 0 && offset != base)
+        return fail(&device->error, STATUS_BAD_INPUT,
+                    "the first row offset is %" PRId64 ", but must equal the index base, %" PRId64, offset,
+                    base);
+    const int64_t previous = fetch_index(device, pattern->row, max64(at - 1, 0));
+    if (offset < previous)
+        return fail(&device->error, STATUS_BAD_INPUT,
+                    "the row offsets decrease: row[%" PRId64 "] is %" PRId64 ", after %" PRId64, at, offset,
+                    previous);
+    return fail(&device->error, STATUS_BAD_INPUT,
+                "the row offsets don't match nnz: row[%" PRId64 "] is %" PRId64 ", but with %" PRId64
+                " entries they must end at %" PRId64,
+                at, offset, pattern->matrix.nnz, pattern->matrix.nnz + base);
+}
+
+static bool refuse_index(Device *device, const char *name, Indices indices, int64_t at, int32_t count) {
+    const int64_t index = fetch_index(device, indices, at);
+    return fail(&device->error, STATUS_BAD_INPUT,
+                "a %s index is out of range: %s[%" PRId64 "] is %" PRId64 ", but the matrix has %" PRId32
+                " %ss, counted from %" PRId64,
+                name, name, at, index, count, name, indices.base);
+}
+
+// Offsets that disagree with nnz mean that the other arrays may be shorter than it says, so they go first.
+static bool take_offsets(Intake *intake, const Pattern *pattern) {
+    Faults faults;
+    intake_offsets(intake->device, (int64_t)pattern->matrix.rows + 1, *pattern);
+    return fetch_faults(intake, &faults) &&
+           (faults.offset == INT64_MAX || refuse_offset(intake->device, pattern, faults.offset));
+}
+
+static bool has_wide_source(const Intake *intake) {
+    return intake->given_count > INT32_MAX;
+}
+
+static void sort_entries(Intake *intake, const Pattern *pattern, Csr *a) {
+    Device *device = intake->device;
+    const int32_t rows = a->rows, columns = a->columns;
+    const int64_t count = a->nnz;
+    Sorting work = {.pattern = *pattern,
+                    .count = count,
+                    .column_bits = key_bits_for(columns),
+                    .wide_source = has_wide_source(intake)};
+    const size_t source_bytes = work.wide_source ? sizeof(int64_t) : sizeof(int32_t);
+    work.keys = device_alloc(device, count, sizeof *work.keys);
+    work.source = intake->source = device_alloc(device, count, source_bytes);
+    intake_keys(device, count, work);
+    csr_device_free(device, a);
+    *a = (Csr){0};
+    sort_by_key(device, work.keys, key_bits_for(rows) + work.column_bits, work.source, source_bytes, count);
+
+    work.runs_before = device_alloc(device, count + 1, sizeof *work.runs_before);
+    intake_mark_runs(device, count + 1, work);
+    exclusive_scan64(device, work.runs_before, count + 1);
+    if (device_ok(device) &&
+        device_download(device, &intake->nnz, work.runs_before + count, sizeof intake->nnz) &&
+        csr_device_alloc(device, a, rows, columns, intake->nnz)) {
+        if (intake->nnz < count)
+            work.run_start = intake->run_start = device_alloc(device, intake->nnz + 1, sizeof(int64_t));
+        work.pattern.matrix = *a;
+        intake_merge_runs(device, count + 1, work);
+        intake_sorted_offsets(device, (int64_t)rows + 1, work);
+    }
+    device_free(device, work.runs_before);
+    device_free(device, work.keys);
+}
+
+static void take_entries(Intake *intake, const Pattern *pattern, Csr *a) {
+    Device *device = intake->device;
+    if (pattern->coo)
+        intake_coo_entries(device, a->nnz, *pattern);
+    else
+        intake_csr_entries(device, divide_up(a->nnz, pattern->per_turn), *pattern);
+    Faults faults;
+    if (!fetch_faults(intake, &faults))
+        return;
+    if (faults.row != INT64_MAX)
+        refuse_index(device, "row", pattern->row, faults.row, a->rows);
+    else if (faults.column != INT64_MAX)
+        refuse_index(device, "column", pattern->column, faults.column, a->columns);
+    else if (faults.disorder != INT64_MAX)
+        sort_entries(intake, pattern, a);
+    else if (pattern->coo)
+        intake_coo_offsets(device, (int64_t)a->rows + 1, *pattern);
+}
+
+static void take_pattern(Intake *intake, const cgsolve_sparse *input, Csr *a) {
+    Device *device = intake->device;
+    Pattern pattern = {.row = {NULL, input->index_base, input->row_type == CGSOLVE_INT64},
+                       .column = {NULL, input->index_base, input->column_type == CGSOLVE_INT64},
+                       .coo = input->format == CGSOLVE_COO,
+                       .matrix = *a,
+                       .faults = intake->faults,
+                       .per_turn = entries_per_turn(device)};
+    // Indices in CSR's own form are uploaded straight to their place. Other columns borrow that of the
+    // values.
+    const bool own_offsets = !pattern.coo && pattern.row.wide && input->index_base == 0;
+    const bool own_columns = !pattern.column.wide && input->index_base == 0;
+    void *row_room = own_offsets ? a->row_start : NULL;
+    void *column_room = own_columns ? (void *)a->column : (void *)a->value;
+
+    pattern.row.data = within_reach(device, input->row, row_array_length(input), index_bytes(input->row_type),
+                                    input->memory, &row_room);
+    if (pattern.coo || take_offsets(intake, &pattern)) {
+        pattern.column.data = within_reach(device, input->column, input->nnz, index_bytes(input->column_type),
+                                           input->memory, &column_room);
+        take_entries(intake, &pattern, a);
+    }
+    if (!own_offsets)
+        device_free(device, row_room);
+}
+
+static bool keeps_values(const Intake *intake) {
+    return !intake->source && intake->precision == PRECISION_DOUBLE;
+}
+
+static const void *given_values(Intake *intake, const void *values, cgsolve_memory memory, void **room) {
+    return within_reach(intake->device, values, intake->given_count, precision_bytes(intake->precision),
+                        memory, room);
+}
+
+static void gather_values(Intake *intake, const void *given, double *value) {
+    intake_gather(intake->device, intake->nnz,
+                  (Gathering){.given = given,
+                              .precision = intake->precision,
+                              .source = {intake->source, 0, has_wide_source(intake)},
+                              .run_start = intake->run_start,
+                              .value = value});
+}
+
+// The place of the first of `values` (on the device) that isn't finite, or INT64_MAX.
+static int64_t first_not_finite(Intake *intake, const void *values, Precision precision, int64_t count) {
+    Faults faults;
+    device_upload(intake->device, intake->faults, &NO_FAULTS, sizeof NO_FAULTS);
+    intake_find_not_finite(intake->device, count,
+                           (Gathering){.given = values, .precision = precision, .faults = intake->faults});
+    return fetch_faults(intake, &faults) ? faults.value : INT64_MAX;
+}
+
+static void take_values(Intake *intake, const cgsolve_sparse *input, Csr *a) {
+    void *place = a->value;
+    const void *given =
+        given_values(intake, input->values, input->memory, keeps_values(intake) ? &place : &intake->uploaded);
+    if (given != a->value)
+        gather_values(intake, given, a->value);
+    if (first_not_finite(intake, a->value, PRECISION_DOUBLE, a->nnz) != INT64_MAX)
+        intake_refuse_values(intake, input->values, input->memory);
+    intake_release_values(intake);
+}
+
+Intake *intake_create(Device *device, const cgsolve_sparse *given, Csr *a) {
+    cgsolve_sparse input = {0};
+    *a = (Csr){0};
+    if (!device_ok(device) || !check_description(device, given, &input))
+        return NULL;
+    Intake *intake = host_zeroed(&device->error, 1, sizeof *intake);
+    if (!intake)
+        return NULL;
+    intake->device = device;
+    intake->given_count = intake->nnz = input.nnz;
+    intake->precision = value_precision(&input);
+    intake->faults = device_alloc(device, 1, sizeof NO_FAULTS);
+    device_upload(device, intake->faults, &NO_FAULTS, sizeof NO_FAULTS);
+    if (csr_device_alloc(device, a, (int32_t)input.rows, (int32_t)input.columns, input.nnz))
+        take_pattern(intake, &input, a);
+    if (device_ok(device))
+        take_values(intake, &input, a);
+    if (device_ok(device))
+        return intake;
+    csr_device_free(device, a);
+    *a = (Csr){0};
+    intake_destroy(intake);
+    return NULL;
+}
+
+void intake_destroy(Intake *intake) {
+    if (!intake)
+        return;
+    intake_release_values(intake);
+    device_free(intake->device, intake->source);
+    device_free(intake->device, intake->run_start);
+    device_free(intake->device, intake->faults);
+    free(intake);
+}
+
+const double *intake_values(Intake *intake, const void *values, cgsolve_memory memory) {
+    if (!check_array(intake->device, "the values array", values, intake->given_count,
+                     precision_bytes(intake->precision), memory))
+        return NULL;
+    const void *given = given_values(intake, values, memory, &intake->uploaded);
+    if (keeps_values(intake))
+        return given;
+    if (!intake->gathered)
+        intake->gathered = device_alloc(intake->device, intake->nnz, sizeof *intake->gathered);
+    gather_values(intake, given, intake->gathered);
+    return intake->gathered;
+}
+
+void intake_release_values(Intake *intake) {
+    device_free(intake->device, intake->uploaded);
+    device_free(intake->device, intake->gathered);
+    intake->uploaded = NULL;
+    intake->gathered = NULL;
+}
+
+void intake_refuse_values(Intake *intake, const void *values, cgsolve_memory memory) {
+    Device *device = intake->device;
+    const char *given = given_values(intake, values, memory, &intake->uploaded);
+    const int64_t at = first_not_finite(intake, given, intake->precision, intake->given_count);
+    if (at == INT64_MAX) {
+        fail(&device->error, STATUS_BAD_INPUT, "duplicate entries of the matrix add up to infinity");
+        return;
+    }
+    union {
+        double wide;
+        float narrow;
+    } value = {0};
+    const size_t size = precision_bytes(intake->precision);
+    device_download(device, &value, given + (size_t)at * size, size);
+    const bool is_nan = intake->precision == PRECISION_SINGLE ? isnan(value.narrow) : isnan(value.wide);
+    fail(&device->error, STATUS_BAD_INPUT, "a value of the matrix isn't finite: values[%" PRId64 "] is %s",
+         at, is_nan ? "NaN" : "infinite");
+}

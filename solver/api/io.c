@@ -1,0 +1,210 @@
+// The public calls for files and generators.
+#include "matrices/generate.h"
+#include "matrices/inspect.h"
+#include "matrices/io/read.h"
+#include "matrices/io/write.h"
+#include "matrices/statistics.h"
+#include "runtime/memory.h"
+#include "solver/api/arguments.h"
+
+#include <stdlib.h>
+
+struct cgsolve_vectors {
+    Dense dense;
+    Warnings warnings;
+};
+
+struct cgsolve_matrix {
+    Content content;
+    cgsolve_vectors rhs; // borrows the content's
+    Warnings warnings;
+};
+
+static bool check_given(Error *error, const void *pointer, const char *name) {
+    if (!pointer)
+        fail(error, STATUS_BAD_ARGUMENT, "%s is NULL", name);
+    return pointer != NULL;
+}
+
+static bool check_threads(Error *error, int64_t threads) {
+    return check_range(error, "", "threads", threads, MOST_THREADS);
+}
+
+static bool check_dimension(Error *error, const char *name, int64_t size) {
+    return size == 0 ? fail(error, STATUS_BAD_ARGUMENT, "%s is 0, but must be positive", name)
+                     : check_range(error, "", name, size, MAX_DIMENSION);
+}
+
+static bool start_reading(const char *path, const cgsolve_read_options *given, Reading *reading) {
+    cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
+    size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
+    if (!check_given(reading->error, path, "path") ||
+        (given &&
+         !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", reading->error)) ||
+        !check_threads(reading->error, options.threads))
+        return false;
+    reading->threads = (int)options.threads;
+    reading->progress = options.progress;
+    reading->progress_data = options.progress_data;
+    return true;
+}
+
+static const char *warning_at(const Warnings *warnings, int index) {
+    return index >= 0 && index < warnings->count ? warnings->text[index] : NULL;
+}
+
+cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options *options,
+                                   cgsolve_matrix **matrix, cgsolve_error *out) {
+    Error error = {0};
+    Reading reading = {.error = &error};
+    if (!check_given(&error, matrix, "matrix"))
+        return report_error(&error, out);
+    cgsolve_matrix *made =
+        start_reading(path, options, &reading) ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    reading.warnings = made ? &made->warnings : NULL;
+    *matrix = made && read_matrix(path, &reading, &made->content) ? made : NULL;
+    if (*matrix)
+        made->rhs.dense = made->content.rhs;
+    else
+        free(made);
+    return report_error(&error, out);
+}
+
+void cgsolve_matrix_destroy(cgsolve_matrix *matrix) {
+    if (matrix)
+        content_free(&matrix->content);
+    free(matrix);
+}
+
+void cgsolve_matrix_view(const cgsolve_matrix *matrix, cgsolve_sparse *view) {
+    Csr a = matrix ? matrix->content.sparse : (Csr){0};
+    cgsolve_sparse full = {.size = sizeof full,
+                           .rows = a.rows,
+                           .columns = a.columns,
+                           .nnz = a.nnz,
+                           .row = a.row_start,
+                           .column = a.column,
+                           .values = a.value,
+                           .format = CGSOLVE_CSR,
+                           .row_type = CGSOLVE_INT64,
+                           .column_type = CGSOLVE_INT32,
+                           .value_type = CGSOLVE_FLOAT64,
+                           .memory = CGSOLVE_HOST};
+    write_sized(view, &full, sizeof full);
+}
+
+const cgsolve_vectors *cgsolve_matrix_rhs(const cgsolve_matrix *matrix) {
+    return matrix && matrix->rhs.dense.values ? &matrix->rhs : NULL;
+}
+
+const char *cgsolve_matrix_warning(const cgsolve_matrix *matrix, int index) {
+    return matrix ? warning_at(&matrix->warnings, index) : NULL;
+}
+
+const char *cgsolve_matrix_format(const cgsolve_matrix *matrix) {
+    return matrix ? matrix->content.format : NULL;
+}
+
+cgsolve_status cgsolve_matrix_write(const cgsolve_matrix *matrix, const char *path, int threads,
+                                    cgsolve_error *out) {
+    Error error = {0};
+    if (check_given(&error, matrix, "matrix") && check_given(&error, path, "path") &&
+        check_threads(&error, threads))
+        write_matrix(path, &matrix->content.sparse, threads, &error);
+    return report_error(&error, out);
+}
+
+const char *cgsolve_generator_name(int index) {
+    return generator_name(index);
+}
+
+const char *cgsolve_generator_description(int index) {
+    return generator_description(index);
+}
+
+static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int threads) {
+    enum { SOLVE_VECTORS = 9 };
+    CsrStatistics figures = csr_statistics(a, facts->largest_magnitude, threads);
+    return (cgsolve_matrix_info){
+        .size = sizeof(cgsolve_matrix_info),
+        .symmetric = facts->symmetric,
+        .one_triangle = a->rows == a->columns && (figures.reach_below > 0) != (figures.reach_above > 0),
+        .positive_diagonals = facts->positive_diagonals,
+        .negative_diagonals = facts->negative_diagonals,
+        .zero_diagonals = facts->zero_diagonals,
+        .dominant_rows = facts->dominant_rows,
+        .empty_rows = facts->empty_rows,
+        .shortest_row = figures.shortest_row,
+        .median_row = figures.median_row,
+        .longest_row = figures.longest_row,
+        .bandwidth = max64(figures.reach_below, figures.reach_above),
+        .frobenius_norm = figures.frobenius_norm,
+        .largest_magnitude = facts->largest_magnitude,
+        .solve_bytes = a->nnz * (int64_t)(sizeof *a->column + sizeof *a->value) +
+                       a->rows * (int64_t)(sizeof *a->row_start + SOLVE_VECTORS * sizeof(double)),
+    };
+}
+
+cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads, cgsolve_matrix_info *info,
+                                      cgsolve_error *out) {
+    Error error = {0};
+    bool usable = check_given(&error, matrix, "matrix") && check_given(&error, info, "info") &&
+                  check_threads(&error, threads);
+    Device *device = usable ? device_open_cpu(threads, &error) : NULL;
+    if (!device)
+        return report_error(&error, out);
+    CsrFacts facts;
+    if (csr_inspect(device, &matrix->content.sparse, &facts)) {
+        cgsolve_matrix_info full = summarise(&matrix->content.sparse, &facts, threads);
+        write_sized(info, &full, sizeof full);
+    }
+    error = device->error;
+    device_close(device);
+    return report_error(&error, out);
+}
+
+cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolve_read_options *options,
+                                    cgsolve_vectors **vectors, cgsolve_error *out) {
+    Error error = {0};
+    Reading reading = {.vector_rows = rows, .error = &error};
+    Content content;
+    if (!check_given(&error, vectors, "vectors"))
+        return report_error(&error, out);
+    bool usable = check_dimension(&error, "rows", rows) && start_reading(path, options, &reading);
+    cgsolve_vectors *made = usable ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    reading.warnings = made ? &made->warnings : NULL;
+    *vectors = made && read_vectors(path, &reading, &content) ? made : NULL;
+    if (*vectors)
+        made->dense = content.dense;
+    else
+        free(made);
+    return report_error(&error, out);
+}
+
+void cgsolve_vectors_destroy(cgsolve_vectors *vectors) {
+    if (vectors)
+        dense_free(&vectors->dense);
+    free(vectors);
+}
+
+int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors) {
+    return vectors ? vectors->dense.columns : 0;
+}
+
+const double *cgsolve_vectors_values(const cgsolve_vectors *vectors) {
+    return vectors ? vectors->dense.values : NULL;
+}
+
+const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, int index) {
+    return vectors ? warning_at(&vectors->warnings, index) : NULL;
+}
+
+cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int64_t rows, int64_t columns,
+                                     int threads, cgsolve_error *out) {
+    Error error = {0};
+    if (check_given(&error, path, "path") && check_given(&error, values, "values") &&
+        check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns) &&
+        check_threads(&error, threads))
+        write_vectors(path, values, (int32_t)rows, (int32_t)columns, threads, &error);
+    return report_error(&error, out);
+}

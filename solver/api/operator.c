@@ -1,0 +1,165 @@
+// The cgsolve_operator calls: CSR5 products by themselves.
+#include <float.h>
+#include <stdlib.h>
+
+#include "matrices/inspect.h"
+#include "runtime/memory.h"
+#include "solver/api/arguments.h"
+#include "solver/api/import.h"
+#include "spmv/operator.h"
+
+struct cgsolve_operator {
+    Device *device;
+    void *stream;
+    Intake *intake;
+    Operator *a;
+    bool values_refused;
+    void *x, *y; // on the GPU, for a caller's host vectors; allocated by the first product that needs them
+};
+
+static bool fits_single(Device *device, double largest) {
+    return largest <= FLT_MAX ||
+           fail(&device->error, STATUS_BAD_INPUT,
+                "the matrix has a value of %g, too large for single precision", largest);
+}
+
+static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input,
+                           const cgsolve_options *options) {
+    Device *device = op->device;
+    const bool single = options->precision == CGSOLVE_PRECISION_SINGLE;
+    const OperatorOptions tiling = {.precision = single ? PRECISION_SINGLE : PRECISION_DOUBLE,
+                                    .sigma = options->sigma};
+    Csr a;
+    CsrFacts facts;
+    op->intake = intake_create(device, input, &a);
+    if (!op->intake)
+        return;
+    if (single && !(csr_inspect(device, &a, &facts) && fits_single(device, facts.largest_magnitude)))
+        csr_device_free(device, &a);
+    else if (options->spmv == CGSOLVE_SPMV_CUSPARSE)
+        op->a = cusparse_adopt(device, &a, &tiling);
+    else
+        op->a = csr5_adopt(device, &a, &tiling);
+    device_trim(device);
+}
+
+bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, Error *error) {
+    if (!read_options(given, options, error))
+        return false;
+    options->blas = CGSOLVE_BLAS_FUSED;
+    return options->precision != CGSOLVE_PRECISION_MIXED ||
+           fail(error, STATUS_BAD_ARGUMENT, "a product is in double or single precision, not mixed");
+}
+
+static cgsolve_status leave(cgsolve_operator *op, cgsolve_error *out) {
+    device_leave(op->device);
+    return report_error(&op->device->error, out);
+}
+
+cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_options *given,
+                                       cgsolve_operator **created, cgsolve_error *out) {
+    if (!created)
+        return refuse_null("the place for the operator", out);
+    *created = NULL;
+    Error error = {0};
+    cgsolve_options options;
+    cgsolve_operator *op =
+        read_operator_options(given, &options, &error) ? host_zeroed(&error, 1, sizeof *op) : NULL;
+    if (!op || !(op->device = open_device(&options, NULL, &error))) {
+        free(op);
+        return report_error(&error, out);
+    }
+    op->stream = options.stream;
+    device_enter(op->device, true, op->stream);
+    build_operator(op, a, &options);
+    const cgsolve_status status = leave(op, out);
+    if (status == CGSOLVE_OK)
+        *created = op;
+    else
+        cgsolve_operator_destroy(op);
+    return status;
+}
+
+void cgsolve_operator_destroy(cgsolve_operator *op) {
+    if (!op)
+        return;
+    device_enter(op->device, false, NULL);
+    device_free(op->device, op->x);
+    device_free(op->device, op->y);
+    operator_destroy(op->a);
+    intake_destroy(op->intake);
+    device_leave(op->device);
+    device_close(op->device);
+    free(op);
+}
+
+cgsolve_status cgsolve_operator_set_stream(cgsolve_operator *op, void *stream, cgsolve_error *out) {
+    if (!op)
+        return refuse_null("the operator", out);
+    op->stream = stream;
+    return report_error(&(const Error){0}, out);
+}
+
+cgsolve_status cgsolve_operator_set_values(cgsolve_operator *op, const void *values, cgsolve_memory memory,
+                                           cgsolve_error *out) {
+    if (!op)
+        return refuse_null("the operator", out);
+    Device *device = op->device;
+    device_enter(device, memory == CGSOLVE_GPU, op->stream);
+    const double *ordered = intake_values(op->intake, values, memory);
+    if (device_ok(device)) {
+        const double largest = operator_set_values(op->a, ordered, NULL);
+        if (largest > DBL_MAX)
+            intake_refuse_values(op->intake, values, memory);
+        else if (op->a->precision == PRECISION_SINGLE)
+            fits_single(device, largest);
+        op->values_refused = !device_ok(device);
+    }
+    intake_release_values(op->intake);
+    return leave(op, out);
+}
+
+static bool check_product(cgsolve_operator *op, const void *x, const void *y, cgsolve_memory memory) {
+    Device *device = op->device;
+    const size_t size = precision_bytes(op->a->precision);
+    const uintptr_t x_end = (uintptr_t)x + (size_t)op->a->columns * size;
+    const uintptr_t y_end = (uintptr_t)y + (size_t)op->a->rows * size;
+    if (op->values_refused)
+        return fail(&device->error, STATUS_BAD_INPUT, "the last values were refused: set good ones first");
+    return check_array(device, "x", x, op->a->columns, size, memory) &&
+           check_array(device, "y", y, op->a->rows, size, memory) &&
+           (x_end <= (uintptr_t)y || y_end <= (uintptr_t)x ||
+            fail(&device->error, STATUS_BAD_ARGUMENT, "x and y overlap"));
+}
+
+static void multiply_from_host(cgsolve_operator *op, const Product *host) {
+    Device *device = op->device;
+    const size_t size = precision_bytes(op->a->precision);
+    if (!op->x)
+        op->x = device_alloc(device, op->a->columns, size);
+    if (!op->y)
+        op->y = device_alloc(device, op->a->rows, size);
+    device_upload(device, op->x, host->x, (size_t)op->a->columns * size);
+    if (host->beta != 0)
+        device_upload(device, op->y, host->y, (size_t)op->a->rows * size);
+    operator_multiply(
+        op->a, &(Product){.alpha = host->alpha, .beta = host->beta, .x = op->x, .z = op->y, .y = op->y});
+    device_download(device, host->y, op->y, (size_t)op->a->rows * size);
+}
+
+cgsolve_status cgsolve_operator_multiply(cgsolve_operator *op, double alpha, const void *x, double beta,
+                                         void *y, cgsolve_memory memory, cgsolve_error *out) {
+    if (!op)
+        return refuse_null("the operator", out);
+    device_enter(op->device, memory == CGSOLVE_GPU, op->stream);
+    if (!check_product(op, x, y, memory))
+        return leave(op, out);
+    const Product product = {.alpha = alpha, .beta = beta, .x = x, .z = y, .y = y};
+    if (op->device->is_gpu && memory == CGSOLVE_HOST)
+        multiply_from_host(op, &product);
+    else
+        operator_multiply(op->a, &product);
+    if (memory == CGSOLVE_GPU)
+        device_hand_over(op->device, op->stream);
+    return leave(op, out);
+}

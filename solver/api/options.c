@@ -1,0 +1,49 @@
+// The options' defaults and limits.
+#include <math.h>
+#include <string.h>
+
+#include "solver/api/arguments.h"
+#include "solver/auto/strategy.h"
+
+static const cgsolve_options DEFAULTS = {
+    .size = sizeof DEFAULTS, .ilu_effort = -1, .tol = 1e-8, .max_iterations = -1};
+
+void cgsolve_options_init_sized(cgsolve_options *options, size_t size) {
+    if (!options || size < sizeof options->size)
+        return;
+    memset(options, 0, size);
+    memcpy(options, &size, sizeof size);
+    write_sized(options, &DEFAULTS, sizeof DEFAULTS);
+}
+
+static bool check_choice(Error *error, const char *name, int value, const char *word) {
+    return word ||
+           fail(error, STATUS_BAD_ARGUMENT, "the option %s is %d, which is no cgsolve_%s", name, value, name);
+}
+
+static bool check_count(Error *error, const char *name, int64_t value, int64_t most) {
+    return check_range(error, "the option ", name, value, most);
+}
+
+static bool check_tolerance(Error *error, const char *name, double value) {
+    return (value >= 0 && isfinite(value)) ||
+           fail(error, STATUS_BAD_ARGUMENT, "the option %s is %g, but must be finite and at least 0", name,
+                value);
+}
+
+#define CHECK_CHOICE(name) check_choice(error, #name, (int)full->name, cgsolve_##name##_name(full->name))
+#define CHECK_COUNT(name, most) check_count(error, #name, full->name, most)
+
+bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error) {
+    *full = DEFAULTS;
+    if (!given)
+        return true;
+    return read_sized(full, sizeof *full, given, sizeof full->size, "cgsolve_options", error) &&
+           CHECK_CHOICE(device) && CHECK_CHOICE(method) && CHECK_CHOICE(precond) && CHECK_CHOICE(blas) &&
+           CHECK_CHOICE(spmv) && CHECK_CHOICE(precision) && CHECK_CHOICE(resident) &&
+           CHECK_COUNT(gpu_index, INT32_MAX) && CHECK_COUNT(threads, MOST_THREADS) &&
+           CHECK_COUNT(restart, INT32_MAX) && CHECK_COUNT(block_size, INT32_MAX) &&
+           (full->ilu_effort == -1 || CHECK_COUNT(ilu_effort, MOST_ILU_EFFORT)) &&
+           CHECK_COUNT(sigma, INT32_MAX) && CHECK_COUNT(true_every, INT64_MAX) &&
+           check_tolerance(error, "tol", full->tol) && check_tolerance(error, "atol", full->atol);
+}

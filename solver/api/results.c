@@ -1,0 +1,108 @@
+// What the last solve did, in the public header's terms.
+#include <stdio.h>
+
+#include "solver/api/arguments.h"
+#include "solver/driver/solver.h"
+#include "solver/driver/spectrum.h"
+
+static const char *describe_fusion(const Solver *solver) {
+    const Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    if (last->engine == CGSOLVE_ENGINE_CUBLAS)
+        return "nothing is fused; dot includes the scalar steps";
+    if (last->engine == CGSOLVE_ENGINE_RESIDENT)
+        return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
+               "update includes the preconditioner";
+    const bool diagonal = last->diagonal_precond;
+    if (!solver->a->fuses)
+        return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
+                        : "update includes the dots of the updated vectors";
+    return diagonal
+               ? "spmv includes the dots of its product; update includes the preconditioner and the "
+                 "other dots"
+               : "spmv includes the dots of its product; update includes the dots of the updated vectors";
+}
+
+void finish_profile(Solver *solver) {
+    Meter *meter = solver->outer.meter;
+    Tally tally;
+    meter_wait(meter);
+    if (!meter || !device_download(solver->device, &tally, meter->tally, sizeof tally))
+        return;
+    cgsolve_profile *profile = &solver->profile;
+    profile->size = sizeof *profile;
+    for (int part = 0; part < PARTS; part++) {
+        profile->seconds[part] = 1e-9 * (double)tally.nanoseconds[part];
+        profile->calls[part] = tally.calls[part];
+        profile->bytes[part] = tally.bytes[part];
+    }
+    profile->overhead_seconds = (double)tally.bookings * meter->booking_seconds + tally.inner_overhead;
+    snprintf(profile->fusion, sizeof profile->fusion, "%s", describe_fusion(solver));
+}
+
+int cgsolve_solver_attempt(const cgsolve_solver *solver, int index, cgsolve_attempt *attempt) {
+    if (!solver || index < 0 || index >= solver->attempt_count)
+        return 0;
+    const Attempt *a = &solver->attempts[index];
+    const cgsolve_attempt full = {.size = sizeof full,
+                                  .method = a->plan.method,
+                                  .precond = a->plan.precond,
+                                  .precision = a->plan.precision,
+                                  .engine = a->engine,
+                                  .reason = a->reason,
+                                  .restart = a->plan.restart,
+                                  .ilu_effort = a->plan.ilu_effort,
+                                  .restarts = a->restarts,
+                                  .iterations = a->iterations,
+                                  .relative_residual = a->relative_residual,
+                                  .setup_seconds = a->setup_seconds,
+                                  .solve_seconds = a->solve_seconds,
+                                  .precond_description = a->description};
+    write_sized(attempt, &full, sizeof full);
+    return 1;
+}
+
+int cgsolve_solver_history(const cgsolve_solver *solver, cgsolve_history *history) {
+    if (!solver || !solver->attempt_count)
+        return 0;
+    const History *h = &solver->history;
+    const cgsolve_history full = {sizeof full, h->count,   h->residual, h->true_residual,
+                                  h->seconds,  h->attempt, h->restarted};
+    write_sized(history, &full, sizeof full);
+    return 1;
+}
+
+int cgsolve_solver_profile(const cgsolve_solver *solver, cgsolve_profile *profile) {
+    if (!solver || !solver->attempt_count || !solver->options.profile)
+        return 0;
+    write_sized(profile, &solver->profile, sizeof solver->profile);
+    return 1;
+}
+
+int cgsolve_solver_spectrum(const cgsolve_solver *solver, cgsolve_spectrum *spectrum) {
+    if (!solver || !solver->attempt_count || !solver->stage)
+        return 0;
+    const Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    if (last->plan.method != CGSOLVE_METHOD_CG || last->reason == CGSOLVE_INDEFINITE || !last->iterations)
+        return 0;
+    const History *h = &solver->history;
+    const int64_t first = h->count - last->iterations;
+    cgsolve_spectrum full = {.size = sizeof full};
+    lanczos_extremes(h->alpha + first, h->beta + first, last->lanczos_steps, &full.smallest, &full.largest);
+    full.condition = full.largest / full.smallest;
+    if (last->plan.precond == CGSOLVE_PRECOND_NONE) {
+        full.smallest /= solver->seen.uniform * solver->seen.operator_scale;
+        full.largest /= solver->seen.uniform * solver->seen.operator_scale;
+    }
+    write_sized(spectrum, &full, sizeof full);
+    return 1;
+}
+
+int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *info) {
+    if (solver)
+        write_sized(info, &solver->device_info, sizeof solver->device_info);
+    return solver != NULL;
+}
+
+const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index) {
+    return solver && index >= 0 && index < solver->warnings.count ? solver->warnings.text[index] : NULL;
+}

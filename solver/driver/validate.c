@@ -1,0 +1,56 @@
+// Systems that can't be solved as given, each refused with its cause.
+#include "solver/driver/solver.h"
+#include "solver/driver/validate_loops.h"
+
+void note_empty_rows(Solver *solver, const Csr *a) {
+    if (!solver->facts.empty_rows)
+        return;
+    solver->row_emptiness = device_alloc(solver->device, a->rows, 1);
+    mark_empty_rows(solver->device, a->rows, (EmptyRowMarks){*a, solver->row_emptiness});
+}
+
+void refuse_unsuitable_method(Solver *solver) {
+    const cgsolve_method method = solver->options.method;
+    const CsrFacts *facts = &solver->facts;
+    if (facts->symmetric || (method != CGSOLVE_METHOD_CG && method != CGSOLVE_METHOD_MINRES))
+        return;
+    fail(&solver->device->error, STATUS_BAD_INPUT,
+         "%s needs a symmetric matrix, but A(%d,%d) = %.17g and A(%d,%d) = %.17g; use bicgstab or gmres",
+         cgsolve_method_name(method), facts->unequal_row + 1, facts->unequal_column + 1, facts->unequal_value,
+         facts->unequal_column + 1, facts->unequal_row + 1, facts->unequal_mirror);
+}
+
+// Returns the row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
+static long long first_bad_entry(Solver *solver, int vector, const uint8_t *emptiness, double *value) {
+    Device *device = solver->device;
+    const double *entries = solver->outer.vector[vector];
+    int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->ledger->log;
+    device_upload(device, on_device, &first, sizeof first);
+    // New values may have filled a row of zeros.
+    const RowEmptiness least = solver->values_replaced ? ROW_WITHOUT_ENTRIES : ROW_OF_ZEROS;
+    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, emptiness, least, on_device});
+    const bool found = device_download(device, &first, on_device, sizeof first) && first < solver->outer.rows;
+    return found && device_download(device, value, entries + first, sizeof *value) ? first + 1 : 0;
+}
+
+void refuse_empty_rows(Solver *solver) {
+    double value = 0;
+    const long long row =
+        solver->row_emptiness ? first_bad_entry(solver, OUTER_B, solver->row_emptiness, &value) : 0;
+    if (row)
+        fail(&solver->device->error, STATUS_BAD_INPUT,
+             "row %lld of the matrix is empty but b is %g there, so there is no solution", row, value);
+}
+
+void refuse_non_finite(Solver *solver) {
+    Error *error = &solver->device->error;
+    double value = 0;
+    long long row = first_bad_entry(solver, OUTER_B, NULL, &value);
+    if (row)
+        fail(error, STATUS_BAD_INPUT, "entry %lld of b is not finite (%g)", row, value);
+    row = first_bad_entry(solver, OUTER_X, NULL, &value);
+    if (row)
+        fail(error, STATUS_BAD_INPUT, "entry %lld of x0 is not finite (%g)", row, value);
+    if (!is_finite(solver->seen.b_norm))
+        fail(error, STATUS_BAD_INPUT, "the norm of b is too large for double precision; rescale the system");
+}

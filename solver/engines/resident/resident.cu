@@ -1,0 +1,139 @@
+// Decides whether a system fits on the chip, and launches the resident kernel.
+#include <limits.h>
+#include <stdlib.h>
+
+#include "runtime/memory.h"
+#include "solver/engines/resident/launch.cuh"
+
+struct Resident {
+    Device *device;
+    ResidentKernel kernel;
+    ResidentArguments arguments;
+    size_t shared_bytes, mail_bytes;
+};
+
+// On success, the plan is in resident->arguments, still on the host.
+static bool try_blocks(Resident *resident, Precision precision, const Csr *pattern, int64_t blocks) {
+    Device *device = resident->device;
+    ResidentPlan *plan = &resident->arguments.plan;
+    if (!device_ok(device) || !resident_plan_create(plan, pattern, (int)blocks, &device->error))
+        return false;
+    resident->shared_bytes = resident_shared_bytes(*plan, precision);
+    if (resident->shared_bytes <= device->gpu.shared_bytes)
+        return true;
+    resident_plan_free(plan);
+    return false;
+}
+
+static int most_blocks(const Device *device) {
+    return device->gpu.cooperative ? (int)min64(device->gpu.multiprocessors, RESIDENT_MOST_BLOCKS) : 1;
+}
+
+// A lone block exchanges nothing through memory, which is worth a long product.
+static bool choose_blocks(Resident *resident, Precision precision, const Csr *a) {
+    enum { BLOCK_WORK = 2400, LONE_BLOCK_WORK = 14000 };
+    const auto fits = [&](int64_t blocks) { return try_blocks(resident, precision, a, blocks); };
+    const int64_t work = a->nnz + RESIDENT_ROW_WEIGHT * (int64_t)a->rows,
+                  most = most_blocks(resident->device);
+    const int64_t wanted = min64(divide_up(work, BLOCK_WORK), most);
+    return (work <= LONE_BLOCK_WORK && fits(1)) || fits(wanted) || (wanted < most && fits(most));
+}
+
+static bool plan_on_host(Resident *resident, const Engine *engine) {
+    Device *device = engine->device;
+    Operator *a = engine->a;
+    Csr on_device = {}, pattern = {};
+    if (operator_export_csr(a, &on_device) &&
+        csr_alloc(&pattern, a->rows, a->columns, a->nnz, &device->error)) {
+        device_download(device, pattern.row_start, on_device.row_start,
+                        ((size_t)a->rows + 1) * sizeof(int64_t));
+        device_download(device, pattern.column, on_device.column, (size_t)a->nnz * sizeof(int32_t));
+    }
+    csr_device_free(device, &on_device);
+    const bool fits = device_ok(device) && choose_blocks(resident, engine->precision, &pattern);
+    csr_free(&pattern);
+    return fits;
+}
+
+template <typename Item>
+static void move_to_device(Device *device, Item *&array, int64_t count) {
+    Item *on_device = (Item *)device_alloc(device, count, sizeof(Item));
+    device_upload(device, on_device, array, (size_t)count * sizeof(Item));
+    array = on_device;
+}
+
+static void move_plan_to_device(Resident *resident) {
+    Device *device = resident->device;
+    ResidentArguments &a = resident->arguments;
+    ResidentPlan on_host = a.plan;
+    move_to_device(device, a.plan.shares, on_host.blocks);
+    move_to_device(device, a.plan.lanes, (int64_t)on_host.blocks * RESIDENT_THREADS);
+    move_to_device(device, a.plan.spans, a.rows);
+    move_to_device(device, a.plan.ghost_rows, on_host.ghost_count);
+    move_to_device(device, a.plan.columns, on_host.column_count);
+    resident_plan_free(&on_host);
+    if (a.plan.blocks == 1)
+        return;
+    const int64_t sum_letters = 2 * (int64_t)LETTERS_IN_A_LINE * a.plan.blocks,
+                  letters = sum_letters + 2 * (int64_t)a.rows;
+    resident->mail_bytes = (size_t)letters * sizeof(Letter);
+    a.sum_mail = (Letter *)device_zeroed(device, letters, sizeof(Letter));
+    a.row_mail = a.sum_mail ? a.sum_mail + sum_letters : nullptr;
+}
+
+Resident *resident_create(const Engine *engine, Schedule iteration) {
+    Device *device = engine->device;
+    const Operator *a = engine->a;
+    const int64_t most = most_blocks(device);
+    if (!a->fuses || engine->m->apply ||
+        (iteration != RUN_cg_iteration && iteration != RUN_bicgstab_iteration) ||
+        a->nnz > most * RESIDENT_THREADS * RESIDENT_MOST_SIGMA || a->rows > most * RESIDENT_MOST_ROWS)
+        return nullptr;
+    Resident *resident = (Resident *)host_zeroed(&device->error, 1, sizeof *resident);
+    if (!resident)
+        return nullptr;
+    resident->device = device;
+    resident->arguments.rows = a->rows;
+    if (!plan_on_host(resident, engine)) {
+        free(resident);
+        return nullptr;
+    }
+    const ResidentPlan &plan = resident->arguments.plan;
+    resident->kernel = (engine->precision == PRECISION_SINGLE
+                            ? resident_kernel_single
+                            : resident_kernel_double)(iteration, plan.blocks > 1 ? REACH_GRID : REACH_BLOCK,
+                                                      (int)divide_up(plan.most_rows, RESIDENT_THREADS));
+    allow_all_shared_memory(device, resident->kernel);
+    move_plan_to_device(resident);
+    return resident;
+}
+
+void resident_destroy(Resident *resident) {
+    if (!resident)
+        return;
+    const ResidentPlan &plan = resident->arguments.plan;
+    void *blocks[] = {plan.shares,     plan.lanes,   plan.spans,
+                      plan.ghost_rows, plan.columns, resident->arguments.sum_mail};
+    for (void *block : blocks)
+        device_free(resident->device, block);
+    free(resident);
+}
+
+void resident_iterate(Resident *resident, const Engine *engine, int count) {
+    constexpr unsigned MOST_EXCHANGES = 4; // in one iteration
+    ResidentArguments &a = resident->arguments;
+    if (a.first_exchange > UINT_MAX / 2) {
+        device_fill(resident->device, a.sum_mail, 0, resident->mail_bytes);
+        a.first_exchange = 0;
+    }
+    a.tiles = *csr5_gpu_tiles(engine->a);
+    for (int v = 0; v < MAX_VECTORS; v++)
+        a.vector[v] = engine->vector[v];
+    a.inverse = engine->m->inverse_diagonal;
+    a.state = engine->state;
+    a.iterations = count;
+    a.tally = engine->meter ? engine->meter->tally : nullptr;
+    launch_as(resident->device, a.plan.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
+              a.plan.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
+    a.first_exchange += MOST_EXCHANGES * (unsigned)count;
+}

@@ -1,0 +1,300 @@
+// What each thread of the resident kernel holds, and how it runs products and sweeps.
+//
+// A thread keeps its rows of every vector in registers, and its own copy of the state. All threads get the
+// same sums and run the same scalar functions, so they agree on every decision without being told.
+#pragma once
+
+#include "solver/engines/gpu_row.cuh"
+#include "solver/engines/resident/exchange.cuh"
+#include "spmv/gpu/segmented_sum.cuh"
+
+#define FOR_EACH_ROW(j) _Pragma("unroll") for (int j = 0; j < ROWS; j++)
+#define FOR_EACH_SUM(i) _Pragma("unroll") for (int i = 0; i < MAX_SUMS; i++) if (summed >> i & 1)
+
+namespace { // these types differ with Real
+
+struct alignas(2 * sizeof(Real)) ValuePair {
+    Real first, second;
+};
+
+// Its row j is the block's row j * RESIDENT_THREADS + thread.
+template <Reach REACH, int ROWS>
+struct Worker {
+    const ResidentArguments &a;
+    Share share;
+    ResidentRoom *room;
+    Real *values, *x, *staged;
+    uint16_t *columns;
+    LaneDesc desc;
+    unsigned exchange, products = 0;
+    bool timing;
+
+    State s;
+    Real held[ROWS][MAX_VECTORS], inverse[ROWS];
+    int link[ROWS]; // of a ghost, its row in the matrix; of an own row, its TileSpan
+
+    __device__ __forceinline__ explicit Worker(const ResidentArguments &arguments) : a(arguments) {}
+
+    static __device__ __forceinline__ int place(int j) { return j * RESIDENT_THREADS + (int)threadIdx.x; }
+    __device__ __forceinline__ bool owns(int j) const { return place(j) < share.own; }
+    __device__ __forceinline__ bool holds(int j) const { return owns(j) || is_ghost(j); }
+    __device__ __forceinline__ bool is_ghost(int j) const {
+        return REACH != REACH_BLOCK && (unsigned)(place(j) - share.own) < (unsigned)share.ghosts;
+    }
+
+    __device__ __forceinline__ void lap(Part part) {
+        if (!timing)
+            return;
+        const long long now = clock64();
+        room->cycles[part] += now - room->lap_start;
+        room->laps[part]++;
+        room->lap_start = now;
+    }
+
+    // Values lie in pairs, so that a warp's loads are free of bank conflicts.
+    static __device__ __forceinline__ int value_place(int thread, int i) {
+        return (i / 2 * RESIDENT_THREADS + thread) * 2 + i % 2;
+    }
+
+    __device__ __forceinline__ void load_tiles() {
+        const int thread = (int)threadIdx.x;
+        desc = a.plan.lanes[blockIdx.x * RESIDENT_THREADS + thread];
+        for (int i = 0; i < share.sigma; i += RESIDENT_PIECE) {
+            const int at = resident_place(thread, i);
+            *(uint2 *)(columns + at) = *(const uint2 *)(a.plan.columns + share.first_column + at);
+#pragma unroll
+            for (int e = i; e < i + RESIDENT_PIECE; e++) {
+                const int k = thread * share.sigma + e;
+                values[value_place(thread, e)] =
+                    k < share.entries ? (Real)value_at(a.tiles, share.first_entry + k) : 0;
+            }
+        }
+    }
+
+    // Only the vectors that one iteration hands to the next are loaded and stored.
+    template <unsigned LASTING>
+    __device__ __forceinline__ void load_rows() {
+        FOR_EACH_ROW (j) {
+            int row = share.first_row + place(j);
+            link[j] = 0;
+            if (owns(j))
+                link[j] = a.plan.spans[row].first | a.plan.spans[row].last << 8;
+            else if (holds(j))
+                link[j] = row = a.plan.ghost_rows[share.first_ghost + place(j) - share.own];
+            inverse[j] = holds(j) && a.inverse ? ((const Real *)a.inverse)[row] : (Real)s.uniform;
+#pragma unroll
+            for (int v = 0; v < MAX_VECTORS; v++)
+                held[j][v] = LASTING >> v & 1 && holds(j) ? ((const Real *)a.vector[v])[row] : 0;
+        }
+    }
+
+    template <unsigned LASTING>
+    __device__ __forceinline__ void store_rows() {
+        FOR_EACH_ROW (j)
+#pragma unroll
+            for (int v = 0; v < MAX_VECTORS; v++)
+                if (LASTING >> v & 1 && owns(j))
+                    ((Real *)a.vector[v])[share.first_row + place(j)] = held[j][v];
+    }
+
+    // Field by field: whatever is stored here takes registers throughout.
+    template <int SCALARS_END>
+    __device__ __forceinline__ void store_state() const {
+        Recurrence &k = a.state->k;
+        k.halt = s.k.halt;
+        k.settled = s.k.settled;
+        k.keep_now = s.k.keep_now;
+        k.iteration = s.k.iteration;
+        k.squared_residual = s.k.squared_residual;
+        k.squared_kept = s.k.squared_kept;
+        k.squared_floor = s.k.squared_floor;
+#pragma unroll
+        for (int c = FIRST_OWN_SCALAR; c < SCALARS_END; c++)
+            k.scalar[c] = s.k.scalar[c];
+    }
+
+    __device__ __forceinline__ Letter *row_box(int row) const {
+        return a.row_mail + (products & 1) * a.rows + row;
+    }
+
+    __device__ __forceinline__ Letter *sum_box(int i, int sender) const {
+        return a.sum_mail + ((exchange & 1) * a.plan.blocks + sender) * LETTERS_IN_A_LINE + i;
+    }
+
+    // Waits for the sums of block `sender`, if there is one, and for this thread's ghosts of Y, if Y is not
+    // negative. All the reads of one round are in flight together.
+    template <int Y>
+    __device__ __forceinline__ void receive(int sender, unsigned summed, double (&sum)[MAX_SUMS]) {
+        const bool listens = sender < a.plan.blocks;
+        for (bool complete = false; !complete; let_others_run()) {
+            Letter ghost[ROWS], part[MAX_SUMS];
+            FOR_EACH_ROW (j)
+                if (Y >= 0 && is_ghost(j))
+                    ghost[j] = peek(row_box(link[j]));
+            FOR_EACH_SUM (i)
+                part[i] = listens ? peek(sum_box(i, sender)) : sealed(0, exchange);
+            complete = true;
+            FOR_EACH_ROW (j) {
+                if (Y >= 0 && is_ghost(j)) {
+                    complete &= belongs_to(ghost[j], exchange);
+                    held[j][Y < 0 ? 0 : Y] = (Real)content(ghost[j]);
+                }
+            }
+            FOR_EACH_SUM (i) {
+                complete &= belongs_to(part[i], exchange);
+                sum[i] = content(part[i]);
+            }
+        }
+    }
+
+    // Each block sends its sums to all, and all add them up in the same order.
+    template <int Y>
+    __device__ __forceinline__ void sum_over_blocks(unsigned summed, double (&sum)[MAX_SUMS]) {
+        const int thread = (int)threadIdx.x;
+        FOR_EACH_SUM (i)
+            if (thread == 0)
+                send(sum_box(i, (int)blockIdx.x), sum[i], exchange);
+        wait_for_delivery();
+        receive<Y>(thread, summed, sum);
+        if (thread / WARP * WARP < a.plan.blocks) {
+            FOR_EACH_SUM (i)
+                sum[i] = warp_sum(sum[i]);
+            FOR_EACH_SUM (i)
+                if (thread % WARP == 0)
+                    room->block_sums[i][thread / WARP] = sum[i];
+        }
+        __syncthreads();
+        FOR_EACH_SUM (i) {
+            const double *part = room->block_sums[i];
+            sum[i] = ((part[0] + part[1]) + (part[2] + part[3])) + part[4];
+        }
+    }
+
+    // Gives every thread the totals. After a product, the ghosts of its result Y arrive meanwhile.
+    template <int Y>
+    __device__ __forceinline__ void sum_everywhere(unsigned summed, double (&sum)[MAX_SUMS]) {
+        const int thread = (int)threadIdx.x;
+        double(*warp_sums)[WARP] = room->warp_sums[exchange & 1];
+        FOR_EACH_SUM (i)
+            sum[i] = warp_sum(sum[i]);
+        FOR_EACH_SUM (i)
+            if (thread % WARP == 0)
+                warp_sums[i][thread / WARP] = sum[i];
+        __syncthreads();
+        if (REACH == REACH_BLOCK || thread < WARP) {
+            FOR_EACH_SUM (i)
+                sum[i] = warp_sum(warp_sums[i][thread % WARP]);
+        }
+        if constexpr (REACH != REACH_BLOCK)
+            sum_over_blocks<Y>(summed, sum);
+        exchange++;
+        lap(PART_DOT);
+    }
+
+    __device__ __forceinline__ void multiply_tile() {
+        const int thread = (int)threadIdx.x;
+        Real sum = 0, *next = staged + desc.y_offset;
+        unsigned flags = desc.bit_flag;
+#pragma unroll 2
+        for (int i = 0; i < share.sigma; i += RESIDENT_PIECE, flags >>= RESIDENT_PIECE) {
+            const uint2 packed = *(const uint2 *)(columns + resident_place(thread, i));
+            const ValuePair low = *(const ValuePair *)(values + value_place(thread, i));
+            const ValuePair high = *(const ValuePair *)(values + value_place(thread, i + 2));
+            const Real value[] = {low.first, low.second, high.first, high.second};
+            const Real entry[] = {x[packed.x & 0xffff], x[packed.x >> 16], x[packed.y & 0xffff],
+                                  x[packed.y >> 16]};
+            // Each store has registers of its own, or the sums would wait until it had read them.
+            Real so_far[RESIDENT_PIECE];
+#pragma unroll
+            for (int e = 0; e < RESIDENT_PIECE; e++) {
+                so_far[e] = sum + value[e] * entry[e];
+                sum = flags >> e & 1 ? 0 : so_far[e];
+            }
+#pragma unroll
+            for (int e = 0; e < RESIDENT_PIECE; e++)
+                if (flags >> e & 1)
+                    next[__popc(flags & ((1U << e) - 1))] = so_far[e];
+            next += __popc(flags & ((1U << RESIDENT_PIECE) - 1));
+        }
+        const Real handed = segmented_sum(sum, desc.bit_flag != 0);
+        if (desc.bit_flag)
+            staged[desc.y_offset] += handed;
+        if (thread % WARP == WARP - 1)
+            room->open[thread / WARP] = sum;
+    }
+
+    template <int Y, int X, int WITH, ProductSums SUMS>
+    __device__ __forceinline__ void product() {
+        static_assert(SUMS != NO_SUMS, "ghosts travel with the sums");
+        if (s.k.halt)
+            return;
+        FOR_EACH_ROW (j)
+            if (holds(j))
+                x[place(j)] = held[j][X];
+        __syncthreads();
+        if ((int)threadIdx.x / WARP * WARP * share.sigma < share.entries)
+            multiply_tile();
+        __syncthreads();
+        double sum[MAX_SUMS] = {};
+        FOR_EACH_ROW (j) {
+            if (!owns(j))
+                continue;
+            Real y = staged[place(j)];
+#pragma unroll 1
+            for (int tile = link[j] & 0xff; tile < link[j] >> 8; tile++) // calibration
+                y += (Real)room->open[tile];
+            held[j][Y] = y;
+            if constexpr (REACH != REACH_BLOCK)
+                send(row_box(share.first_row + place(j)), y, exchange);
+            sum[0] += (double)held[j][WITH] * (double)y;
+            sum[1] += (double)y * (double)y;
+        }
+        lap(PART_SPMV);
+        sum_everywhere<Y>(SUMS == DOT_ONLY ? 1 : 3, sum);
+        products++;
+        s.k.product_dot = sum[0];
+        s.k.product_square = SUMS == DOT_ONLY ? 0 : sum[1];
+    }
+
+    template <Gate GATE, Scalars BEFORE, typename Steps, Scalars AFTER>
+    __device__ __forceinline__ void sweep() {
+        if (GATE == WHILE_RUNNING && s.k.halt)
+            s.k.settled = 1;
+        if (!s.k.settled)
+            BEFORE(&s);
+        if (s.k.settled)
+            return;
+        const Row touched = Steps::touched();
+        Row row = row_with_scalars(s);
+        double sum[MAX_SUMS] = {};
+        FOR_EACH_ROW (j) {
+            if (ROWS > 3 && !holds(j)) // a few rows of zeros cost less than the branches
+                continue;
+#pragma unroll
+            for (int v = 0; v < MAX_VECTORS; v++)
+                row.value[v] = held[j][v];
+            Steps::run(&row, inverse[j]);
+#pragma unroll
+            for (int v = 0; v < MAX_VECTORS; v++)
+                if (v != KEPT)
+                    held[j][v] = row.value[v];
+            if (!owns(j)) // ghosts come last, so the sums so far are those of own rows
+                continue;
+            if (touched.writes >> KEPT & 1 && s.k.keep_now)
+                ((Real *)a.vector[KEPT])[share.first_row + place(j)] = row.value[KEPT];
+#pragma unroll
+            for (int i = 0; i < MAX_SUMS; i++)
+                sum[i] = row.sum[i];
+        }
+        lap(PART_UPDATE);
+        if (touched.summed)
+            sum_everywhere<-1>(touched.summed, sum);
+#pragma unroll
+        for (int i = 0; i < MAX_SUMS; i++)
+            if (touched.summed >> i & 1)
+                s.k.sum[i] = sum[i];
+        AFTER(&s);
+    }
+};
+
+} // namespace
