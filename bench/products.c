@@ -3,7 +3,6 @@
 
 #include "bench/peers.h"
 #include "bench/sections.h"
-#include "spmv/cusparse.h"
 #include "spmv/timing.h"
 
 // NaN where there is no operator.
@@ -24,7 +23,7 @@ static Operator *our_operator(Bench *bench, const Problem *problem, OperatorOpti
 
 static Operator *cusparse_operator(Bench *bench, const Problem *problem, bool alg1) {
     Csr copy = copy_of_matrix(bench->device, problem);
-    return cusparse_adopt_with(bench->device, &copy, &(OperatorOptions){0}, (CusparseSettings){.alg1 = alg1});
+    return cusparse_adopt(bench->device, &copy, &(OperatorOptions){.cusparse_alg1 = alg1});
 }
 
 static double seconds_then_destroy(Operator *op, const Problem *problem, const char *who, Row *row) {
@@ -66,8 +65,8 @@ static double report_our_product(Bench *bench, const Problem *problem, Operator 
     if (!op)
         return NAN;
     const double seconds = checked_seconds(op, problem, "CSR5", row);
-    put_number(row, "sigma", op->sigma);
-    put_text(row, "layout", op->layout);
+    put_number(row, "sigma", op->csr5->sigma);
+    put_text(row, "layout", op->csr5->layout);
     put_number(row, "mb", operator_product_bytes(op) / 1e6);
     put_number(row, "us", seconds * MICRO);
     put_number(row, "over_floor", seconds * bench->bandwidth / operator_product_bytes(op));
@@ -119,7 +118,7 @@ static double conversion_seconds(Bench *bench, const Problem *problem, bool cold
     Operator *op =
         time_conversion(bench->device, &copy, &(OperatorOptions){.timed = stages != NULL}, &seconds);
     if (op && stages)
-        *stages = op->conversion;
+        *stages = op->csr5->conversion;
     operator_destroy(op);
     return op ? seconds : NAN;
 }

@@ -25,16 +25,16 @@ typedef struct {
     int32_t *first_row;
     int64_t *first_entry;
     const char *origin;
-} Partition;
+} BlockPartition;
 
-static void add_block(Partition *p, int32_t size) {
+static void add_block(BlockPartition *p, int32_t size) {
     p->first_row[p->count + 1] = p->first_row[p->count] + size;
     p->first_entry[p->count + 1] = p->first_entry[p->count] + (int64_t)size * size;
     p->largest = (int32_t)max64(p->largest, size);
     p->count++;
 }
 
-static void partition_evenly(Partition *p, int size) {
+static void partition_evenly(BlockPartition *p, int size) {
     p->origin = "of the size asked for";
     while (p->first_row[p->count] < p->rows)
         add_block(p, (int32_t)min64(size, p->rows - p->first_row[p->count]));
@@ -49,7 +49,7 @@ static int32_t twins_from(const uint8_t *relation, int32_t row, int32_t rows) {
 
 // The unknowns of one mesh node have rows with the same pattern. Where few rows are such twins, the blocks
 // would be Jacobi's, so coupled neighbours are joined.
-static void partition_naturally(Partition *p, const uint8_t *relation) {
+static void partition_naturally(BlockPartition *p, const uint8_t *relation) {
     int64_t twins = 0;
     for (int32_t i = 0; i < p->rows; i++)
         twins += relation[i] == ROW_TWIN;
@@ -67,7 +67,7 @@ static void partition_naturally(Partition *p, const uint8_t *relation) {
     }
 }
 
-static void find_natural_blocks(Device *device, const Csr *a, Partition *p) {
+static void find_natural_blocks(Device *device, const Csr *a, BlockPartition *p) {
     uint8_t *on_device = device_alloc(device, a->rows, 1), *relation = host_alloc(&device->error, a->rows, 1);
     relate_rows(device, a->rows, (RowRelations){*a, on_device});
     if (device_download(device, relation, on_device, (size_t)a->rows))
@@ -76,7 +76,7 @@ static void find_natural_blocks(Device *device, const Csr *a, Partition *p) {
     free(relation);
 }
 
-static bool partition_rows(Device *device, const Csr *a, int block_size, Partition *p) {
+static bool partition_rows(Device *device, const Csr *a, int block_size, BlockPartition *p) {
     p->rows = a->rows;
     p->first_row = host_zeroed(&device->error, (int64_t)a->rows + 1, sizeof *p->first_row);
     p->first_entry = host_zeroed(&device->error, (int64_t)a->rows + 1, sizeof *p->first_entry);
@@ -89,7 +89,7 @@ static bool partition_rows(Device *device, const Csr *a, int block_size, Partiti
     return device_ok(device);
 }
 
-static void upload_layout(Device *device, const Partition *p, BlockLayout *blocks) {
+static void upload_layout(Device *device, const BlockPartition *p, BlockLayout *blocks) {
     const int64_t bounds = (int64_t)p->count + 1;
     blocks->first_row = device_alloc(device, bounds, sizeof *p->first_row);
     blocks->first_entry = device_alloc(device, bounds, sizeof *p->first_entry);
@@ -100,7 +100,7 @@ static void upload_layout(Device *device, const Partition *p, BlockLayout *block
 }
 
 // Returns how many blocks could not be inverted.
-static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Partition *p,
+static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const BlockPartition *p,
                       const BlockLayout *blocks) {
     Device *device = setup->a->device;
     const bool single = blocks->precision == PRECISION_SINGLE;
@@ -112,7 +112,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Part
         .definite = setup->shape != SHAPE_ANY,
         .sign = setup->shape == SHAPE_DEFINITE && negative ? -1 : 1,
         .negligible = single ? 64 * (double)FLT_EPSILON : 4096 * DBL_EPSILON,
-        .for_zero = ldexp(1, (int)max64(-100, min64(100, -setup->a->scale_exponent))),
+        .for_zero = one_in_scale(setup->a),
         .dense = single ? wide : blocks->inverse,
         .scales = device_alloc(device, 2 * (int64_t)a->rows, sizeof(double)),
         .exchanged = device_alloc(device, a->rows, sizeof(int32_t)),
@@ -128,7 +128,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Part
     return fallen_back;
 }
 
-static void describe(BlockJacobi *m, const PreconditionerSetup *setup, const Partition *p,
+static void describe(BlockJacobi *m, const PreconditionerSetup *setup, const BlockPartition *p,
                      int32_t fallen_back) {
     const double real = (double)precision_bytes(m->blocks.precision);
     m->base.bytes_moved =
@@ -172,7 +172,7 @@ Preconditioner *block_jacobi_create(const PreconditionerSetup *setup) {
     m->rows = setup->a->rows;
     m->blocks.precision = setup->a->precision;
     Csr a = {0};
-    Partition p = {0};
+    BlockPartition p = {0};
     if (operator_export_csr(setup->a, &a) && partition_rows(device, &a, setup->block_size, &p)) {
         upload_layout(device, &p, &m->blocks);
         describe(m, setup, &p, invert(setup, &a, &p, &m->blocks));
@@ -180,8 +180,5 @@ Preconditioner *block_jacobi_create(const PreconditionerSetup *setup) {
     csr_device_free(device, &a);
     free(p.first_row);
     free(p.first_entry);
-    if (device_ok(device))
-        return &m->base;
-    block_jacobi_destroy(&m->base);
-    return NULL;
+    return &m->base;
 }

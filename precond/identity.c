@@ -6,31 +6,26 @@
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
 
-typedef struct {
-    Preconditioner base;
-    int scale_exponent;
-} Identity;
-
 static void destroy(Preconditioner *m) {
     free(m);
 }
 
-void identity_update(Preconditioner *m, double largest_magnitude) {
-    const int exponent =
-        largest_magnitude > 0 ? ilogb(largest_magnitude) + ((Identity *)m)->scale_exponent : 0;
+static void update(Preconditioner *m, const PreconditionerSetup *setup) {
+    const double largest = setup->facts->largest_magnitude;
+    const int exponent = largest > 0 ? ilogb(largest) + setup->a->scale_exponent : 0;
     m->uniform = ldexp(1, (int)min64(1000, -exponent));
 }
 
 Preconditioner *identity_create(const PreconditionerSetup *setup) {
     const Operator *a = setup->a;
-    Identity *identity = host_zeroed(&a->device->error, 1, sizeof *identity);
-    if (!identity)
+    Preconditioner *m = host_zeroed(&a->device->error, 1, sizeof *m);
+    if (!m)
         return NULL;
-    *identity = (Identity){{.device = a->device,
-                            .destroy = destroy,
-                            .capturable = true,
-                            .bytes_moved = 2.0 * a->rows * (double)precision_bytes(a->precision)},
-                           a->scale_exponent};
-    identity_update(&identity->base, setup->facts->largest_magnitude);
-    return &identity->base;
+    *m = (Preconditioner){.device = a->device,
+                          .update = update,
+                          .destroy = destroy,
+                          .capturable = true,
+                          .bytes_moved = 2.0 * a->rows * (double)precision_bytes(a->precision)};
+    update(m, setup);
+    return m;
 }

@@ -5,48 +5,35 @@
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
 
-typedef struct {
-    Preconditioner base;
-    const Operator *a;
-    bool positive;
-} Jacobi;
-
 static void destroy(Preconditioner *m) {
     device_free(m->device, m->inverse_diagonal);
     free(m);
 }
 
-void jacobi_update(Preconditioner *m, const double *diagonal) {
-    const Jacobi *jacobi = (const Jacobi *)m;
-    const Operator *a = jacobi->a;
-    const double one_in_scale = ldexp(1, (int)max64(-100, min64(100, -a->scale_exponent)));
-    invert_diagonal(
-        m->device, a->rows,
-        (DiagonalInversion){diagonal, m->inverse_diagonal, a->precision, jacobi->positive, one_in_scale});
+static void update(Preconditioner *m, const PreconditionerSetup *setup) {
+    Operator *a = setup->a;
+    double *fetched = setup->diagonal ? NULL : device_alloc(m->device, a->rows, sizeof *fetched);
+    if (fetched)
+        operator_diagonal(a, fetched);
+    invert_diagonal(m->device, a->rows,
+                    (DiagonalInversion){fetched ? fetched : setup->diagonal, m->inverse_diagonal,
+                                        a->precision, setup->shape == SHAPE_POSITIVE, one_in_scale(a)});
+    device_free(m->device, fetched);
 }
 
 Preconditioner *jacobi_create(const PreconditionerSetup *setup) {
     Operator *a = setup->a;
-    Device *device = a->device;
-    Jacobi *jacobi = host_zeroed(&device->error, 1, sizeof *jacobi);
-    if (!jacobi)
+    Preconditioner *m = host_zeroed(&a->device->error, 1, sizeof *m);
+    if (!m)
         return NULL;
     const size_t size = precision_bytes(a->precision);
-    *jacobi = (Jacobi){{.device = device,
-                        .inverse_diagonal = device_zeroed(device, padded_rows(a->rows), size),
-                        .destroy = destroy,
-                        .capturable = true,
-                        .bytes_moved = 3.0 * a->rows * (double)size},
-                       a,
-                       setup->shape == SHAPE_POSITIVE};
-    double *diagonal = device_alloc(device, a->rows, sizeof *diagonal);
-    operator_diagonal(a, diagonal);
-    jacobi_update(&jacobi->base, diagonal);
-    device_free(device, diagonal);
-    if (!device_ok(device)) {
-        destroy(&jacobi->base);
-        return NULL;
-    }
+    *m = (Preconditioner){.device = a->device,
+                          .inverse_diagonal = device_zeroed(a->device, padded_rows(a->rows), size),
+                          .update = update,
+                          .destroy = destroy,
+                          .capturable = true,
+                          .bytes_moved = 3.0 * a->rows * (double)size};
+    update(m, setup);
     const CsrFacts *facts = setup->facts;
     if (facts->zero_diagonals == 1)
         add_warning(setup->warnings, "the diagonal is zero in row %d; Jacobi takes 1 there",
@@ -54,5 +41,5 @@ Preconditioner *jacobi_create(const PreconditionerSetup *setup) {
     else if (facts->zero_diagonals > 1)
         add_warning(setup->warnings, "the diagonal is zero in %d rows, first in row %d; Jacobi takes 1 there",
                     facts->zero_diagonals, facts->first_zero_diagonal + 1);
-    return &jacobi->base;
+    return m;
 }

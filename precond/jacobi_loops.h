@@ -14,6 +14,6 @@ typedef struct {
 
 LOOP(invert_diagonal, DiagonalInversion) {
     const double inverse = 1 / (a.positive ? fabs(a.diagonal[i]) : a.diagonal[i]);
-    const double largest = a.precision == PRECISION_SINGLE ? 0x1p127 : 0x1p1023;
-    store_real(a.inverse, a.precision, i, fabs(inverse) <= largest ? inverse : a.stand_in);
+    store_real(a.inverse, a.precision, i,
+               fabs(inverse) <= precision_largest(a.precision) ? inverse : a.stand_in);
 }

@@ -28,6 +28,7 @@ typedef struct {
     int block_size; // block-Jacobi: 0 finds the natural blocks
     int effort;     // ILU: 0 is the default, and each step up drops less and allows more fill
     Warnings *warnings;
+    const double *diagonal; // as operator_diagonal() gives it, where the caller has it at hand; or NULL
 } PreconditionerSetup;
 
 typedef struct Preconditioner Preconditioner;
@@ -45,22 +46,32 @@ struct Preconditioner {
     void *inverse_diagonal;
     double uniform;
 
+    // Follows new values in the same operator, and keeps its arrays where they are, so that a captured
+    // `apply` stays valid. Where it is NULL, M has to be created again.
+    void (*update)(Preconditioner *m, const PreconditionerSetup *setup);
     void (*destroy)(Preconditioner *m);
     bool capturable;        // `apply` may run inside a CUDA graph
     double bytes_moved;     // by one application
     char description[2048]; // lines for -v: levels, fill, blocks
 };
 
-// Each returns NULL on failure, with the reason in the device's error.
-Preconditioner *identity_create(const PreconditionerSetup *setup);
-Preconditioner *jacobi_create(const PreconditionerSetup *setup);
-Preconditioner *block_jacobi_create(const PreconditionerSetup *setup);
-Preconditioner *ilu_create(const PreconditionerSetup *setup);
-Preconditioner *amg_create(const PreconditionerSetup *setup);
+// The table of preconditioners: the public id after CGSOLVE_PRECOND_, the name, and the function that creates
+// it.
+#define PRECONDITIONERS(X)                                                                                   \
+    X(JACOBI, "jacobi", jacobi_create)                                                                       \
+    X(NONE, "none", identity_create)                                                                         \
+    X(BLOCK_JACOBI, "block-jacobi", block_jacobi_create)                                                     \
+    X(ILU, "ilu", ilu_create)                                                                                \
+    X(AMG, "amg", amg_create)
 
-// After the operator's values changed. `diagonal` is on the device, as operator_diagonal() gives it.
-void jacobi_update(Preconditioner *m, const double *diagonal);
-void identity_update(Preconditioner *m, double largest_magnitude);
+// A failure is left in the device's error. What the function returned is then fit only to be destroyed.
+#define DECLARE_CREATE(id, name, create) Preconditioner *create(const PreconditionerSetup *setup);
+PRECONDITIONERS(DECLARE_CREATE)
+
+// What stands in for the inverse of a zero: the 1 of the matrix before the operator's scaling.
+static inline double one_in_scale(const Operator *a) {
+    return ldexp(1, (int)max64(-100, min64(100, -a->scale_exponent)));
+}
 
 static inline void preconditioner_destroy(Preconditioner *m) {
     if (m)

@@ -1,6 +1,7 @@
 // Spellings for code that both the C compiler and nvcc compile.
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,6 +25,15 @@ typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 
 PORTABLE size_t precision_bytes(Precision precision) {
     return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
+}
+
+PORTABLE double precision_epsilon(Precision precision) {
+    return precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+}
+
+// The largest power of two.
+PORTABLE double precision_largest(Precision precision) {
+    return precision == PRECISION_SINGLE ? 0x1p127 : 0x1p1023;
 }
 
 PORTABLE int64_t divide_up(int64_t count, int64_t group) {

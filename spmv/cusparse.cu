@@ -1,10 +1,8 @@
 // cuSPARSE's CSR product as an Operator, for comparison with CSR5.
-#include "spmv/cusparse.h"
+#include "spmv/operator.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/atomic.h"
 #include "runtime/memory.h"
@@ -16,7 +14,7 @@ namespace {
 enum { BLOCK = 256, MOST_VALUE_BLOCKS = 1024, VECTOR_ALIGNMENT = 16, ROW_LANES = 8 };
 
 // cuSPARSE wants offsets and columns of one width.
-struct Indices {
+struct IndexArray {
     void *data;
     bool wide;
 
@@ -32,7 +30,7 @@ struct Indices {
 struct CusparseCsr {
     Operator base;
     CusparseCall call;
-    Indices row_start, column;
+    IndexArray row_start, column;
     void *value;
     void *aligned_x, *aligned_y; // stand in for vectors that aren't aligned as cuSPARSE needs
 };
@@ -42,7 +40,7 @@ void launch_over(Device *device, void (*kernel)(Parameters...), int64_t count, A
     launch(device, kernel, divide_up(count, BLOCK), BLOCK, 0, count, arguments...);
 }
 
-__global__ void copy_indices(int64_t count, Indices to, Indices from) {
+__global__ void copy_indices(int64_t count, IndexArray to, IndexArray from) {
     const int64_t i = thread_index();
     if (i < count)
         to.set(i, from.get(i));
@@ -127,32 +125,25 @@ void write_diagonal(Operator *a, double *diagonal) {
     launch_over(a->device, search_diagonal, a->rows, *(CusparseCsr *)a, diagonal);
 }
 
-double set_values(Operator *a, const double *values, const DiagonalUse *use) {
+double set_values(Operator *a, const double *values, double *diagonal) {
     Device *device = a->device;
     int64_t *largest_bits = (int64_t *)device_zeroed(device, 1, sizeof(int64_t));
     launch(device, store_values, min64(divide_up(a->nnz, BLOCK), MOST_VALUE_BLOCKS), BLOCK, 0, a->nnz,
            ((CusparseCsr *)a)->value, a->precision, values, a->scale_exponent, largest_bits);
-    if (use) {
-        write_diagonal(a, use->entries);
-        use->queue(use->context, use->entries);
-    }
+    if (diagonal)
+        write_diagonal(a, diagonal);
     double largest = 0;
     device_download(device, &largest, largest_bits, sizeof largest);
     device_free(device, largest_bits);
-    return isnan(largest) ? INFINITY : largest;
+    return largest;
 }
 
-bool export_csr(Operator *a, Csr *csr) {
+void export_csr(Operator *a, Csr *csr) {
     const CusparseCsr *m = (CusparseCsr *)a;
     Device *device = a->device;
-    if (!csr_device_alloc(device, csr, a->rows, a->columns, a->nnz))
-        return false;
-    launch_over(device, copy_indices, (int64_t)a->rows + 1, Indices{csr->row_start, true}, m->row_start);
-    launch_over(device, copy_indices, a->nnz, Indices{csr->column, false}, m->column);
+    launch_over(device, copy_indices, (int64_t)a->rows + 1, IndexArray{csr->row_start, true}, m->row_start);
+    launch_over(device, copy_indices, a->nnz, IndexArray{csr->column, false}, m->column);
     launch_over(device, copy_reals, a->nnz, csr->value, PRECISION_DOUBLE, m->value, a->precision, 1.0);
-    if (!device_ok(device))
-        csr_device_free(device, csr);
-    return device_ok(device);
 }
 
 void destroy(Operator *a) {
@@ -166,12 +157,12 @@ void destroy(Operator *a) {
 
 // Takes `array` over if it has the right width already, and otherwise replaces it.
 template <typename Index>
-Indices adopt_indices(Device *device, Index **array, int64_t count, bool wide) {
-    const Indices given = {*array, sizeof(Index) == sizeof(int64_t)};
+IndexArray adopt_indices(Device *device, Index **array, int64_t count, bool wide) {
+    const IndexArray given = {*array, sizeof(Index) == sizeof(int64_t)};
     *array = nullptr;
     if (given.wide == wide)
         return given;
-    const Indices resized = {device_alloc(device, count, wide ? sizeof(int64_t) : sizeof(int32_t)), wide};
+    const IndexArray resized = {device_alloc(device, count, wide ? sizeof(int64_t) : sizeof(int32_t)), wide};
     launch_over(device, copy_indices, count, resized, given);
     device_free(device, given.data);
     return resized;
@@ -192,11 +183,9 @@ void adopt_arrays(CusparseCsr *m, Csr *a, bool wide) {
     if (m->value != values || m->base.scale_exponent != 0)
         operator_set_values(&m->base, values, nullptr);
     m->aligned_x = device_zeroed(device, a->columns, real_bytes);
-    m->aligned_y = device_zeroed(device, a->rows, real_bytes);
+    m->base.unfinished_y = m->aligned_y = device_zeroed(device, a->rows, real_bytes);
     m->base.bytes_read =
         (double)a->nnz * (double)(real_bytes + index_bytes) + (a->rows + 1.0) * (double)index_bytes;
-    (void)snprintf(m->base.layout, sizeof m->base.layout, "CSR, %zu-bit columns, %zu-bit values",
-                   8 * index_bytes, 8 * real_bytes);
 }
 
 void describe_and_preprocess(CusparseCsr *m) {
@@ -212,30 +201,26 @@ void describe_and_preprocess(CusparseCsr *m) {
     call->multiply(1, m->aligned_x, 0, m->aligned_y);
 }
 
-const OperatorMethods methods = {multiply, write_residual, set_values, write_diagonal, export_csr, destroy};
+const EntryAccess ENTRIES = {write_residual, set_values, write_diagonal, export_csr};
 
 } // namespace
 
-Operator *cusparse_adopt_with(Device *device, Csr *a, const OperatorOptions *options,
-                              CusparseSettings settings) {
+Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options) {
     if (!device->is_gpu)
         fail(&device->error, STATUS_BAD_ARGUMENT, "cuSPARSE needs a GPU");
     const Cusparse *library = device_ok(device) ? device_cusparse(device) : nullptr;
     CusparseCsr *m = library ? (CusparseCsr *)host_zeroed(&device->error, 1, sizeof *m) : nullptr;
     if (m) {
-        m->base.methods = &methods;
-        m->base.device = device;
-        m->base.rows = a->rows;
-        m->base.columns = a->columns;
-        m->base.nnz = a->nnz;
-        m->base.precision = options->precision;
-        m->base.scale_exponent = options->scale_exponent;
+        m->base = operator_base(device, a, options);
+        m->base.apply = multiply;
+        m->base.destroy = destroy;
+        m->base.entries = &ENTRIES;
         m->call.device = device;
         m->call.library = library;
         m->call.precision = options->precision;
-        m->call.algorithm = settings.alg1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
+        m->call.algorithm = options->cusparse_alg1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
         // The margin keeps cuSPARSE's own 32-bit arithmetic clear of overflow.
-        adopt_arrays(m, a, settings.wide_indices || a->nnz + a->rows > INT32_MAX - (1 << 20));
+        adopt_arrays(m, a, options->cusparse_wide_indices || a->nnz + a->rows > INT32_MAX - (1 << 20));
         if (a->nnz > 0)
             describe_and_preprocess(m);
     }
@@ -244,8 +229,4 @@ Operator *cusparse_adopt_with(Device *device, Csr *a, const OperatorOptions *opt
         return (Operator *)m;
     operator_destroy((Operator *)m);
     return nullptr;
-}
-
-Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options) {
-    return cusparse_adopt_with(device, a, options, CusparseSettings{});
 }

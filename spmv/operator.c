@@ -2,6 +2,7 @@
 
 #include "spmv/cpu/csr5_cpu.h"
 #include "spmv/gpu/csr5_gpu.h"
+#include "spmv/operator_loops.h"
 
 static Operator *convert(Device *device, Csr *a, bool adopt, const OperatorOptions *options) {
 #ifdef CGSOLVE_CUDA
@@ -23,4 +24,61 @@ Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options) {
 const int *csr5_sigmas(const Device *device) {
     static const int gpu_sigmas[] = {GPU_SIGMAS, 0};
     return device->is_gpu ? gpu_sigmas : csr5_cpu_sigmas();
+}
+
+Operator operator_base(Device *device, const Csr *a, const OperatorOptions *options) {
+    return (Operator){.device = device,
+                      .rows = a->rows,
+                      .columns = a->columns,
+                      .nnz = a->nnz,
+                      .precision = options->precision,
+                      .scale_exponent = options->scale_exponent};
+}
+
+bool operator_multiply(Operator *a, const Product *product) {
+    const bool finish_here = a->unfinished_y && (product->scale || product->add);
+    const Product plain = {product->alpha, product->beta, product->x, product->z,
+                           .y = finish_here ? a->unfinished_y : product->y};
+    if (device_ok(a->device))
+        a->apply(a, a->unfinished_y ? &plain : product);
+    if (finish_here)
+        add_scaled(
+            a->device, a->rows,
+            (ScaledSum){a->precision, 1, plain.y, product->scale, product->add, product->y, product->skip});
+    return product->sums && !a->unfinished_y;
+}
+
+static bool has_entries(Operator *a) {
+    return a->entries ? device_ok(a->device)
+                      : fail(&a->device->error, STATUS_BAD_ARGUMENT,
+                             "the matrix's entries are needed, but it gives only products");
+}
+
+void operator_residual(Operator *a, Residual residual) {
+    if (has_entries(a))
+        a->entries->residual(a, residual);
+}
+
+double operator_set_values(Operator *a, const double *values, double *diagonal) {
+    const double largest = has_entries(a) ? a->entries->set_values(a, values, diagonal) : 0;
+    return isnan(largest) ? INFINITY : largest;
+}
+
+void operator_diagonal(Operator *a, double *diagonal) {
+    if (has_entries(a))
+        a->entries->diagonal(a, diagonal);
+}
+
+bool operator_export_csr(Operator *a, Csr *csr) {
+    *csr = (Csr){0};
+    if (has_entries(a) && csr_device_alloc(a->device, csr, a->rows, a->columns, a->nnz))
+        a->entries->export_csr(a, csr);
+    if (!device_ok(a->device))
+        csr_device_free(a->device, csr);
+    return device_ok(a->device);
+}
+
+void operator_destroy(Operator *a) {
+    if (a)
+        a->destroy(a);
 }

@@ -13,11 +13,11 @@ typedef struct {
     const void *x;
     const void *z; // not read when beta is 0
     void *y;
-    // The rest is optional, and only for an operator that `fuses`.
+    // The rest is optional.
     const void *scale, *add;
     const void *dot_with; // with `sums`: sums[0] = dot_with . y and sums[1] = y . y, both summed in double
     double *sums;         // on the device
-    const int *skip;      // on the device: where it is not 0, the product does nothing
+    const int *skip;      // on the device: where it is not 0, y need not be formed
 } Product;
 
 // How a CSR5 tile stores its columns on the GPU.
@@ -34,49 +34,52 @@ typedef enum {
 // All zeros gives the defaults.
 typedef struct {
     Precision precision;
-    int scale_exponent;  // the operator is 2^scale_exponent A, which keeps single precision in range
-    int sigma;           // 0 chooses it from the matrix
-    ColumnCoding coding; // tiles that don't fit it stay plain
-    bool timed;          // measure the stages of the conversion
+    int scale_exponent;         // the operator is 2^scale_exponent A, which keeps single precision in range
+    int sigma;                  // 0 chooses it from the matrix
+    ColumnCoding coding;        // tiles that don't fit it stay plain
+    bool timed;                 // measure the stages of the conversion
+    bool cusparse_alg1;         // instead of ALG2. It may be faster, but its bits can change from run to run.
+    bool cusparse_wide_indices; // 64 bits even where 32 would do
 } OperatorOptions;
 
 typedef struct {
     double allocation, tile_ptr, tile_desc, transpose; // `transpose` includes coding the columns
 } ConversionSeconds;
 
-// A use for the diagonal of new values. `queue` is called whenever `entries` has been written on the stream,
-// ahead of the operator's wait, which then serves both.
+// How a CSR5 operator is laid out, and what that took.
 typedef struct {
-    double *entries; // on the device
-    void (*queue)(void *context, const double *entries);
-    void *context;
-} DiagonalUse;
+    int omega, sigma;
+    char layout[96]; // in words, such as "8-bit columns, 64-bit values"
+    ConversionSeconds conversion;
+} Csr5Statistics;
 
 typedef struct Operator Operator;
 
+// What an operator that holds its entries can do besides. The functions below describe each.
 typedef struct {
-    void (*multiply)(Operator *a, const Product *product);
     void (*residual)(Operator *a, Residual residual);
-    double (*set_values)(Operator *a, const double *values, const DiagonalUse *use);
+    double (*set_values)(Operator *a, const double *values, double *diagonal);
     void (*diagonal)(Operator *a, double *diagonal);
-    bool (*export_csr)(Operator *a, Csr *csr);
-    void (*destroy)(Operator *a);
-} OperatorMethods;
+    void (*export_csr)(Operator *a, Csr *csr); // into arrays that exist
+} EntryAccess;
 
 // The first member of each implementation's own struct.
 struct Operator {
-    const OperatorMethods *methods;
     Device *device;
     int32_t rows, columns;
-    int64_t nnz;
     Precision precision;
     int scale_exponent;
-    bool fuses;
-    int omega, sigma;  // 0 for cuSPARSE
-    char layout[96];   // in words, such as "8-bit columns, 64-bit values"
+    void (*apply)(Operator *a, const Product *product);
+    void (*destroy)(Operator *a);
+    // An `apply` that knows only y = alpha A x + beta z gives room for a y, and the rest is done for it.
+    void *unfinished_y;
+
+    // Optional.
+    const EntryAccess *entries;
+    const Csr5Statistics *csr5;
+    int64_t nnz;
     double bytes_read; // of the matrix, by one product
     int revision;      // grows whenever a captured product becomes invalid
-    ConversionSeconds conversion;
 };
 
 // The arrays of `a` are on the device and stay the caller's. NULL on failure.
@@ -92,41 +95,29 @@ Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options)
 const int *csr5_sigmas(const Device *device);
 
 // Queued on the stream. It allocates nothing, can be captured, and gives the same bits every time. Products
-// with one operator share scratch space, so they must not overlap.
-static inline void operator_multiply(Operator *a, const Product *product) {
-    if (device_ok(a->device))
-        a->methods->multiply(a, product);
-}
+// with one operator share scratch space, so they must not overlap. Returns whether it took the sums too.
+bool operator_multiply(Operator *a, const Product *product);
+
+// The next four fail where the operator has no entries.
 
 // r = b - Ax with compensated sums, for an operator in double. It is queued as a product is, and allocates
 // nothing. r is an array of its own.
-static inline void operator_residual(Operator *a, Residual residual) {
-    if (device_ok(a->device))
-        a->methods->residual(a, residual);
-}
+void operator_residual(Operator *a, Residual residual);
 
-// Replaces the values by `values` (on the device, in CSR order) and, unless `use` is NULL, does
-// operator_diagonal() too. Waits, and returns the largest magnitude in `values`: infinity if one isn't
-// finite.
-static inline double operator_set_values(Operator *a, const double *values, const DiagonalUse *use) {
-    return device_ok(a->device) ? a->methods->set_values(a, values, use) : 0;
-}
+// Replaces the values by `values` (on the device, in CSR order), and fills `diagonal` on the way unless it is
+// NULL. Waits, and returns the largest magnitude in `values`: infinity if one isn't finite.
+double operator_set_values(Operator *a, const double *values, double *diagonal);
 
 // Writes the operator's `rows` diagonal entries to the device, with 0 for an absent one.
-static inline void operator_diagonal(Operator *a, double *diagonal) {
-    if (device_ok(a->device))
-        a->methods->diagonal(a, diagonal);
-}
+void operator_diagonal(Operator *a, double *diagonal);
 
 // Rebuilds the operator as CSR on the device, for csr_device_free(). The values are scaled and rounded as
 // the operator holds them.
-static inline bool operator_export_csr(Operator *a, Csr *csr) {
-    return device_ok(a->device) && a->methods->export_csr(a, csr);
-}
+bool operator_export_csr(Operator *a, Csr *csr);
 
-static inline void operator_destroy(Operator *a) {
-    if (a)
-        a->methods->destroy(a);
-}
+void operator_destroy(Operator *a);
+
+// For implementations: the members that follow from the matrix and the options.
+Operator operator_base(Device *device, const Csr *a, const OperatorOptions *options);
 
 END_C

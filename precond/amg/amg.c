@@ -55,7 +55,7 @@ static void destroy_hierarchy(Preconditioner *m) {
         operator_destroy(level->prolongation);
         operator_destroy(level->restriction);
         operator_destroy(level->inverse);
-        void *vectors[] = {level->weight, level->work[0], level->work[1], level->unfused, level->r, level->z};
+        void *vectors[] = {level->weight, level->work[0], level->work[1], level->r, level->z};
         for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
             device_free(m->device, vectors[k]);
     }
@@ -65,9 +65,10 @@ static void destroy_hierarchy(Preconditioner *m) {
 // Smoothing alone would cost more products than it saves, and the engines fuse Jacobi into their own kernels.
 static Preconditioner *jacobi_instead(const PreconditionerSetup *setup) {
     Preconditioner *m = jacobi_create(setup);
-    if (m)
-        (void)snprintf(m->description, sizeof m->description,
-                       "1 level, operator complexity 1.00: nothing is worth coarsening, so this is Jacobi");
+    if (!m)
+        return NULL;
+    m->update = NULL; // new values may be worth coarsening
+    describe(m, "1 level, operator complexity 1.00: nothing is worth coarsening, so this is Jacobi");
     return m;
 }
 

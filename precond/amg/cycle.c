@@ -1,6 +1,6 @@
 // The V-cycle. The sweeps after the coarse correction mirror those before it, which makes it symmetric.
-#include "precond/amg/cycle_loops.h"
 #include "precond/amg/hierarchy.h"
+#include "spmv/operator_loops.h"
 
 // One level's system, A x = sign * r.
 typedef struct {
@@ -10,27 +10,9 @@ typedef struct {
     const int *skip;
 } Visit;
 
-static void relax(const Visit *visit, double factor, const void *residual, const void *x, void *y) {
-    const Level *level = visit->level;
-    amg_relax(level->a->device, level->a->rows,
-              (Relaxation){level->a->precision, factor, level->weight, residual, x, y, visit->skip});
-}
-
-static void find_residual(const Visit *visit, const void *x, void *residual) {
-    Operator *a = visit->level->a;
-    const int *skip = a->fuses ? visit->skip : NULL;
-    operator_multiply(
-        a, &(Product){.alpha = -1, .beta = visit->sign, .x = x, .z = visit->r, .y = residual, .skip = skip});
-}
-
 static void sweep(const Visit *visit, int index, const void *x, void *y) {
     const Level *level = visit->level;
     const double damping = level->smoother.damping[index];
-    if (!level->a->fuses) {
-        find_residual(visit, x, level->unfused);
-        relax(visit, damping, level->unfused, x, y);
-        return;
-    }
     operator_multiply(level->a, &(Product){.alpha = -damping,
                                            .beta = damping * visit->sign,
                                            .x = x,
@@ -49,13 +31,20 @@ static void *iterate_after(const Level *level, int sweep_index) {
 static void descend(const Visit *visit) {
     const Level *level = visit->level;
     const int sweeps = level->smoother.sweeps;
-    relax(visit, level->smoother.damping[0] * visit->sign, visit->r, NULL, iterate_after(level, 0));
+    add_scaled(level->a->device, level->a->rows,
+               (ScaledSum){level->a->precision, level->smoother.damping[0] * visit->sign, visit->r,
+                           level->weight, NULL, iterate_after(level, 0), visit->skip});
     for (int k = 1; k < sweeps; k++)
         sweep(visit, k, iterate_after(level, k - 1), iterate_after(level, k));
     if (!level->restriction)
         return;
     void *residual = iterate_after(level, sweeps);
-    find_residual(visit, iterate_after(level, sweeps - 1), residual);
+    operator_multiply(level->a, &(Product){.alpha = -1,
+                                           .beta = visit->sign,
+                                           .x = iterate_after(level, sweeps - 1),
+                                           .z = visit->r,
+                                           .y = residual,
+                                           .skip = visit->skip});
     operator_multiply(level->restriction,
                       &(Product){.alpha = 1, .x = residual, .y = level[1].r, .skip = visit->skip});
 }

@@ -153,8 +153,6 @@ static void allocate_vectors(Device *device, Level *level, int depth) {
         return;
     level->work[0] = device_zeroed(device, rows, size);
     level->work[1] = device_zeroed(device, rows, size);
-    if (!level->a->fuses)
-        level->unfused = device_zeroed(device, rows, size);
 }
 
 bool hierarchy_build(Hierarchy *hierarchy, const PreconditionerSetup *setup) {

@@ -20,8 +20,7 @@ typedef struct {
     bool smoothed;                        // whether the prolongation is
     Operator *inverse;                    // on a last level that is small enough, in place of the smoother
     void *work[2];
-    void *unfused; // where `a` doesn't fuse
-    void *r, *z;   // the cycle's input and output; NULL on level 0
+    void *r, *z; // the cycle's input and output; NULL on level 0
 } Level;
 
 typedef enum {

@@ -117,8 +117,5 @@ Preconditioner *ilu_create(const PreconditionerSetup *setup) {
         describe(ilu, setup, &factors);
     }
     ilu_factors_free(&factors);
-    if (device_ok(device))
-        return &ilu->base;
-    ilu_destroy(&ilu->base);
-    return NULL;
+    return &ilu->base;
 }

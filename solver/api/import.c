@@ -8,14 +8,14 @@
 #include "solver/api/arguments.h"
 #include "solver/api/import_loops.h"
 
-struct Intake {
+struct Import {
     Device *device;
     int64_t given_count, nnz; // before and after duplicates are merged
     Precision precision;      // of the caller's values
     void *source;             // these two are as in Sorting, and NULL where the input was canonical
     int64_t *run_start;
     Faults *faults;
-    void *uploaded; // these two belong to intake_values()
+    void *uploaded; // these two belong to import_values()
     double *gathered;
 };
 
@@ -75,8 +75,8 @@ static const void *within_reach(Device *device, const void *array, int64_t count
 }
 
 // Waits, and returns whether `faults` can be trusted.
-static bool fetch_faults(Intake *intake, Faults *faults) {
-    return device_download(intake->device, faults, intake->faults, sizeof *faults);
+static bool fetch_faults(Import *import, Faults *faults) {
+    return device_download(import->device, faults, import->faults, sizeof *faults);
 }
 
 // One of the indices, as the caller wrote it.
@@ -116,75 +116,75 @@ static bool refuse_index(Device *device, const char *name, Indices indices, int6
 }
 
 // Offsets that disagree with nnz mean that the other arrays may be shorter than it says, so they go first.
-static bool take_offsets(Intake *intake, const Pattern *pattern) {
+static bool take_offsets(Import *import, const Pattern *pattern) {
     Faults faults;
-    intake_offsets(intake->device, (int64_t)pattern->matrix.rows + 1, *pattern);
-    return fetch_faults(intake, &faults) &&
-           (faults.offset == INT64_MAX || refuse_offset(intake->device, pattern, faults.offset));
+    import_offsets(import->device, (int64_t)pattern->matrix.rows + 1, *pattern);
+    return fetch_faults(import, &faults) &&
+           (faults.offset == INT64_MAX || refuse_offset(import->device, pattern, faults.offset));
 }
 
-static bool has_wide_source(const Intake *intake) {
-    return intake->given_count > INT32_MAX;
+static bool has_wide_source(const Import *import) {
+    return import->given_count > INT32_MAX;
 }
 
-static void sort_entries(Intake *intake, const Pattern *pattern, Csr *a) {
-    Device *device = intake->device;
+static void sort_entries(Import *import, const Pattern *pattern, Csr *a) {
+    Device *device = import->device;
     const int32_t rows = a->rows, columns = a->columns;
     const int64_t count = a->nnz;
     Sorting work = {.pattern = *pattern,
                     .count = count,
                     .column_bits = key_bits_for(columns),
-                    .wide_source = has_wide_source(intake)};
+                    .wide_source = has_wide_source(import)};
     const size_t source_bytes = work.wide_source ? sizeof(int64_t) : sizeof(int32_t);
     work.keys = device_alloc(device, count, sizeof *work.keys);
-    work.source = intake->source = device_alloc(device, count, source_bytes);
-    intake_keys(device, count, work);
+    work.source = import->source = device_alloc(device, count, source_bytes);
+    import_keys(device, count, work);
     csr_device_free(device, a);
     *a = (Csr){0};
     sort_by_key(device, work.keys, key_bits_for(rows) + work.column_bits, work.source, source_bytes, count);
 
     work.runs_before = device_alloc(device, count + 1, sizeof *work.runs_before);
-    intake_mark_runs(device, count + 1, work);
+    import_mark_runs(device, count + 1, work);
     exclusive_scan64(device, work.runs_before, count + 1);
     if (device_ok(device) &&
-        device_download(device, &intake->nnz, work.runs_before + count, sizeof intake->nnz) &&
-        csr_device_alloc(device, a, rows, columns, intake->nnz)) {
-        if (intake->nnz < count)
-            work.run_start = intake->run_start = device_alloc(device, intake->nnz + 1, sizeof(int64_t));
+        device_download(device, &import->nnz, work.runs_before + count, sizeof import->nnz) &&
+        csr_device_alloc(device, a, rows, columns, import->nnz)) {
+        if (import->nnz < count)
+            work.run_start = import->run_start = device_alloc(device, import->nnz + 1, sizeof(int64_t));
         work.pattern.matrix = *a;
-        intake_merge_runs(device, count + 1, work);
-        intake_sorted_offsets(device, (int64_t)rows + 1, work);
+        import_merge_runs(device, count + 1, work);
+        import_sorted_offsets(device, (int64_t)rows + 1, work);
     }
     device_free(device, work.runs_before);
     device_free(device, work.keys);
 }
 
-static void take_entries(Intake *intake, const Pattern *pattern, Csr *a) {
-    Device *device = intake->device;
+static void take_entries(Import *import, const Pattern *pattern, Csr *a) {
+    Device *device = import->device;
     if (pattern->coo)
-        intake_coo_entries(device, a->nnz, *pattern);
+        import_coo_entries(device, a->nnz, *pattern);
     else
-        intake_csr_entries(device, divide_up(a->nnz, pattern->per_turn), *pattern);
+        import_csr_entries(device, divide_up(a->nnz, pattern->per_turn), *pattern);
     Faults faults;
-    if (!fetch_faults(intake, &faults))
+    if (!fetch_faults(import, &faults))
         return;
     if (faults.row != INT64_MAX)
         refuse_index(device, "row", pattern->row, faults.row, a->rows);
     else if (faults.column != INT64_MAX)
         refuse_index(device, "column", pattern->column, faults.column, a->columns);
     else if (faults.disorder != INT64_MAX)
-        sort_entries(intake, pattern, a);
+        sort_entries(import, pattern, a);
     else if (pattern->coo)
-        intake_coo_offsets(device, (int64_t)a->rows + 1, *pattern);
+        import_coo_offsets(device, (int64_t)a->rows + 1, *pattern);
 }
 
-static void take_pattern(Intake *intake, const cgsolve_sparse *input, Csr *a) {
-    Device *device = intake->device;
+static void take_pattern(Import *import, const cgsolve_sparse *input, Csr *a) {
+    Device *device = import->device;
     Pattern pattern = {.row = {NULL, input->index_base, input->row_type == CGSOLVE_INT64},
                        .column = {NULL, input->index_base, input->column_type == CGSOLVE_INT64},
                        .coo = input->format == CGSOLVE_COO,
                        .matrix = *a,
-                       .faults = intake->faults,
+                       .faults = import->faults,
                        .per_turn = entries_per_turn(device)};
     // Indices in CSR's own form are uploaded straight to their place. Other columns borrow that of the
     // values.
@@ -195,112 +195,112 @@ static void take_pattern(Intake *intake, const cgsolve_sparse *input, Csr *a) {
 
     pattern.row.data = within_reach(device, input->row, row_array_length(input), index_bytes(input->row_type),
                                     input->memory, &row_room);
-    if (pattern.coo || take_offsets(intake, &pattern)) {
+    if (pattern.coo || take_offsets(import, &pattern)) {
         pattern.column.data = within_reach(device, input->column, input->nnz, index_bytes(input->column_type),
                                            input->memory, &column_room);
-        take_entries(intake, &pattern, a);
+        take_entries(import, &pattern, a);
     }
     if (!own_offsets)
         device_free(device, row_room);
 }
 
-static bool keeps_values(const Intake *intake) {
-    return !intake->source && intake->precision == PRECISION_DOUBLE;
+static bool keeps_values(const Import *import) {
+    return !import->source && import->precision == PRECISION_DOUBLE;
 }
 
-static const void *given_values(Intake *intake, const void *values, cgsolve_memory memory, void **room) {
-    return within_reach(intake->device, values, intake->given_count, precision_bytes(intake->precision),
+static const void *given_values(Import *import, const void *values, cgsolve_memory memory, void **room) {
+    return within_reach(import->device, values, import->given_count, precision_bytes(import->precision),
                         memory, room);
 }
 
-static void gather_values(Intake *intake, const void *given, double *value) {
-    intake_gather(intake->device, intake->nnz,
+static void gather_values(Import *import, const void *given, double *value) {
+    import_gather(import->device, import->nnz,
                   (Gathering){.given = given,
-                              .precision = intake->precision,
-                              .source = {intake->source, 0, has_wide_source(intake)},
-                              .run_start = intake->run_start,
+                              .precision = import->precision,
+                              .source = {import->source, 0, has_wide_source(import)},
+                              .run_start = import->run_start,
                               .value = value});
 }
 
 // The place of the first of `values` (on the device) that isn't finite, or INT64_MAX.
-static int64_t first_not_finite(Intake *intake, const void *values, Precision precision, int64_t count) {
+static int64_t first_not_finite(Import *import, const void *values, Precision precision, int64_t count) {
     Faults faults;
-    device_upload(intake->device, intake->faults, &NO_FAULTS, sizeof NO_FAULTS);
-    intake_find_not_finite(intake->device, count,
-                           (Gathering){.given = values, .precision = precision, .faults = intake->faults});
-    return fetch_faults(intake, &faults) ? faults.value : INT64_MAX;
+    device_upload(import->device, import->faults, &NO_FAULTS, sizeof NO_FAULTS);
+    import_find_not_finite(import->device, count,
+                           (Gathering){.given = values, .precision = precision, .faults = import->faults});
+    return fetch_faults(import, &faults) ? faults.value : INT64_MAX;
 }
 
-static void take_values(Intake *intake, const cgsolve_sparse *input, Csr *a) {
+static void take_values(Import *import, const cgsolve_sparse *input, Csr *a) {
     void *place = a->value;
     const void *given =
-        given_values(intake, input->values, input->memory, keeps_values(intake) ? &place : &intake->uploaded);
+        given_values(import, input->values, input->memory, keeps_values(import) ? &place : &import->uploaded);
     if (given != a->value)
-        gather_values(intake, given, a->value);
-    if (first_not_finite(intake, a->value, PRECISION_DOUBLE, a->nnz) != INT64_MAX)
-        intake_refuse_values(intake, input->values, input->memory);
-    intake_release_values(intake);
+        gather_values(import, given, a->value);
+    if (first_not_finite(import, a->value, PRECISION_DOUBLE, a->nnz) != INT64_MAX)
+        import_refuse_values(import, input->values, input->memory);
+    import_release_values(import);
 }
 
-Intake *intake_create(Device *device, const cgsolve_sparse *given, Csr *a) {
+Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     cgsolve_sparse input = {0};
     *a = (Csr){0};
     if (!device_ok(device) || !check_description(device, given, &input))
         return NULL;
-    Intake *intake = host_zeroed(&device->error, 1, sizeof *intake);
-    if (!intake)
+    Import *import = host_zeroed(&device->error, 1, sizeof *import);
+    if (!import)
         return NULL;
-    intake->device = device;
-    intake->given_count = intake->nnz = input.nnz;
-    intake->precision = value_precision(&input);
-    intake->faults = device_alloc(device, 1, sizeof NO_FAULTS);
-    device_upload(device, intake->faults, &NO_FAULTS, sizeof NO_FAULTS);
+    import->device = device;
+    import->given_count = import->nnz = input.nnz;
+    import->precision = value_precision(&input);
+    import->faults = device_alloc(device, 1, sizeof NO_FAULTS);
+    device_upload(device, import->faults, &NO_FAULTS, sizeof NO_FAULTS);
     if (csr_device_alloc(device, a, (int32_t)input.rows, (int32_t)input.columns, input.nnz))
-        take_pattern(intake, &input, a);
+        take_pattern(import, &input, a);
     if (device_ok(device))
-        take_values(intake, &input, a);
+        take_values(import, &input, a);
     if (device_ok(device))
-        return intake;
+        return import;
     csr_device_free(device, a);
     *a = (Csr){0};
-    intake_destroy(intake);
+    import_destroy(import);
     return NULL;
 }
 
-void intake_destroy(Intake *intake) {
-    if (!intake)
+void import_destroy(Import *import) {
+    if (!import)
         return;
-    intake_release_values(intake);
-    device_free(intake->device, intake->source);
-    device_free(intake->device, intake->run_start);
-    device_free(intake->device, intake->faults);
-    free(intake);
+    import_release_values(import);
+    device_free(import->device, import->source);
+    device_free(import->device, import->run_start);
+    device_free(import->device, import->faults);
+    free(import);
 }
 
-const double *intake_values(Intake *intake, const void *values, cgsolve_memory memory) {
-    if (!check_array(intake->device, "the values array", values, intake->given_count,
-                     precision_bytes(intake->precision), memory))
+const double *import_values(Import *import, const void *values, cgsolve_memory memory) {
+    if (!check_array(import->device, "the values array", values, import->given_count,
+                     precision_bytes(import->precision), memory))
         return NULL;
-    const void *given = given_values(intake, values, memory, &intake->uploaded);
-    if (keeps_values(intake))
+    const void *given = given_values(import, values, memory, &import->uploaded);
+    if (keeps_values(import))
         return given;
-    if (!intake->gathered)
-        intake->gathered = device_alloc(intake->device, intake->nnz, sizeof *intake->gathered);
-    gather_values(intake, given, intake->gathered);
-    return intake->gathered;
+    if (!import->gathered)
+        import->gathered = device_alloc(import->device, import->nnz, sizeof *import->gathered);
+    gather_values(import, given, import->gathered);
+    return import->gathered;
 }
 
-void intake_release_values(Intake *intake) {
-    device_free(intake->device, intake->uploaded);
-    device_free(intake->device, intake->gathered);
-    intake->uploaded = NULL;
-    intake->gathered = NULL;
+void import_release_values(Import *import) {
+    device_free(import->device, import->uploaded);
+    device_free(import->device, import->gathered);
+    import->uploaded = NULL;
+    import->gathered = NULL;
 }
 
-void intake_refuse_values(Intake *intake, const void *values, cgsolve_memory memory) {
-    Device *device = intake->device;
-    const char *given = given_values(intake, values, memory, &intake->uploaded);
-    const int64_t at = first_not_finite(intake, given, intake->precision, intake->given_count);
+void import_refuse_values(Import *import, const void *values, cgsolve_memory memory) {
+    Device *device = import->device;
+    const char *given = given_values(import, values, memory, &import->uploaded);
+    const int64_t at = first_not_finite(import, given, import->precision, import->given_count);
     if (at == INT64_MAX) {
         fail(&device->error, STATUS_BAD_INPUT, "duplicate entries of the matrix add up to infinity");
         return;
@@ -309,9 +309,9 @@ void intake_refuse_values(Intake *intake, const void *values, cgsolve_memory mem
         double wide;
         float narrow;
     } value = {0};
-    const size_t size = precision_bytes(intake->precision);
+    const size_t size = precision_bytes(import->precision);
     device_download(device, &value, given + (size_t)at * size, size);
-    const bool is_nan = intake->precision == PRECISION_SINGLE ? isnan(value.narrow) : isnan(value.wide);
+    const bool is_nan = import->precision == PRECISION_SINGLE ? isnan(value.narrow) : isnan(value.wide);
     fail(&device->error, STATUS_BAD_INPUT, "a value of the matrix isn't finite: values[%" PRId64 "] is %s",
          at, is_nan ? "NaN" : "infinite");
 }

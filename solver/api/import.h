@@ -5,19 +5,19 @@
 #include "solver/cgsolve.h"
 
 // Remembers how the caller's values map to CSR order, so that they can be replaced.
-typedef struct Intake Intake;
+typedef struct Import Import;
 
 // Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc() does.
 // Returns NULL on failure, with the fault named in the device's error.
-Intake *intake_create(Device *device, const cgsolve_sparse *input, Csr *a);
-void intake_destroy(Intake *intake);
+Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);
+void import_destroy(Import *import);
 
 // Gives new values, laid out as the first ones were, as doubles on the device in CSR order. Where they are
 // so already it returns `values` itself, at no cost. It checks the pointer, but not that they are finite.
-const double *intake_values(Intake *intake, const void *values, cgsolve_memory memory);
+const double *import_values(Import *import, const void *values, cgsolve_memory memory);
 
-// Frees what intake_values() allocated.
-void intake_release_values(Intake *intake);
+// Frees what import_values() allocated.
+void import_release_values(Import *import);
 
-// Records an error that names the first of `values` (as intake_values() takes them) that isn't finite.
-void intake_refuse_values(Intake *intake, const void *values, cgsolve_memory memory);
+// Records an error that names the first of `values` (as import_values() takes them) that isn't finite.
+void import_refuse_values(Import *import, const void *values, cgsolve_memory memory);

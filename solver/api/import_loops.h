@@ -34,7 +34,7 @@ typedef struct {
     int64_t per_turn;
 } Pattern;
 
-LOOP(intake_offsets, Pattern) {
+LOOP(import_offsets, Pattern) {
     const int64_t offset = index_at(a.row, i);
     if ((i == 0 ? offset != 0 : offset < index_at(a.row, i - 1)) || offset > a.matrix.nnz ||
         (i == a.matrix.rows && offset != a.matrix.nnz))
@@ -54,7 +54,7 @@ LOOP_FUNCTION void take_column(const Pattern *a, int64_t k, bool follows) {
         a->matrix.column[k] = (int32_t)column;
 }
 
-LOOP(intake_csr_entries, Pattern) {
+LOOP(import_csr_entries, Pattern) {
     const int64_t begin = i * a.per_turn, end = min64(begin + a.per_turn, a.matrix.nnz);
     int32_t row = row_holding(a.matrix.row_start, a.matrix.rows, begin);
     for (int64_t k = begin; k < end; k++) {
@@ -64,7 +64,7 @@ LOOP(intake_csr_entries, Pattern) {
     }
 }
 
-LOOP(intake_coo_entries, Pattern) {
+LOOP(import_coo_entries, Pattern) {
     const int64_t row = index_at(a.row, i), previous = i > 0 ? index_at(a.row, i - 1) : -1;
     if (row < 0 || row >= a.matrix.rows)
         note_first(&a.faults->row, i);
@@ -86,7 +86,7 @@ LOOP_FUNCTION int64_t first_index_from(Indices indices, int64_t count, int64_t w
     return low;
 }
 
-LOOP(intake_coo_offsets, Pattern) {
+LOOP(import_coo_offsets, Pattern) {
     a.matrix.row_start[i] = first_index_from(a.row, a.matrix.nnz, i);
 }
 
@@ -102,7 +102,7 @@ typedef struct {
     int64_t *run_start;   // NULL without duplicates
 } Sorting;
 
-LOOP(intake_keys, Sorting) {
+LOOP(import_keys, Sorting) {
     const Csr *matrix = &a.pattern.matrix;
     const int64_t row =
         a.pattern.coo ? index_at(a.pattern.row, i) : row_holding(matrix->row_start, matrix->rows, i);
@@ -117,11 +117,11 @@ LOOP_FUNCTION bool starts_run(const Sorting *a, int64_t k) {
     return k == 0 || k == a->count || a->keys[k] != a->keys[k - 1];
 }
 
-LOOP(intake_mark_runs, Sorting) {
+LOOP(import_mark_runs, Sorting) {
     a.runs_before[i] = starts_run(&a, i);
 }
 
-LOOP(intake_merge_runs, Sorting) {
+LOOP(import_merge_runs, Sorting) {
     if (!starts_run(&a, i))
         return;
     if (i < a.count)
@@ -130,7 +130,7 @@ LOOP(intake_merge_runs, Sorting) {
         a.run_start[a.runs_before[i]] = i;
 }
 
-LOOP(intake_sorted_offsets, Sorting) {
+LOOP(import_sorted_offsets, Sorting) {
     const Indices keys = {a.keys, 0, true};
     a.pattern.matrix.row_start[i] = a.runs_before[first_index_from(keys, a.count, i << a.column_bits)];
 }
@@ -145,7 +145,7 @@ typedef struct {
 } Gathering;
 
 // The sort is stable, so duplicates are summed in the caller's order.
-LOOP(intake_gather, Gathering) {
+LOOP(import_gather, Gathering) {
     const int64_t begin = a.run_start ? a.run_start[i] : i, end = a.run_start ? a.run_start[i + 1] : i + 1;
     double sum = load_real(a.given, a.precision, a.source.data ? index_at(a.source, begin) : begin);
     for (int64_t k = begin + 1; k < end; k++)
@@ -153,7 +153,7 @@ LOOP(intake_gather, Gathering) {
     a.value[i] = sum;
 }
 
-LOOP(intake_find_not_finite, Gathering) {
+LOOP(import_find_not_finite, Gathering) {
     if (!(fabs(load_real(a.given, a.precision, i)) <= DBL_MAX))
         note_first(&a.faults->value, i);
 }

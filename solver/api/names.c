@@ -1,5 +1,5 @@
 // The words for the public header's values.
-#include "solver/cgsolve.h"
+#include "solver/methods/method.h"
 
 #define RETURN_WORD(value, ...)                                                                              \
     static const char *const words[] = {__VA_ARGS__};                                                        \
@@ -10,11 +10,13 @@ const char *cgsolve_version(void) {
 }
 
 const char *cgsolve_method_name(cgsolve_method method) {
-    RETURN_WORD(method, "auto", "cg", "bicgstab", "gmres", "minres");
+    return method == CGSOLVE_METHOD_AUTO ? "auto" : method_of(method) ? method_of(method)->name : NULL;
 }
 
+#define NAME_ENTRY(id, name, create) [CGSOLVE_PRECOND_##id] = name,
+
 const char *cgsolve_precond_name(cgsolve_precond precond) {
-    RETURN_WORD(precond, "auto", "jacobi", "none", "block-jacobi", "ilu", "amg");
+    RETURN_WORD(precond, "auto", PRECONDITIONERS(NAME_ENTRY));
 }
 
 const char *cgsolve_device_name(cgsolve_device device) {

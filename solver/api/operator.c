@@ -11,7 +11,7 @@
 struct cgsolve_operator {
     Device *device;
     void *stream;
-    Intake *intake;
+    Import *import;
     Operator *a;
     bool values_refused;
     void *x, *y; // on the GPU, for a caller's host vectors; allocated by the first product that needs them
@@ -31,8 +31,8 @@ static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input,
                                     .sigma = options->sigma};
     Csr a;
     CsrFacts facts;
-    op->intake = intake_create(device, input, &a);
-    if (!op->intake)
+    op->import = import_create(device, input, &a);
+    if (!op->import)
         return;
     if (single && !(csr_inspect(device, &a, &facts) && fits_single(device, facts.largest_magnitude)))
         csr_device_free(device, &a);
@@ -87,7 +87,7 @@ void cgsolve_operator_destroy(cgsolve_operator *op) {
     device_free(op->device, op->x);
     device_free(op->device, op->y);
     operator_destroy(op->a);
-    intake_destroy(op->intake);
+    import_destroy(op->import);
     device_leave(op->device);
     device_close(op->device);
     free(op);
@@ -106,16 +106,16 @@ cgsolve_status cgsolve_operator_set_values(cgsolve_operator *op, const void *val
         return refuse_null("the operator", out);
     Device *device = op->device;
     device_enter(device, memory == CGSOLVE_GPU, op->stream);
-    const double *ordered = intake_values(op->intake, values, memory);
+    const double *ordered = import_values(op->import, values, memory);
     if (device_ok(device)) {
         const double largest = operator_set_values(op->a, ordered, NULL);
         if (largest > DBL_MAX)
-            intake_refuse_values(op->intake, values, memory);
+            import_refuse_values(op->import, values, memory);
         else if (op->a->precision == PRECISION_SINGLE)
             fits_single(device, largest);
         op->values_refused = !device_ok(device);
     }
-    intake_release_values(op->intake);
+    import_release_values(op->import);
     return leave(op, out);
 }
 

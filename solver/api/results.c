@@ -13,30 +13,13 @@ static const char *describe_fusion(const Solver *solver) {
         return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
                "update includes the preconditioner";
     const bool diagonal = last->diagonal_precond;
-    if (!solver->a->fuses)
+    if (solver->options.spmv != CGSOLVE_SPMV_CSR5)
         return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
                         : "update includes the dots of the updated vectors";
     return diagonal
                ? "spmv includes the dots of its product; update includes the preconditioner and the "
                  "other dots"
                : "spmv includes the dots of its product; update includes the dots of the updated vectors";
-}
-
-void finish_profile(Solver *solver) {
-    Meter *meter = solver->outer.meter;
-    Tally tally;
-    meter_wait(meter);
-    if (!meter || !device_download(solver->device, &tally, meter->tally, sizeof tally))
-        return;
-    cgsolve_profile *profile = &solver->profile;
-    profile->size = sizeof *profile;
-    for (int part = 0; part < PARTS; part++) {
-        profile->seconds[part] = 1e-9 * (double)tally.nanoseconds[part];
-        profile->calls[part] = tally.calls[part];
-        profile->bytes[part] = tally.bytes[part];
-    }
-    profile->overhead_seconds = (double)tally.bookings * meter->booking_seconds + tally.inner_overhead;
-    snprintf(profile->fusion, sizeof profile->fusion, "%s", describe_fusion(solver));
 }
 
 int cgsolve_solver_attempt(const cgsolve_solver *solver, int index, cgsolve_attempt *attempt) {
@@ -74,15 +57,18 @@ int cgsolve_solver_history(const cgsolve_solver *solver, cgsolve_history *histor
 int cgsolve_solver_profile(const cgsolve_solver *solver, cgsolve_profile *profile) {
     if (!solver || !solver->attempt_count || !solver->options.profile)
         return 0;
-    write_sized(profile, &solver->profile, sizeof solver->profile);
+    cgsolve_profile full = solver->profile;
+    snprintf(full.fusion, sizeof full.fusion, "%s", describe_fusion(solver));
+    write_sized(profile, &full, sizeof full);
     return 1;
 }
 
 int cgsolve_solver_spectrum(const cgsolve_solver *solver, cgsolve_spectrum *spectrum) {
-    if (!solver || !solver->attempt_count || !solver->stage)
+    if (!solver || !solver->attempt_count || !solver->workspace)
         return 0;
     const Attempt *last = &solver->attempts[solver->attempt_count - 1];
-    if (last->plan.method != CGSOLVE_METHOD_CG || last->reason == CGSOLVE_INDEFINITE || !last->iterations)
+    if (!method_of(last->plan.method)->logs_lanczos || last->reason == CGSOLVE_INDEFINITE ||
+        !last->iterations)
         return 0;
     const History *h = &solver->history;
     const int64_t first = h->count - last->iterations;

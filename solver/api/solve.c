@@ -1,7 +1,6 @@
-// cgsolve_solve: moves the vectors, and runs attempts until one succeeds or none is left.
+// cgsolve_solve: checks and moves the vectors, and describes the result.
 #include <string.h>
 
-#include "runtime/clock.h"
 #include "solver/api/arguments.h"
 #include "solver/driver/solver.h"
 
@@ -37,93 +36,28 @@ static void give_x(Solver *solver, double *x, bool on_host) {
     }
 }
 
-static bool may_go_on(const Solver *solver) {
-    const cgsolve_reason reason = solver->attempts[solver->attempt_count - 1].reason;
-    const int64_t limit = solver->options.max_iterations;
-    return device_ok(solver->device) && reason != CGSOLVE_CONVERGED && reason != CGSOLVE_INTERRUPTED &&
-           solver->attempt_count < MAX_ATTEMPTS && (limit < 0 || solver->history.count <= limit) &&
-           residual_goal(&solver->seen) > 0;
-}
-
-// A stronger plan that doesn't fit in memory must not cost the caller the x found so far.
-static bool move_on(Solver *solver) {
-    Plan plan;
-    const Situation situation = situation_of(solver);
-    if (!solver_refresh_facts(solver) || !next_plan(&situation, &plan))
-        return false;
-    if (solver_use_plan(solver, &plan))
-        return true;
-    Error *error = &solver->device->error;
-    if (error->status == STATUS_NO_MEMORY) {
-        add_warning(&solver->warnings, "could not go on to %s with %s: %s", cgsolve_method_name(plan.method),
-                    cgsolve_precond_name(plan.precond), error->message);
-        error->status = STATUS_OK;
-    }
-    return false;
-}
-
-// The plan that last succeeded is kept, so that a series of solves climbs to it only once.
-static bool choose_first_stage(Solver *solver) {
-    const cgsolve_reason last =
-        solver->attempt_count ? solver->attempts[solver->attempt_count - 1].reason : CGSOLVE_CONVERGED;
-    solver->attempt_count = 0;
-    solver->history.count = 0;
-    if (solver->stage && (last == CGSOLVE_CONVERGED || last == CGSOLVE_INTERRUPTED))
-        return true;
-    const Situation situation = situation_of(solver);
-    const Plan plan = first_plan(&situation);
-    return solver_use_plan(solver, &plan);
-}
-
-// A guess whose relative residual is infinite, as it is for b = 0, gives way to x = 0.
-static void run_first_attempt(Solver *solver, const double *x0) {
-    run_attempt(solver, x0);
-    if (is_finite(over_b(solver, solver->best_norm)) && is_finite(solver->seen.b_norm))
-        return;
-    refuse_non_finite(solver);
-    if (device_ok(solver->device) && solver->attempts[0].reason == CGSOLVE_NOT_FINITE) {
-        solver->attempt_count = 0;
-        solver->history.count = 0;
-        run_attempt(solver, NULL);
-    }
-}
-
 static void describe(const Solver *solver, cgsolve_result *result) {
     result->reason = solver->attempts[solver->attempt_count - 1].reason;
     result->attempts = solver->attempt_count;
     result->iterations = solver->history.count - 1;
     result->residual = solver->best_norm;
     result->relative_residual = over_b(solver, solver->best_norm);
-    result->b_norm = solver->seen.b_norm;
+    result->b_norm = solver->seen.norm.b;
     result->convert_seconds = solver->convert_seconds;
     for (int i = 0; i < solver->attempt_count; i++) {
         result->setup_seconds += solver->attempts[i].setup_seconds;
         result->solve_seconds += solver->attempts[i].solve_seconds;
     }
     result->device_bytes = (int64_t)solver->device->bytes_held;
-    const Situation situation = situation_of(solver);
-    write_advice(&situation, result->advice, sizeof result->advice);
+    const SolveContext context = context_of(solver);
+    write_advice(&context, result->advice, sizeof result->advice);
 }
 
 static void solve(Solver *solver, const double *b, const double *x0, double *x, bool on_host,
                   cgsolve_result *result) {
-    if (!choose_first_stage(solver))
-        return;
     solver->x_wanted_on_host = on_host;
     solver->x_staged = false;
-    x0 = take_vectors(solver, b, x0, on_host);
-    refuse_empty_rows(solver);
-    solver->started = clock_seconds();
-    meter_start(solver->outer.meter);
-    run_first_attempt(solver, x0);
-    while (may_go_on(solver)) {
-        meter_wait(solver->outer.meter);
-        if (!move_on(solver))
-            break;
-        meter_resume(solver->outer.meter);
-        run_attempt(solver, NULL);
-    }
-    finish_profile(solver);
+    solver_run(solver, take_vectors(solver, b, x0, on_host));
     if (device_ok(solver->device)) {
         describe(solver, result);
         give_x(solver, x, on_host);

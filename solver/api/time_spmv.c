@@ -4,17 +4,16 @@
 
 #include "solver/api/arguments.h"
 #include "solver/api/import.h"
-#include "spmv/cusparse.h"
 #include "spmv/timing.h"
 
 static bool canonical_host_copy(Device *device, const cgsolve_sparse *input, Csr *host) {
     Csr a;
-    Intake *intake = intake_create(device, input, &a);
-    if (!intake)
+    Import *import = import_create(device, input, &a);
+    if (!import)
         return false;
     const bool copied = csr_download(device, &a, host);
     csr_device_free(device, &a);
-    intake_destroy(intake);
+    import_destroy(import);
     return copied;
 }
 
@@ -47,10 +46,10 @@ static void time_csr5(Device *device, const Csr *a, OperatorOptions options, cgs
     Operator *op = convert_afresh(device, a, &options, &timing->convert_seconds);
     if (!op)
         return;
-    timing->allocation_seconds = op->conversion.allocation;
-    timing->tile_ptr_seconds = op->conversion.tile_ptr;
-    timing->tile_desc_seconds = op->conversion.tile_desc;
-    timing->transpose_seconds = op->conversion.transpose;
+    timing->allocation_seconds = op->csr5->conversion.allocation;
+    timing->tile_ptr_seconds = op->csr5->conversion.tile_ptr;
+    timing->tile_desc_seconds = op->csr5->conversion.tile_desc;
+    timing->transpose_seconds = op->csr5->conversion.transpose;
     operator_destroy(op);
 
     options.timed = false;
@@ -58,9 +57,9 @@ static void time_csr5(Device *device, const Csr *a, OperatorOptions options, cgs
     if (!op)
         return;
     const TimedProduct product = time_product(op, a);
-    timing->omega = op->omega;
-    timing->sigma = op->sigma;
-    (void)snprintf(timing->layout, sizeof timing->layout, "%s", op->layout);
+    timing->omega = op->csr5->omega;
+    timing->sigma = op->csr5->sigma;
+    (void)snprintf(timing->layout, sizeof timing->layout, "%s", op->csr5->layout);
     timing->csr_bytes = csr_product_bytes(a, options.precision);
     timing->csr5_bytes = operator_product_bytes(op);
     timing->csr5_seconds = product.seconds;
@@ -71,15 +70,14 @@ static void time_csr5(Device *device, const Csr *a, OperatorOptions options, cgs
 }
 
 // NaN where cuSPARSE is missing, has no room or is wrong, none of which spoils our own figures.
-static double time_best_cusparse(Device *device, const Csr *host, const OperatorOptions *options) {
+static double time_best_cusparse(Device *device, const Csr *host, OperatorOptions options) {
     double best = NAN;
     if (!device->is_gpu || !device_ok(device))
         return best;
     for (int alg1 = 0; alg1 < 2; alg1++) {
         Csr a;
-        Operator *op = csr_upload(device, host, &a)
-                           ? cusparse_adopt_with(device, &a, options, (CusparseSettings){.alg1 = alg1})
-                           : NULL;
+        options.cusparse_alg1 = alg1;
+        Operator *op = csr_upload(device, host, &a) ? cusparse_adopt(device, &a, &options) : NULL;
         if (!op)
             break;
         const TimedProduct product = time_product(op, host);
@@ -100,7 +98,7 @@ static void time_all(Device *device, const cgsolve_sparse *input, const cgsolve_
     if (canonical_host_copy(device, input, &a)) {
         scale_by_power_of_two(&a);
         time_csr5(device, &a, tiling, timing);
-        timing->cusparse_seconds = time_best_cusparse(device, &a, &tiling);
+        timing->cusparse_seconds = time_best_cusparse(device, &a, tiling);
     }
     if (device_ok(device))
         timing->cpu_seconds = time_sequential_product(&a, tiling.precision, &device->error);

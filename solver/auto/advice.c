@@ -6,21 +6,21 @@
 // Multigrid's set-up and its few dozen cycles cost about as much as some hundreds of Jacobi iterations.
 enum { MULTIGRID_PAYS_FROM = 500 };
 
-static bool tried(const Situation *situation, cgsolve_precond precond) {
-    for (int i = 0; i < situation->attempt_count; i++)
-        if (situation->attempts[i].plan.precond == precond)
+static bool tried(const SolveContext *context, cgsolve_precond precond) {
+    for (int i = 0; i < context->attempt_count; i++)
+        if (context->attempts[i].plan.precond == precond)
             return true;
     return false;
 }
 
-static bool multigrid_would_pay(const Situation *situation, const Attempt *last) {
-    return last->iterations >= MULTIGRID_PAYS_FROM && suits_multigrid(situation) &&
-           !tried(situation, CGSOLVE_PRECOND_AMG);
+static bool multigrid_would_pay(const SolveContext *context, const Attempt *last) {
+    return last->iterations >= MULTIGRID_PAYS_FROM && suits_multigrid(context) &&
+           !tried(context, CGSOLVE_PRECOND_AMG);
 }
 
-static const char *stronger_choice(const Situation *situation, const Attempt *last) {
+static const char *stronger_choice(const SolveContext *context, const Attempt *last) {
     const Plan *plan = &last->plan;
-    if (multigrid_would_pay(situation, last))
+    if (multigrid_would_pay(context, last))
         return "try --precond amg";
     if (plan->precond != CGSOLVE_PRECOND_ILU)
         return plan->method == CGSOLVE_METHOD_CG ? "try --precond ilu" : "try --method gmres --precond ilu";
@@ -50,14 +50,13 @@ static const char *diagnosis(cgsolve_reason reason) {
 }
 
 // The whole line, where a stronger choice is beside the point. NULL otherwise.
-static const char *plain_advice(const Situation *situation, const Attempt *last) {
+static const char *plain_advice(const SolveContext *context, const Attempt *last) {
     if (last->reason == CGSOLVE_CONVERGED)
-        return multigrid_would_pay(situation, last) ? "multigrid would likely be faster: try --precond amg"
-                                                    : "";
+        return multigrid_would_pay(context, last) ? "multigrid would likely be faster: try --precond amg"
+                                                  : "";
     if (last->reason == CGSOLVE_INTERRUPTED)
         return "pass this x as --x0 to go on";
-    if (last->reason == CGSOLVE_MAX_ITERATIONS && situation->options->tol == 0 &&
-        situation->options->atol == 0)
+    if (last->reason == CGSOLVE_MAX_ITERATIONS && context->options->tol == 0 && context->options->atol == 0)
         return "a tolerance of 0 runs every iteration: give a --tol above 0 to stop at a solution";
     if (last->reason == CGSOLVE_INDEFINITE && last->plan.precision == CGSOLVE_PRECISION_SINGLE)
         return "the matrix isn't definite in single precision: try --precision double, or --method minres";
@@ -71,11 +70,11 @@ static const char *plain_advice(const Situation *situation, const Attempt *last)
            "singular";
 }
 
-void write_advice(const Situation *situation, char *text, size_t size) {
-    const Attempt *last = &situation->attempts[situation->attempt_count - 1];
-    const char *plain = plain_advice(situation, last);
+void write_advice(const SolveContext *context, char *text, size_t size) {
+    const Attempt *last = &context->attempts[context->attempt_count - 1];
+    const char *plain = plain_advice(context, last);
     if (plain)
         snprintf(text, size, "%s", plain);
     else
-        snprintf(text, size, "%s %s", diagnosis(last->reason), stronger_choice(situation, last));
+        snprintf(text, size, "%s %s", diagnosis(last->reason), stronger_choice(context, last));
 }

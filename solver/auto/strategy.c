@@ -1,6 +1,6 @@
 #include "solver/auto/strategy.h"
 
-#include <math.h>
+#include "solver/methods/method.h"
 
 enum { DEFAULT_RESTART = 50, LONG_RESTART = 200 };
 
@@ -11,36 +11,36 @@ enum { LARGE_NNZ = 1000000 };
 // The most nonzeros at which each effort is tried unasked. Its cap on work then allows some minutes a try.
 static const int64_t AFFORDABLE_NNZ[MOST_ILU_EFFORT + 1] = {500000000, 100000000, 20000000, 3000000};
 
-static int restart_within(const Situation *situation, int chosen) {
-    return (int)min64(situation->options->restart ? situation->options->restart : chosen, situation->rows);
+static int restart_within(const SolveContext *context, int chosen) {
+    return (int)min64(context->options->restart ? context->options->restart : chosen, context->rows);
 }
 
-static void set_method(const Situation *situation, Plan *plan, cgsolve_method method) {
+static void set_method(const SolveContext *context, Plan *plan, cgsolve_method method) {
     plan->method = method;
-    plan->restart = method == CGSOLVE_METHOD_GMRES ? restart_within(situation, DEFAULT_RESTART) : 0;
+    plan->restart = method_of(method)->has_basis ? restart_within(context, DEFAULT_RESTART) : 0;
 }
 
-static void set_precond(const Situation *situation, Plan *plan, cgsolve_precond precond) {
+static void set_precond(const SolveContext *context, Plan *plan, cgsolve_precond precond) {
     plan->precond = precond;
-    plan->ilu_effort = precond == CGSOLVE_PRECOND_ILU ? (int)max64(situation->options->ilu_effort, 0) : 0;
+    plan->ilu_effort = precond == CGSOLVE_PRECOND_ILU ? (int)max64(context->options->ilu_effort, 0) : 0;
 }
 
 static bool is_strong(const Plan *plan) {
     return plan->precond == CGSOLVE_PRECOND_ILU || plan->precond == CGSOLVE_PRECOND_AMG;
 }
 
-bool suits_multigrid(const Situation *situation) {
-    return situation->nnz >= LARGE_NNZ / 4 && diagonal_is_one_signed(situation->facts) &&
-           situation->facts->dominant_rows >= 0.75 * (double)situation->rows;
+bool suits_multigrid(const SolveContext *context) {
+    return context->nnz >= LARGE_NNZ / 4 && diagonal_is_one_signed(context->facts) &&
+           context->facts->dominant_rows >= 0.75 * (double)context->rows;
 }
 
-Plan first_plan(const Situation *situation) {
-    const cgsolve_options *options = situation->options;
-    const bool seems_definite = situation->facts->symmetric && diagonal_is_one_signed(situation->facts);
+Plan first_plan(const SolveContext *context) {
+    const cgsolve_options *options = context->options;
+    const bool seems_definite = context->facts->symmetric && diagonal_is_one_signed(context->facts);
     const cgsolve_method usual = seems_definite ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB;
     Plan plan = {.precision = options->precision};
-    set_method(situation, &plan, options->method == CGSOLVE_METHOD_AUTO ? usual : options->method);
-    set_precond(situation, &plan,
+    set_method(context, &plan, options->method == CGSOLVE_METHOD_AUTO ? usual : options->method);
+    set_precond(context, &plan,
                 options->precond == CGSOLVE_PRECOND_AUTO ? CGSOLVE_PRECOND_JACOBI : options->precond);
     return plan;
 }
@@ -48,48 +48,48 @@ Plan first_plan(const Situation *situation) {
 // Each of these changes the plan and returns true, or leaves it alone.
 
 // New values may be nonsymmetric, and then no preconditioner saves a method that was chosen for the old ones.
-static bool follow_lost_symmetry(const Situation *situation, Plan *plan) {
-    const bool needs_symmetry = plan->method == CGSOLVE_METHOD_CG || plan->method == CGSOLVE_METHOD_MINRES;
-    if (situation->options->method != CGSOLVE_METHOD_AUTO || !needs_symmetry || situation->facts->symmetric)
+static bool follow_lost_symmetry(const SolveContext *context, Plan *plan) {
+    if (context->options->method != CGSOLVE_METHOD_AUTO || !method_of(plan->method)->needs_symmetry ||
+        context->facts->symmetric)
         return false;
-    set_method(situation, plan, is_strong(plan) ? CGSOLVE_METHOD_GMRES : CGSOLVE_METHOD_BICGSTAB);
+    set_method(context, plan, is_strong(plan) ? CGSOLVE_METHOD_GMRES : CGSOLVE_METHOD_BICGSTAB);
     return true;
 }
 
-static bool strengthen_precond(const Situation *situation, Plan *plan) {
-    const cgsolve_options *options = situation->options;
+static bool strengthen_precond(const SolveContext *context, Plan *plan) {
+    const cgsolve_options *options = context->options;
     if (plan->precond == CGSOLVE_PRECOND_ILU) {
         const bool raises = options->ilu_effort < 0 && plan->ilu_effort < MOST_ILU_EFFORT &&
-                            situation->nnz <= AFFORDABLE_NNZ[plan->ilu_effort + 1];
+                            context->nnz <= AFFORDABLE_NNZ[plan->ilu_effort + 1];
         plan->ilu_effort += raises;
         return raises;
     }
     if (options->precond != CGSOLVE_PRECOND_AUTO)
         return false;
-    if (plan->precond == CGSOLVE_PRECOND_JACOBI && suits_multigrid(situation))
-        set_precond(situation, plan, CGSOLVE_PRECOND_AMG);
-    else if (situation->nnz <= AFFORDABLE_NNZ[0])
-        set_precond(situation, plan, CGSOLVE_PRECOND_ILU);
+    if (plan->precond == CGSOLVE_PRECOND_JACOBI && suits_multigrid(context))
+        set_precond(context, plan, CGSOLVE_PRECOND_AMG);
+    else if (context->nnz <= AFFORDABLE_NNZ[0])
+        set_precond(context, plan, CGSOLVE_PRECOND_ILU);
     else
         return false;
     return true;
 }
 
 // To a method whose residual can't grow. MINRES would confine a factorisation to be definite.
-static bool steady_method(const Situation *situation, Plan *plan) {
-    if (situation->options->method != CGSOLVE_METHOD_AUTO || plan->method == CGSOLVE_METHOD_GMRES)
+static bool steady_method(const SolveContext *context, Plan *plan) {
+    if (context->options->method != CGSOLVE_METHOD_AUTO || plan->method == CGSOLVE_METHOD_GMRES)
         return false;
-    const bool minres = situation->facts->symmetric && plan->method != CGSOLVE_METHOD_MINRES &&
+    const bool minres = context->facts->symmetric && plan->method != CGSOLVE_METHOD_MINRES &&
                         plan->precond != CGSOLVE_PRECOND_ILU;
-    set_method(situation, plan, minres ? CGSOLVE_METHOD_MINRES : CGSOLVE_METHOD_GMRES);
+    set_method(context, plan, minres ? CGSOLVE_METHOD_MINRES : CGSOLVE_METHOD_GMRES);
     return true;
 }
 
 // Only as a last resort, and not where the user chose both the method and the preconditioner.
-static bool lengthen_restart(const Situation *situation, const Attempt *last, Plan *plan) {
-    const cgsolve_options *options = situation->options;
+static bool lengthen_restart(const SolveContext *context, const Attempt *last, Plan *plan) {
+    const cgsolve_options *options = context->options;
     const bool chosen = options->method != CGSOLVE_METHOD_AUTO && options->precond != CGSOLVE_PRECOND_AUTO;
-    const int longer = restart_within(situation, LONG_RESTART);
+    const int longer = restart_within(context, LONG_RESTART);
     const bool restarts_hurt = last->iterations >= 2 * (int64_t)plan->restart;
     if (chosen || plan->method != CGSOLVE_METHOD_GMRES || !restarts_hurt || plan->restart >= longer)
         return false;
@@ -99,51 +99,51 @@ static bool lengthen_restart(const Situation *situation, const Attempt *last, Pl
 
 // CG stays while nothing speaks against it. The last factorisation pivots, in case the matrix is indefinite
 // after all.
-static void suit_method_to_precond(const Situation *situation, const Attempt *last, Plan *plan) {
+static void suit_method_to_precond(const SolveContext *context, const Attempt *last, Plan *plan) {
     const bool keeps_cg = plan->method == CGSOLVE_METHOD_CG && last->reason != CGSOLVE_INDEFINITE &&
                           plan->ilu_effort < MOST_ILU_EFFORT;
-    if (situation->options->method == CGSOLVE_METHOD_AUTO && !keeps_cg)
-        set_method(situation, plan, CGSOLVE_METHOD_GMRES);
+    if (context->options->method == CGSOLVE_METHOD_AUTO && !keeps_cg)
+        set_method(context, plan, CGSOLVE_METHOD_GMRES);
 }
 
 // Whether the fault may lie with the method alone, and finding out is cheaper than a new preconditioner.
-static bool worth_keeping_precond(const Situation *situation, const Attempt *last) {
+static bool worth_keeping_precond(const SolveContext *context, const Attempt *last) {
     if (last->plan.precond == CGSOLVE_PRECOND_ILU)
         return false;
     return last->reason == CGSOLVE_INDEFINITE ||
-           (last->plan.method == CGSOLVE_METHOD_BICGSTAB && situation->nnz >= LARGE_NNZ);
+           (last->plan.method == CGSOLVE_METHOD_BICGSTAB && context->nnz >= LARGE_NNZ);
 }
 
 // A better preconditioner gains at most a little against rounding. It gets one chance where that is cheap.
-static bool rounding_bars_the_way(const Situation *situation, const Attempt *last) {
+static bool rounding_bars_the_way(const SolveContext *context, const Attempt *last) {
     return last->at_rounding_level &&
-           (situation->nnz >= LARGE_NNZ || (last > situation->attempts && last[-1].at_rounding_level &&
-                                            last[-1].plan.precision == last->plan.precision));
+           (context->nnz >= LARGE_NNZ || (last > context->attempts && last[-1].at_rounding_level &&
+                                          last[-1].plan.precision == last->plan.precision));
 }
 
-static bool plan_after(const Situation *situation, const Attempt *last, Plan *next) {
+static bool plan_after(const SolveContext *context, const Attempt *last, Plan *next) {
     *next = last->plan;
-    if (follow_lost_symmetry(situation, next))
+    if (follow_lost_symmetry(context, next))
         return true;
     if (next->precision == CGSOLVE_PRECISION_MIXED) {
         next->precision = CGSOLVE_PRECISION_DOUBLE;
         return true;
     }
     const bool method_is_wrong =
-        last->reason == CGSOLVE_INDEFINITE && situation->options->method != CGSOLVE_METHOD_AUTO;
-    if (method_is_wrong || rounding_bars_the_way(situation, last))
+        last->reason == CGSOLVE_INDEFINITE && context->options->method != CGSOLVE_METHOD_AUTO;
+    if (method_is_wrong || rounding_bars_the_way(context, last))
         return false;
-    if (worth_keeping_precond(situation, last) && steady_method(situation, next))
+    if (worth_keeping_precond(context, last) && steady_method(context, next))
         return true;
-    if (strengthen_precond(situation, next)) {
-        suit_method_to_precond(situation, last, next);
+    if (strengthen_precond(context, next)) {
+        suit_method_to_precond(context, last, next);
         return true;
     }
-    return steady_method(situation, next) || lengthen_restart(situation, last, next);
+    return steady_method(context, next) || lengthen_restart(context, last, next);
 }
 
-bool next_plan(const Situation *situation, Plan *next) {
-    return plan_after(situation, &situation->attempts[situation->attempt_count - 1], next);
+bool next_plan(const SolveContext *context, Plan *next) {
+    return plan_after(context, &context->attempts[context->attempt_count - 1], next);
 }
 
 // On a mesh the residual may rise, or stay level, until the iterations have crossed it. That takes about the
@@ -171,43 +171,43 @@ static double iterations_to_go(const Plan *plan, const double *residual, int64_t
 }
 
 // How many iterations an attempt may take in all. It grows with the system, as the cost of moving on does.
-static double patience(const Situation *situation, const Plan *plan, const Plan *next) {
-    const double first_review = (double)next_review(plan, situation->rows, 0);
+static double patience(const SolveContext *context, const Plan *plan, const Plan *next) {
+    const double first_review = (double)next_review(plan, context->rows, 0);
     const bool minres_is_next =
         next->method == CGSOLVE_METHOD_MINRES && plan->method == CGSOLVE_METHOD_BICGSTAB;
     if (next->ilu_effort > plan->ilu_effort || minres_is_next)
         return 5 * first_review;
-    return (is_strong(plan) || situation->nnz >= LARGE_NNZ ? 32 : 10) * first_review;
+    return (is_strong(plan) || context->nnz >= LARGE_NNZ ? 32 : 10) * first_review;
 }
 
 // The user's limit is shared by all attempts. The factor allows for convergence that speeds up.
-static bool overruns_limit(const Situation *situation, int64_t iterations, double to_go) {
-    int64_t left = situation->options->max_iterations - iterations;
-    for (int i = 0; i + 1 < situation->attempt_count; i++)
-        left -= situation->attempts[i].iterations;
-    return situation->options->max_iterations >= 0 && to_go > 4 * (double)left && left >= iterations / 2;
+static bool overruns_limit(const SolveContext *context, int64_t iterations, double to_go) {
+    int64_t left = context->options->max_iterations - iterations;
+    for (int i = 0; i + 1 < context->attempt_count; i++)
+        left -= context->attempts[i].iterations;
+    return context->options->max_iterations >= 0 && to_go > 4 * (double)left && left >= iterations / 2;
 }
 
 // With the same preconditioner, another method searches the space that CG or MINRES would have, from scratch.
-static bool only_starts_over(const Situation *situation, const Plan *plan, const Plan *next) {
-    const bool optimal = plan->method == CGSOLVE_METHOD_CG || plan->method == CGSOLVE_METHOD_MINRES;
-    return optimal && situation->facts->symmetric && next->precond == plan->precond &&
-           next->precond != CGSOLVE_PRECOND_ILU && next->precision == plan->precision;
+static bool only_starts_over(const SolveContext *context, const Plan *plan, const Plan *next) {
+    return method_of(plan->method)->needs_symmetry && context->facts->symmetric &&
+           next->precond == plan->precond && next->precond != CGSOLVE_PRECOND_ILU &&
+           next->precision == plan->precision;
 }
 
-bool getting_nowhere(const Situation *situation, const double *residual, int64_t iterations, double goal) {
-    const Attempt running = {.plan = situation->attempts[situation->attempt_count - 1].plan,
+bool getting_nowhere(const SolveContext *context, const double *residual, int64_t iterations, double goal) {
+    const Attempt running = {.plan = context->attempts[context->attempt_count - 1].plan,
                              .reason = CGSOLVE_STAGNATED,
                              .iterations = iterations};
     const double to_go = iterations_to_go(&running.plan, residual, iterations, goal);
     const double spent = (double)iterations;
     Plan next;
-    if (plan_after(situation, &running, &next) && !only_starts_over(situation, &running.plan, &next))
-        return to_go > fmax(patience(situation, &running.plan, &next) - spent, spent / 2) ||
-               overruns_limit(situation, iterations, to_go);
+    if (plan_after(context, &running, &next) && !only_starts_over(context, &running.plan, &next))
+        return to_go > fmax(patience(context, &running.plan, &next) - spent, spent / 2) ||
+               overruns_limit(context, iterations, to_go);
     // With nothing left to try, what the user asked for runs to its limit. Our own choice ends where it
     // plainly won't arrive.
-    const bool our_choice = situation->attempt_count > 1 &&
-                            (situation->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(&running.plan));
+    const bool our_choice = context->attempt_count > 1 &&
+                            (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(&running.plan));
     return our_choice && to_go > fmax(20000, 64 * spent);
 }

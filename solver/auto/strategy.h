@@ -35,21 +35,21 @@ typedef struct {
     int64_t rows, nnz;
     const Attempt *attempts;
     int attempt_count;
-} Situation;
+} SolveContext;
 
-Plan first_plan(const Situation *situation);
+Plan first_plan(const SolveContext *context);
 
 // What to try after the last attempt, if anything.
-bool next_plan(const Situation *situation, Plan *next);
+bool next_plan(const SolveContext *context, Plan *next);
 
 // The iteration count, above `iterations`, at which a running attempt is next reviewed.
 int64_t next_review(const Plan *plan, int64_t rows, int64_t iterations);
 
 // Whether to give up the last attempt, which is still running. residual[0..iterations] are its own norms.
-bool getting_nowhere(const Situation *situation, const double *residual, int64_t iterations, double goal);
+bool getting_nowhere(const SolveContext *context, const double *residual, int64_t iterations, double goal);
 
 // Whether the matrix is large and looks like a diffusion problem.
-bool suits_multigrid(const Situation *situation);
+bool suits_multigrid(const SolveContext *context);
 
 // After the last attempt: what to try, or what would be faster.
-void write_advice(const Situation *situation, char *text, size_t size);
+void write_advice(const SolveContext *context, char *text, size_t size);

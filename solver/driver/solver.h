@@ -1,41 +1,46 @@
-// What a cgsolve_solver holds, for the files that implement it.
+// What a cgsolve_solver holds, and the driver's calls on it.
 #pragma once
 
-#include "solver/api/import.h"
 #include "solver/driver/history.h"
 #include "solver/driver/workspace.h"
 
-// What the host copies when it looks at a running solve.
+// What the host copies when it polls a running solve.
 typedef struct {
     State state;
     LogEntry log[MAX_BATCH];
-} Ledger;
+} Snapshot;
 
 // Small vectors cross in one pinned copy, with no wait.
 enum { STAGED_ROWS = 32768 };
 
-struct cgsolve_solver {
+typedef struct cgsolve_solver {
     Device *device;
     cgsolve_options options;
     cgsolve_device_info device_info;
     Warnings warnings;
 
     // The matrix.
-    Intake *intake;
+    struct Import *import;
     Operator *a, *a_single;
     CsrFacts facts;
     bool facts_stale, values_replaced, values_refused;
     uint8_t *row_emptiness; // on the device; NULL where no row is empty
     double convert_seconds;
 
+    // The plan in use. Its preconditioner stays for as long as it suits the next one.
+    Plan plan;
+    Preconditioner *m;
+    double setup_seconds;
+    bool setup_counted; // by an attempt of this solve
+    Workspace *workspace;
+
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.
     Engine outer;
-    Stage *stage;
-    Ledger *ledger; // on the device
+    Snapshot *live; // on the device
 
     // Pinned.
-    Ledger *looks; // two, so that the device never waits for the host
-    State *outbox;
+    Snapshot *polled; // two, so that the device never waits for the host
+    State *outgoing;
     double *staging; // b, then x0 or x; NULL above STAGED_ROWS
     Marker *markers[2];
 
@@ -48,13 +53,11 @@ struct cgsolve_solver {
     Attempt attempts[MAX_ATTEMPTS];
     int attempt_count;
     cgsolve_profile profile;
-};
+} Solver;
 
-typedef cgsolve_solver Solver;
-
-static inline Situation situation_of(const Solver *solver) {
-    return (Situation){&solver->options, &solver->facts,   solver->a->rows,
-                       solver->a->nnz,   solver->attempts, solver->attempt_count};
+static inline SolveContext context_of(const Solver *solver) {
+    return (SolveContext){&solver->options, &solver->facts,   solver->a->rows,
+                          solver->a->nnz,   solver->attempts, solver->attempt_count};
 }
 
 static inline size_t vector_size(const Solver *solver) {
@@ -62,59 +65,54 @@ static inline size_t vector_size(const Solver *solver) {
 }
 
 static inline double over_b(const Solver *solver, double norm) {
-    return norm == 0 ? 0 : norm / solver->seen.b_norm;
+    return norm == 0 ? 0 : norm / solver->seen.norm.b;
 }
 
-// solver.c
+// setup.c. A failure is left in the device's error.
 
-// Makes `plan` the stage, unless it is already.
-bool solver_use_plan(Solver *solver, const Plan *plan);
+void solver_take_matrix(Solver *solver, Csr *a); // uses it up
+bool solver_use_plan(Solver *solver, Plan plan);
 bool solver_refresh_facts(Solver *solver);
+void solver_release_setup(Solver *solver);
 
-// attempt.c: runs the stage from the best x, and adds an attempt. The first attempt copies x0 (on the device
-// or pinned; may be NULL) into the best x.
+// `values` are on the device, in CSR order. Returns false, with no error, if one of them isn't finite.
+bool solver_take_values(Solver *solver, const double *values);
+
+// solve.c: runs attempts on OUTER_B until one converges or no plan is left. The first starts from x0, which
+// is on the device or pinned, and may be NULL.
+void solver_run(Solver *solver, const double *x0);
+
+// attempt.c: runs the plan in use from the best x, or from x0, and adds an attempt.
 void run_attempt(Solver *solver, const double *x0);
 
-// look.c
+// poll.c
 
-// Queues the upload of solver->seen.
-void send_state(Solver *solver);
+void send_state(Solver *solver);  // queues the upload of solver->seen
+bool fetch_state(Solver *solver); // waits, and brings solver->seen up to date
 
-// Waits, and brings solver->seen up to date.
-bool fetch_state(Solver *solver);
-
-typedef struct {
-    bool cancelled; // by the monitor
-    bool checked;   // the trial for the present D is formed and measured
-} Batches;
-
-// Iterates until the state halts or the monitor cancels, adding to the history.
-Batches iterate_until_halt(Solver *solver);
-
-// Returns whether the monitor cancels.
+// These two return whether the monitor cancels. The first iterates until then or a halt, adding to the
+// history.
+bool iterate_until_halt(Solver *solver);
 bool call_monitor(Solver *solver, const double *x);
 
-// verify.c
+// true_residual.c
 
-// Queues trial = x + the stage's vector `correction`, its residual, and their norms. NO_CORRECTION checks x.
-enum { NO_CORRECTION = -1 };
-void queue_check(Solver *solver, int correction);
+// Queues trial = x + the method's vector `correction`, its residual, and their norms. NO_VECTOR takes x
+// itself.
+void queue_true_residual(Solver *solver, VectorId correction);
 
-// Once a check has been fetched: where rounding leaves its residual in doubt, computes and fetches it again,
+// Once that has been fetched: where rounding leaves the residual in doubt, computes and fetches it again,
 // with compensated sums.
 bool confirm_residual(Solver *solver);
 
 // Whether the residual of the best x is no larger than rounding x would make it.
 bool best_is_at_rounding_level(Solver *solver);
 
-// Queues R from the trial's residual, with outer_rescale or outer_reload.
-void queue_reload(Solver *solver, Schedule schedule);
+// Queues R from the trial's residual, at a new scale or at the present one.
+void queue_reload(Solver *solver, bool rescale);
 
-// refusals.c: each records an error where the input can't be solved.
+// validate.c: each records an error where the input can't be solved.
 void note_empty_rows(Solver *solver, const Csr *a);
 void refuse_unsuitable_method(Solver *solver);
 void refuse_empty_rows(Solver *solver);
 void refuse_non_finite(Solver *solver);
-
-// results.c
-void finish_profile(Solver *solver);

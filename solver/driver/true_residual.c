@@ -1,12 +1,10 @@
 // The true residual, b - Ax in double, on which alone success rests.
-#include <float.h>
-
 #include "solver/driver/solver.h"
 #include "solver/driver/true_residual_loops.h"
 
-static void book_product(Solver *solver) {
-    meter_book(solver->outer.meter, PART_SPMV, solver->a->bytes_read + 3.0 * (double)vector_size(solver),
-               NULL);
+static void profile_product(Solver *solver) {
+    profiler_record(solver->outer.profiler, PART_SPMV,
+                    solver->a->bytes_read + 3.0 * (double)vector_size(solver), NULL);
 }
 
 static void multiply_trial(Solver *solver, double alpha, double beta) {
@@ -17,41 +15,41 @@ static void multiply_trial(Solver *solver, double alpha, double beta) {
                              .z = outer->vector[OUTER_B],
                              .y = outer->vector[Q]};
     operator_multiply(solver->a, &product);
-    book_product(solver);
+    profile_product(solver);
 }
 
-static void queue_trial(Solver *solver, int correction) {
+static void queue_trial(Solver *solver, VectorId correction) {
     Engine outer = solver->outer;
-    Stage *stage = solver->stage;
-    const bool single_x = stage->plan.precision == CGSOLVE_PRECISION_SINGLE;
-    if (correction == D) {
-        if (stage->engine.basis)
-            stage->engine.basis->column = solver->seen.k.column;
-        engine_run(&stage->engine, stage->method->finish);
+    Workspace *workspace = solver->workspace;
+    const bool single_x = solver->plan.precision == CGSOLVE_PRECISION_SINGLE;
+    if (correction == CORRECTION) {
+        if (workspace->engine.basis)
+            workspace->engine.basis->column = solver->seen.hessenberg.column;
+        engine_run(&workspace->engine, workspace->method->finish);
     }
-    if (correction == NO_CORRECTION) {
+    if (correction == NO_VECTOR) {
         if (single_x) // or the residual of a guess would be that of another x than is returned
             round_to_single(solver->device, outer.rows, (InPlace){outer.vector[OUTER_X]});
-        outer.vector[D] = outer.vector[OUTER_X]; // UNSCALE is 0 until an attempt has begun
-    } else if (stage->engine.precision == PRECISION_DOUBLE) {
-        outer.vector[D] = stage->engine.vector[correction];
+        outer.vector[CORRECTION] = outer.vector[OUTER_X]; // UNSCALE is 0 until an attempt has begun
+    } else if (workspace->engine.precision == PRECISION_DOUBLE) {
+        outer.vector[CORRECTION] = workspace->engine.vector[correction];
     } else {
-        outer.vector[D] = outer.vector[Q];
+        outer.vector[CORRECTION] = outer.vector[Q];
         change_precision(solver->device, outer.rows,
                          (PrecisionChange){outer.vector[Q], PRECISION_DOUBLE,
-                                           stage->engine.vector[correction], PRECISION_SINGLE});
+                                           workspace->engine.vector[correction], PRECISION_SINGLE});
     }
-    engine_run(&outer, RUN_outer_form_trial);
-    if (single_x && correction != NO_CORRECTION)
+    engine_run(&outer, solver->outer.schedules->form_trial);
+    if (single_x && correction != NO_VECTOR)
         round_to_single(solver->device, outer.rows, (InPlace){outer.vector[OUTER_TRIAL]});
 }
 
-void queue_check(Solver *solver, int correction) {
-    meter_wait(solver->outer.meter);
+void queue_true_residual(Solver *solver, VectorId correction) {
+    profiler_idle(solver->outer.profiler);
     queue_trial(solver, correction);
     multiply_trial(solver, -1, 1);
-    engine_run(&solver->outer, RUN_outer_measure);
-    solver->trial_staged = solver->staging && solver->x_wanted_on_host && correction != NO_CORRECTION;
+    engine_run(&solver->outer, solver->outer.schedules->measure);
+    solver->trial_staged = solver->staging && solver->x_wanted_on_host && correction != NO_VECTOR;
     if (solver->trial_staged) {
         solver->x_staged = false;
         device_copy(solver->device, solver->staging + solver->outer.rows, solver->outer.vector[OUTER_TRIAL],
@@ -64,13 +62,13 @@ void queue_check(Solver *solver, int correction) {
 static double size_of_terms(Solver *solver) {
     const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
     const State before = solver->seen;
-    meter_wait(solver->outer.meter);
+    profiler_idle(solver->outer.profiler);
     scramble_signs(solver->device, solver->outer.rows, trial);
     multiply_trial(solver, 1, 0);
     scramble_signs(solver->device, solver->outer.rows, trial);
-    engine_run(&solver->outer, RUN_outer_measure);
+    engine_run(&solver->outer, solver->outer.schedules->measure);
     fetch_state(solver);
-    const double norm = solver->seen.true_norm;
+    const double norm = solver->seen.norm.residual;
     solver->seen = before;
     return norm;
 }
@@ -80,7 +78,7 @@ bool best_is_at_rounding_level(Solver *solver) {
     vector[OUTER_TRIAL] = vector[OUTER_X];
     const double terms = size_of_terms(solver);
     vector[OUTER_TRIAL] = trial;
-    const bool single = solver->stage->plan.precision == CGSOLVE_PRECISION_SINGLE;
+    const bool single = solver->plan.precision == CGSOLVE_PRECISION_SINGLE;
     return solver->best_norm <= 4 * (single ? FLT_EPSILON : DBL_EPSILON) * terms;
 }
 
@@ -91,14 +89,14 @@ static double most_rounding(const Solver *solver) {
     const CsrFacts *facts = &solver->facts;
     const double row = (double)facts->longest_row, roundings = row + 2;
     const double terms =
-        facts->largest_magnitude * solver->seen.x_norm * sqrt(row * (double)facts->longest_column);
+        facts->largest_magnitude * solver->seen.norm.x * sqrt(row * (double)facts->longest_column);
     const double underflow = sqrt((double)solver->outer.rows) * DBL_TRUE_MIN;
-    return roundings * (DBL_EPSILON / 2 * (terms + solver->seen.b_norm) + underflow);
+    return roundings * (DBL_EPSILON / 2 * (terms + solver->seen.norm.b) + underflow);
 }
 
 // The plain residual stands if it is surely on its side of the goal, and near enough to report.
 static bool is_in_doubt(const Solver *solver) {
-    const double norm = solver->seen.true_norm, goal = residual_goal(&solver->seen);
+    const double norm = solver->seen.norm.residual, goal = residual_goal(&solver->seen);
     const double rounding = most_rounding(solver);
     return is_finite(norm) && !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8));
 }
@@ -107,19 +105,19 @@ bool confirm_residual(Solver *solver) {
     if (!is_in_doubt(solver))
         return device_ok(solver->device);
     void **vector = solver->outer.vector;
-    meter_wait(solver->outer.meter);
+    profiler_idle(solver->outer.profiler);
     operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], vector[Q]});
-    book_product(solver);
-    engine_run(&solver->outer, RUN_outer_measure);
+    profile_product(solver);
+    engine_run(&solver->outer, solver->outer.schedules->measure);
     return fetch_state(solver);
 }
 
-void queue_reload(Solver *solver, Schedule schedule) {
+void queue_reload(Solver *solver, bool rescale) {
     Engine outer = solver->outer;
-    const Engine *inner = &solver->stage->engine;
+    const Engine *inner = &solver->workspace->engine;
     const bool narrows = inner->precision == PRECISION_SINGLE;
     outer.vector[R] = narrows ? outer.vector[Q] : inner->vector[R];
-    engine_run(&outer, schedule);
+    engine_run(&outer, rescale ? outer.schedules->rescale : outer.schedules->reload);
     if (narrows)
         change_precision(
             solver->device, outer.rows,

@@ -12,7 +12,7 @@ void note_empty_rows(Solver *solver, const Csr *a) {
 void refuse_unsuitable_method(Solver *solver) {
     const cgsolve_method method = solver->options.method;
     const CsrFacts *facts = &solver->facts;
-    if (facts->symmetric || (method != CGSOLVE_METHOD_CG && method != CGSOLVE_METHOD_MINRES))
+    if (facts->symmetric || method == CGSOLVE_METHOD_AUTO || !method_of(method)->needs_symmetry)
         return;
     fail(&solver->device->error, STATUS_BAD_INPUT,
          "%s needs a symmetric matrix, but A(%d,%d) = %.17g and A(%d,%d) = %.17g; use bicgstab or gmres",
@@ -21,10 +21,10 @@ void refuse_unsuitable_method(Solver *solver) {
 }
 
 // Returns the row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
-static long long first_bad_entry(Solver *solver, int vector, const uint8_t *emptiness, double *value) {
+static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *emptiness, double *value) {
     Device *device = solver->device;
     const double *entries = solver->outer.vector[vector];
-    int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->ledger->log;
+    int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->live->log;
     device_upload(device, on_device, &first, sizeof first);
     // New values may have filled a row of zeros.
     const RowEmptiness least = solver->values_replaced ? ROW_WITHOUT_ENTRIES : ROW_OF_ZEROS;
@@ -51,6 +51,6 @@ void refuse_non_finite(Solver *solver) {
     row = first_bad_entry(solver, OUTER_X, NULL, &value);
     if (row)
         fail(error, STATUS_BAD_INPUT, "entry %lld of x0 is not finite (%g)", row, value);
-    if (!is_finite(solver->seen.b_norm))
+    if (!is_finite(solver->seen.norm.b))
         fail(error, STATUS_BAD_INPUT, "the norm of b is too large for double precision; rescale the system");
 }

@@ -1,170 +1,138 @@
 #include "solver/driver/workspace.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "runtime/clock.h"
 #include "runtime/memory.h"
 
-static const Method METHODS[] = {
-    [CGSOLVE_METHOD_CG] = {SHAPE_DEFINITE, CG_VECTORS, RUN_cg_start, RUN_cg_start, RUN_cg_resume,
-                           RUN_cg_iteration, RUN_nothing, RUN_cg_clear_path},
-    [CGSOLVE_METHOD_BICGSTAB] = {SHAPE_ANY, BICGSTAB_VECTORS, RUN_bicgstab_start, RUN_bicgstab_start_anew,
-                                 RUN_bicgstab_resume, RUN_bicgstab_iteration, RUN_nothing, RUN_nothing},
-    [CGSOLVE_METHOD_GMRES] = {SHAPE_ANY, GMRES_VECTORS, RUN_gmres_start, RUN_gmres_start, RUN_nothing,
-                              RUN_gmres_iteration, RUN_gmres_finish, RUN_nothing},
-    [CGSOLVE_METHOD_MINRES] = {SHAPE_POSITIVE, MINRES_VECTORS, RUN_minres_start, RUN_minres_start,
-                               RUN_nothing, RUN_minres_iteration, RUN_nothing, RUN_nothing},
-};
+static int restart_of(const Engine *engine) {
+    return engine->basis ? engine->basis->hessenberg.restart : 0;
+}
 
-static Preconditioner *(*const PRECONDITIONERS[])(const PreconditionerSetup *) = {
-    [CGSOLVE_PRECOND_JACOBI] = jacobi_create,
-    [CGSOLVE_PRECOND_NONE] = identity_create,
-    [CGSOLVE_PRECOND_BLOCK_JACOBI] = block_jacobi_create,
-    [CGSOLVE_PRECOND_ILU] = ilu_create,
-    [CGSOLVE_PRECOND_AMG] = amg_create,
-};
-
-static bool borrows(const Stage *stage, int vector) {
-    return vector == Q && stage->engine.precision == PRECISION_DOUBLE;
+static bool borrows(const Workspace *workspace, int vector) {
+    return vector == Q && workspace->engine.precision == PRECISION_DOUBLE;
 }
 
 // A batch moves a few milliseconds' worth of bytes. It is short where iterations past the end still cost.
-static int batch_size(const Stage *stage) {
-    const Engine *engine = &stage->engine;
-    if (stage->resident)
+static int batch_size(const Workspace *workspace) {
+    const Engine *engine = &workspace->engine;
+    if (workspace->resident)
         return MAX_BATCH;
     const double vector = (double)engine->rows * (double)precision_bytes(engine->precision);
     const double bytes =
-        engine->a->bytes_read + engine->m->bytes_moved + (10 + 2 * stage->plan.restart) * vector;
+        engine->a->bytes_read + engine->m->bytes_moved + (10 + 2 * restart_of(engine)) * vector;
     if (!engine->device->is_gpu)
         return (int)max64(1, min64(MAX_BATCH, (int64_t)(3e7 / bytes)));
-    const int most = !engine->m->capturable          ? 1
-                     : engine->m->apply              ? 4
-                     : engine->kind == ENGINE_CUBLAS ? 16
-                                                     : 32;
+    const int most = !engine->m->capturable                  ? 1
+                     : engine->m->apply                      ? 4
+                     : engine->kind == CGSOLVE_ENGINE_CUBLAS ? 16
+                                                             : 32;
     const int64_t short_solve = max64(2, engine->rows / 8); // a tiny system needs fewer iterations than rows
     return (int)max64(1, min64(min64(most, short_solve), (int64_t)(6e9 / bytes)));
 }
 
-static void queue_iterations(Stage *stage, int64_t count) {
-    Engine *engine = &stage->engine;
-    meter_wait(engine->meter);
+static void queue_iterations(Workspace *workspace, int64_t count) {
+    Engine *engine = &workspace->engine;
+    profiler_idle(engine->profiler);
     for (int64_t i = 0; i < count; i++) {
-        if (engine->kind == ENGINE_CPU && engine->state->k.halt)
+        if (engine->kind == CGSOLVE_ENGINE_CPU && engine->state->status.halt)
             break;
-        engine_run(engine, stage->method->iteration);
-        if (engine->basis && engine->basis->column + 1 < stage->plan.restart)
+        engine_run(engine, workspace->method->iteration);
+        if (engine->basis && engine->basis->column + 1 < restart_of(engine))
             engine->basis->column++;
     }
 }
 
 // cuBLAS takes the size of GMRES's basis from the host, so those calls differ from one iteration to the next.
-static bool wants_graph(const Stage *stage) {
-    const Engine *engine = &stage->engine;
-    return engine->device->is_gpu && !stage->resident && engine->m->capturable &&
-           !(engine->basis && engine->kind == ENGINE_CUBLAS);
+static bool wants_graph(const Workspace *workspace) {
+    const Engine *engine = &workspace->engine;
+    return engine->device->is_gpu && !workspace->resident && engine->m->capturable &&
+           !(engine->basis && engine->kind == CGSOLVE_ENGINE_CUBLAS);
 }
 
 static void queue_whole_batch(void *context) {
-    Stage *stage = context;
-    queue_iterations(stage, stage->batch);
+    Workspace *workspace = context;
+    queue_iterations(workspace, workspace->batch);
 }
 
-static void capture(Stage *stage) {
-    Engine *engine = &stage->engine;
+static void capture(Workspace *workspace) {
+    Engine *engine = &workspace->engine;
     Device *device = engine->device;
-    graph_destroy(device, stage->graph);
+    graph_destroy(device, workspace->graph);
     // One halted iteration first: libraries may load and allocate on first use, which can't be captured.
     const int halted[] = {HALT_PAUSE, 1};
-    device_upload(device, &engine->state->k.halt, halted, sizeof halted);
-    Engine unmetered = *engine;
-    unmetered.meter = NULL;
-    engine_run(&unmetered, stage->method->iteration);
-    stage->graph = graph_capture(device, queue_whole_batch, stage);
-    stage->graph_revision = engine->a->revision;
+    device_upload(device, &engine->state->status.halt, halted, sizeof halted);
+    Engine unprofiled = *engine;
+    unprofiled.profiler = NULL;
+    engine_run(&unprofiled, workspace->method->iteration);
+    workspace->graph = graph_capture(device, queue_whole_batch, workspace);
+    workspace->graph_revision = engine->a->revision;
 }
 
-void stage_refresh(Stage *stage) {
-    if (wants_graph(stage) && (!stage->graph || stage->graph_revision != stage->engine.a->revision))
-        capture(stage);
+void workspace_refresh(Workspace *workspace) {
+    if (wants_graph(workspace) &&
+        (!workspace->graph || workspace->graph_revision != workspace->engine.a->revision))
+        capture(workspace);
 }
 
-static void allocate_vectors(Stage *stage, const Engine *outer) {
-    Engine *engine = &stage->engine;
-    const bool has_path = stage->method->clear_path && engine->precision == PRECISION_SINGLE;
-    for (int v = 0; v < stage->method->vectors + has_path; v++)
-        engine->vector[v] = borrows(stage, v) ? outer->vector[Q]
-                                              : device_zeroed(engine->device, padded_rows(engine->rows),
-                                                              precision_bytes(engine->precision));
-    if (stage->plan.restart)
-        engine->basis = basis_create(engine->device, engine->precision, engine->rows, stage->plan.restart);
+static void allocate_vectors(Workspace *workspace, const Engine *outer, int restart) {
+    Engine *engine = &workspace->engine;
+    const int extra = engine->precision == PRECISION_SINGLE ? workspace->method->in_single.extra_vectors : 0;
+    for (int v = 0; v <= workspace->method->last_vector + extra; v++)
+        engine->vector[v] = borrows(workspace, v) ? outer->vector[Q]
+                                                  : device_zeroed(engine->device, padded_rows(engine->rows),
+                                                                  precision_bytes(engine->precision));
+    if (restart)
+        engine->basis = basis_create(engine->device, engine->precision, engine->rows, restart);
 }
 
-Stage *stage_create(const Plan *plan, const Engine *outer, PreconditionerSetup setup, bool may_be_resident) {
+Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, Preconditioner *m,
+                            bool may_be_resident) {
     Device *device = outer->device;
-    Stage *stage = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *stage) : NULL;
-    if (!stage)
+    Workspace *workspace = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *workspace) : NULL;
+    if (!workspace)
         return NULL;
-    stage->plan = *plan;
-    stage->method = &METHODS[plan->method];
-    stage->engine = (Engine){.device = device,
-                             .kind = outer->kind,
-                             .precision = setup.a->precision,
-                             .rows = outer->rows,
-                             .state = outer->state,
-                             .scratch = outer->scratch,
-                             .a = setup.a,
-                             .meter = outer->meter};
-    setup.shape = stage->method->shape;
-    setup.effort = plan->ilu_effort;
-    device_wait(device);
-    const double start = clock_seconds();
-    stage->engine.m = device_ok(device) ? PRECONDITIONERS[plan->precond](&setup) : NULL;
-    device_wait(device);
-    stage->setup_seconds = clock_seconds() - start;
-
-    allocate_vectors(stage, outer);
-    if (device_ok(device) && stage->engine.m) {
-        if (may_be_resident && outer->kind == ENGINE_FUSED)
-            stage->resident = resident_create(&stage->engine, stage->method->iteration);
-        stage->batch = batch_size(stage);
-        for (stage->log_size = 1; stage->log_size < stage->batch;)
-            stage->log_size *= 2;
-        stage_refresh(stage);
+    Engine *engine = &workspace->engine;
+    *engine = *outer;
+    memset(engine->vector, 0, sizeof engine->vector);
+    engine->precision = a->precision;
+    engine->schedules = engine_schedules(outer->kind, a->precision);
+    engine->a = a;
+    engine->m = m;
+    workspace->method = engine->schedules->method(plan->method);
+    allocate_vectors(workspace, outer, plan->restart);
+    if (device_ok(device)) {
+        if (may_be_resident && outer->kind == CGSOLVE_ENGINE_FUSED)
+            workspace->resident = resident_create(engine, workspace->method);
+        workspace->batch = batch_size(workspace);
+        for (workspace->log_size = 1; workspace->log_size < workspace->batch;)
+            workspace->log_size *= 2;
+        workspace_refresh(workspace);
     }
     if (device_wait(device))
-        return stage;
-    stage_destroy(stage);
+        return workspace;
+    workspace_destroy(workspace);
     return NULL;
 }
 
-void stage_destroy(Stage *stage) {
-    if (!stage)
+void workspace_destroy(Workspace *workspace) {
+    if (!workspace)
         return;
-    Engine *engine = &stage->engine;
-    graph_destroy(engine->device, stage->graph);
-    resident_destroy(stage->resident);
+    Engine *engine = &workspace->engine;
+    graph_destroy(engine->device, workspace->graph);
+    resident_destroy(workspace->resident);
     basis_destroy(engine->device, engine->basis);
     for (int v = 0; v < MAX_VECTORS; v++)
-        if (!borrows(stage, v))
+        if (!borrows(workspace, v))
             device_free(engine->device, engine->vector[v]);
-    preconditioner_destroy(engine->m);
-    free(stage);
+    free(workspace);
 }
 
-void stage_iterate(Stage *stage, int64_t wanted) {
-    if (stage->resident)
-        resident_iterate(stage->resident, &stage->engine, stage->batch);
-    else if (stage->graph && 4 * wanted >= stage->batch)
-        graph_launch(stage->engine.device, stage->graph);
+void workspace_iterate(Workspace *workspace, int64_t wanted) {
+    if (workspace->resident)
+        resident_iterate(workspace->resident, &workspace->engine, workspace->batch);
+    else if (workspace->graph && 4 * wanted >= workspace->batch)
+        graph_launch(workspace->engine.device, workspace->graph);
     else
-        queue_iterations(stage, min64(wanted, stage->batch));
-}
-
-cgsolve_engine stage_engine(const Stage *stage) {
-    if (stage->resident)
-        return CGSOLVE_ENGINE_RESIDENT;
-    if (stage->engine.kind == ENGINE_CPU)
-        return CGSOLVE_ENGINE_CPU;
-    return stage->engine.kind == ENGINE_FUSED ? CGSOLVE_ENGINE_FUSED : CGSOLVE_ENGINE_CUBLAS;
+        queue_iterations(workspace, min64(wanted, workspace->batch));
 }

@@ -1,41 +1,31 @@
-// All that one plan needs on the device: its preconditioner, its vectors and its way to iterate.
+// All that one plan needs on the device: its vectors, and its graph or resident kernel.
 #pragma once
 
 #include "solver/auto/strategy.h"
 #include "solver/engines/basis.h"
 #include "solver/engines/resident/resident.h"
 
-// The most iterations between two looks of the host.
+// The most iterations between two polls.
 enum { MAX_BATCH = 2048 };
 
 typedef struct {
-    PreconditionerShape shape;
-    int vectors;
-    Schedule start, start_anew, resume, iteration, finish;
-    Schedule clear_path; // a method that has it takes one more vector in single precision
-} Method;
-
-typedef struct {
-    Plan plan;
     const Method *method;
     Engine engine;
     Resident *resident;
     Graph *graph;
     int graph_revision; // of the operator
-    int batch;          // iterations between two looks
+    int batch;          // iterations between two polls
     int log_size;       // a power of two that holds a batch
-    double setup_seconds;
-} Stage;
+} Workspace;
 
-// `outer` is the engine of the outer steps. The stage shares its state, its scratch and, in double, its Q.
-// `setup` has all but the shape and the effort. NULL on failure.
-Stage *stage_create(const Plan *plan, const Engine *outer, PreconditionerSetup setup, bool may_be_resident);
-void stage_destroy(Stage *stage);
+// `outer` is the engine of the outer steps. The workspace shares its state, its scratch and, in double, its
+// Q. It borrows `a` and `m`. NULL on failure, an earlier one included.
+Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, Preconditioner *m,
+                            bool may_be_resident);
+void workspace_destroy(Workspace *workspace);
 
 // Brings the graph up to date after the operator's values changed.
-void stage_refresh(Stage *stage);
+void workspace_refresh(Workspace *workspace);
 
 // Queues a batch of iterations. At most `wanted` of them will do anything.
-void stage_iterate(Stage *stage, int64_t wanted);
-
-cgsolve_engine stage_engine(const Stage *stage);
+void workspace_iterate(Workspace *workspace, int64_t wanted);

@@ -24,7 +24,6 @@ Basis *basis_create(Device *device, Precision precision, int64_t rows, int resta
                   3 * size);
     basis->hessenberg = (Hessenberg){
         .restart = restart,
-        .precision = precision,
         .weights = {device_zeroed(device, columns, size), device_zeroed(device, columns, size)},
         .triangle = device_alloc(device, (int64_t)restart * restart, sizeof(double)),
         .cosine = device_alloc(device, restart, sizeof(double)),
@@ -81,7 +80,7 @@ static void visit_slab(const Engine *engine, void *w, const void *weights, int c
     }
 }
 
-static void visit_slabs(const Engine *engine, int w, const void *weights, int columns) {
+static void visit_slabs(const Engine *engine, VectorId w, const void *weights, int columns) {
     const int slabs = engine->basis->slabs;
     if (slabs < 4 || engine->rows * columns < PARALLEL_WORK || engine->device->threads == 1) {
         for (int slab = 0; slab < slabs; slab++)
@@ -93,7 +92,7 @@ static void visit_slabs(const Engine *engine, int w, const void *weights, int co
         visit_slab(engine, engine->vector[w], weights, columns, slab);
 }
 
-static void project(Engine *engine, int w, int pass) {
+static void project(Engine *engine, VectorId w, int pass) {
 #ifdef CGSOLVE_CUDA
     if (engine->device->is_gpu) {
         basis_project_on_gpu(engine, w, pass);
@@ -101,7 +100,7 @@ static void project(Engine *engine, int w, int pass) {
     }
 #endif
     const Basis *basis = engine->basis;
-    const int columns = engine->state->k.halt ? 0 : engine->state->k.column + 1;
+    const int columns = engine->state->status.halt ? 0 : engine->state->hessenberg.column + 1;
     visit_slabs(engine, w, NULL, columns);
     for (int c = 0; c < columns; c++) {
         double total = 0;
@@ -111,40 +110,44 @@ static void project(Engine *engine, int w, int pass) {
     }
 }
 
-static void subtract(Engine *engine, int w, int pass, int extra, Gate gate) {
+static void subtract(Engine *engine, VectorId w, int pass, int extra, Gate gate) {
 #ifdef CGSOLVE_CUDA
     if (engine->device->is_gpu) {
         basis_subtract_on_gpu(engine, w, pass, extra, gate);
         return;
     }
 #endif
-    if (gate == ALWAYS || !engine->state->k.halt)
-        visit_slabs(engine, w, engine->basis->hessenberg.weights[pass], engine->state->k.column + extra);
+    if (gate == ALWAYS || !engine->state->status.halt)
+        visit_slabs(engine, w, engine->basis->hessenberg.weights[pass],
+                    engine->state->hessenberg.column + extra);
 }
 
 // The bytes depend on the column, which only the device knows.
-static void book_columns(Engine *engine, Part part, Gate gate, int more_vectors) {
+static void profile_columns(Engine *engine, Part part, Gate gate, int more_vectors) {
     const double bytes = (double)engine->rows * (double)precision_bytes(engine->precision);
-    const Booking booking = {part, more_vectors * bytes, engine_gate_flag(engine, gate), bytes,
-                             &engine->state->k.column};
-    meter_add(engine->meter, &booking);
+    const Sample sample = {part, more_vectors * bytes, engine_gate_flag(engine, gate), bytes,
+                           &engine->state->hessenberg.column};
+    profiler_add(engine->profiler, &sample);
 }
 
-void basis_append(Engine *engine, int v) {
+void basis_append(Engine *engine, VectorId v) {
     append_to_basis(engine->device, engine->rows,
                     (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows),
                                   engine->basis->vectors, engine->vector[v]});
-    engine_book(engine, PART_UPDATE, UNTIL_SETTLED, 2);
+    engine_profile(engine, PART_UPDATE, UNTIL_SETTLED, 2);
 }
 
-void basis_orthogonalise(Engine *engine, int w, int pass) {
+void basis_sum_dots(Engine *engine, VectorId w, int pass) {
     project(engine, w, pass);
-    book_columns(engine, PART_DOT, WHILE_RUNNING, 2);
-    subtract(engine, w, pass, 1, WHILE_RUNNING);
-    book_columns(engine, PART_UPDATE, WHILE_RUNNING, 3);
+    profile_columns(engine, PART_DOT, WHILE_RUNNING, 2);
 }
 
-void basis_subtract_solution(Engine *engine, int w) {
+void basis_subtract(Engine *engine, VectorId w, int pass) {
+    subtract(engine, w, pass, 1, WHILE_RUNNING);
+    profile_columns(engine, PART_UPDATE, WHILE_RUNNING, 3);
+}
+
+void basis_subtract_solution(Engine *engine, VectorId w) {
     subtract(engine, w, 0, 0, ALWAYS);
-    book_columns(engine, PART_UPDATE, ALWAYS, 2);
+    profile_columns(engine, PART_UPDATE, ALWAYS, 2);
 }

@@ -11,23 +11,24 @@ struct Basis {
     double *partial_sums;
     int slabs; // groups of rows, each with its own partial sums
     Hessenberg hessenberg;
-    int column; // the host's count of State.k.column for the work being queued, which cuBLAS needs
+    int column; // the host's count of State.hessenberg.column for the work being queued, which cuBLAS needs
 };
 
 Basis *basis_create(Device *device, Precision precision, int64_t rows, int restart);
 void basis_destroy(Device *device, Basis *basis);
 
 // Stores vector v as the basis's newest column.
-void basis_append(Engine *engine, int v);
+void basis_append(Engine *engine, VectorId v);
 
-// weights[pass] = V' w, then w -= V weights[pass].
-void basis_orthogonalise(Engine *engine, int w, int pass);
+// weights[pass] = V' w, which is a sum over all rows; and w -= V weights[pass].
+void basis_sum_dots(Engine *engine, VectorId w, int pass);
+void basis_subtract(Engine *engine, VectorId w, int pass);
 
 // w -= V weights[0], over the completed columns.
-void basis_subtract_solution(Engine *engine, int w);
+void basis_subtract_solution(Engine *engine, VectorId w);
 
-// What each device does. They use the first State.k.column + extra columns.
-void basis_project_on_gpu(Engine *engine, int w, int pass);
-void basis_subtract_on_gpu(Engine *engine, int w, int pass, int extra, Gate gate);
+// What each device does. They use the first State.hessenberg.column + extra columns.
+void basis_project_on_gpu(Engine *engine, VectorId w, int pass);
+void basis_subtract_on_gpu(Engine *engine, VectorId w, int pass, int extra, Gate gate);
 
 END_C

@@ -11,8 +11,8 @@ static __global__ __launch_bounds__(THREADS) void project_slabs(const State *s, 
                                                                 const Real *w) {
     __shared__ double room[COLUMNS_AT_ONCE][WARP];
     const int slab = (int)blockIdx.x % basis.slabs, first = (int)blockIdx.x / basis.slabs * COLUMNS_AT_ONCE;
-    const int columns = s->k.column + 1 - first;
-    if (s->k.halt || columns <= 0)
+    const int columns = s->hessenberg.column + 1 - first;
+    if (s->status.halt || columns <= 0)
         return;
     const Real *v = (const Real *)basis.vectors + first * rows;
     double sum[COLUMNS_AT_ONCE] = {};
@@ -33,7 +33,7 @@ static __global__ __launch_bounds__(THREADS) void project_slabs(const State *s, 
 template <typename Real>
 static __global__ void sum_slabs(const State *s, Basis basis, Real *weights) {
     const int column = (int)blockIdx.x;
-    if (s->k.halt || column > s->k.column)
+    if (s->status.halt || column > s->hessenberg.column)
         return;
     double sum = 0;
     for (int slab = (int)threadIdx.x; slab < basis.slabs; slab += WARP)
@@ -49,7 +49,7 @@ static __global__ void subtract_columns(const State *s, const int *closed, const
     const int64_t i = (int64_t)blockIdx.x * THREADS + threadIdx.x;
     if (i >= rows || (closed && *closed))
         return;
-    const int columns = s->k.column + extra;
+    const int columns = s->hessenberg.column + extra;
     Real entry = w[i];
 #pragma unroll 8
     for (int c = 0; c < columns; c++)
@@ -76,11 +76,11 @@ static void basis_gemv(Engine *engine, cublasOperation_t operation, int columns,
 }
 
 template <typename Real>
-static void project(Engine *engine, int w, int pass) {
+static void project(Engine *engine, VectorId w, int pass) {
     const Basis &basis = *engine->basis;
     const Real *vector = (const Real *)engine->vector[w];
     Real *weights = (Real *)basis.hessenberg.weights[pass];
-    if (engine->kind == ENGINE_CUBLAS)
+    if (engine->kind == CGSOLVE_ENGINE_CUBLAS)
         return basis_gemv(engine, CUBLAS_OP_T, basis.column + 1, 1, vector, 0, weights);
     const int columns = basis.hessenberg.restart;
     launch(engine->device, project_slabs<Real>, basis.slabs * divide_up(columns, COLUMNS_AT_ONCE), THREADS, 0,
@@ -89,23 +89,23 @@ static void project(Engine *engine, int w, int pass) {
 }
 
 template <typename Real>
-static void subtract(Engine *engine, int w, int pass, int extra, Gate gate) {
+static void subtract(Engine *engine, VectorId w, int pass, int extra, Gate gate) {
     const Basis &basis = *engine->basis;
     const Real *weights = (const Real *)basis.hessenberg.weights[pass];
     Real *vector = (Real *)engine->vector[w];
     const int64_t rows = padded_rows(engine->rows);
-    if (engine->kind == ENGINE_CUBLAS)
+    if (engine->kind == CGSOLVE_ENGINE_CUBLAS)
         return basis_gemv(engine, CUBLAS_OP_N, basis.column + extra, -1, weights, 1, vector);
     launch(engine->device, subtract_columns<Real>, divide_up(rows, THREADS), THREADS, 0,
            (const State *)engine->state, engine_gate_flag(engine, gate), (const Real *)basis.vectors, rows,
            extra, weights, vector);
 }
 
-void basis_project_on_gpu(Engine *engine, int w, int pass) {
+void basis_project_on_gpu(Engine *engine, VectorId w, int pass) {
     (engine->precision == PRECISION_SINGLE ? project<float> : project<double>)(engine, w, pass);
 }
 
-void basis_subtract_on_gpu(Engine *engine, int w, int pass, int extra, Gate gate) {
+void basis_subtract_on_gpu(Engine *engine, VectorId w, int pass, int extra, Gate gate) {
     (engine->precision == PRECISION_SINGLE ? subtract<float> : subtract<double>)(engine, w, pass, extra,
                                                                                  gate);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } BasisAppend;
 
 LOOP(append_to_basis, BasisAppend) {
-    if (!a.state->k.settled)
-        store_real(a.vectors, a.precision, a.state->k.column * a.stride + i,
+    if (!a.state->status.settled)
+        store_real(a.vectors, a.precision, a.state->hessenberg.column * a.stride + i,
                    load_real(a.newest, a.precision, i));
 }

@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#include "solver/engines/basis.h"
 #include "solver/engines/engine.h"
 
 typedef Real Pack
@@ -38,15 +37,14 @@ PORTABLE Touched run_chunk(void (*step)(Row *), const Engine *engine, int64_t be
     Row blank = {0}, row = {0};
     step(&blank);
     const Touched touched = {blank.reads, blank.writes, blank.summed};
-    const Recurrence *k = &engine->state->k;
-    const bool keep_now = k->keep_now;
+    const bool keep_now = engine->state->status.keep_now;
     Pack *vector[MAX_VECTORS];
 #pragma GCC unroll 32
     for (int v = 0; v < MAX_VECTORS; v++)
         vector[v] = engine->vector[v];
 #pragma GCC unroll 32
     for (int c = 0; c < MAX_SCALARS; c++)
-        row.scalar[c] = (Real)k->scalar[c];
+        row.scalar[c] = (Real)engine->state->scalar[c];
 
     for (int64_t i = begin; i < end; i++) {
 #pragma GCC unroll 32
@@ -56,7 +54,7 @@ PORTABLE Touched run_chunk(void (*step)(Row *), const Engine *engine, int64_t be
         step(&row);
 #pragma GCC unroll 32
         for (int v = 0; v < MAX_VECTORS; v++)
-            if (touched.writes >> v & 1 && (v != KEPT || keep_now))
+            if (touched.writes >> v & 1 && (v != BEST || keep_now))
                 vector[v][i] = row.value[v];
     }
 #pragma GCC unroll 32
@@ -66,7 +64,8 @@ PORTABLE Touched run_chunk(void (*step)(Row *), const Engine *engine, int64_t be
     return touched;
 }
 
-FOR_EACH_ISA static void run_diagonal(const Engine *engine, int z, int r, int64_t begin, int64_t end) {
+FOR_EACH_ISA static void run_diagonal(const Engine *engine, VectorId z, VectorId r, int64_t begin,
+                                      int64_t end) {
     const Pack *inverse = engine->m->inverse_diagonal, *from = engine->vector[r];
     const Real uniform = (Real)engine->state->uniform;
     Pack *to = engine->vector[z];
@@ -74,27 +73,27 @@ FOR_EACH_ISA static void run_diagonal(const Engine *engine, int z, int r, int64_
         to[i] = inverse ? inverse[i] * from[i] : uniform * from[i];
 }
 
-// A step, then z = M^-1 r for a diagonal M unless z is negative, then another step.
+// A step, then z = M^-1 r for a diagonal M unless z is NO_VECTOR, then another step.
 typedef struct {
     ChunkStep *step;
-    int z, r;
+    VectorId z, r;
     ChunkStep *then;
-} Pass;
+} ChunkPass;
 
-static void run_pass(const Engine *engine, const Pass *pass, int64_t chunk) {
+static void run_pass(const Engine *engine, const ChunkPass *pass, int64_t chunk) {
     const int64_t begin = chunk * CHUNK_PACKS;
     const int64_t end = min64(begin + CHUNK_PACKS, divide_up(engine->rows, VECTOR_PADDING));
     double *sums = (double *)engine->scratch + chunk * MAX_SUMS;
     pass->step(engine, begin, end, sums);
-    if (pass->z >= 0)
+    if (pass->z != NO_VECTOR)
         run_diagonal(engine, pass->z, pass->r, begin, end);
     pass->then(engine, begin, end, sums);
 }
 
-static Touched touched_by(const Engine *engine, const Pass *pass) {
+static Touched touched_by(const Engine *engine, const ChunkPass *pass) {
     double unused[MAX_SUMS];
     Touched all = pass->step(engine, 0, 0, unused);
-    if (pass->z >= 0) {
+    if (pass->z != NO_VECTOR) {
         all.reads |= (1U << pass->r) & ~all.writes;
         all.writes |= 1U << pass->z;
     }
@@ -103,15 +102,27 @@ static Touched touched_by(const Engine *engine, const Pass *pass) {
                      all.summed | then.summed};
 }
 
-static void sweep(Engine *engine, Gate gate, void (*before)(State *), Pass pass, void (*after)(State *)) {
+static void sum_chunks(const Engine *engine, unsigned summed, int64_t chunks) {
+    for (int i = 0; i < MAX_SUMS; i++) {
+        if (!(summed >> i & 1))
+            continue;
+        double sum = 0;
+        for (int64_t chunk = 0; chunk < chunks; chunk++)
+            sum += ((const double *)engine->scratch)[chunk * MAX_SUMS + i];
+        engine->state->sum[i] = sum;
+    }
+}
+
+static void sweep(Engine *engine, Gate gate, void (*before)(State *), ChunkPass pass,
+                  void (*after)(State *)) {
     State *s = engine->state;
     const int *closed = engine_gate_flag(engine, gate);
     if (closed && *closed) {
-        s->k.settled = 1;
+        s->status.settled = 1;
         return;
     }
     before(s);
-    if (gate != ALWAYS && s->k.settled)
+    if (gate != ALWAYS && s->status.settled)
         return;
 
     const Touched touched = touched_by(engine, &pass);
@@ -124,16 +135,11 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), Pass pass,
         for (int64_t chunk = 0; chunk < chunks; chunk++)
             run_pass(engine, &pass, chunk);
     }
-    for (int i = 0; i < MAX_SUMS; i++) {
-        if (!(touched.summed >> i & 1))
-            continue;
-        double total = 0;
-        for (int64_t chunk = 0; chunk < chunks; chunk++)
-            total += ((const double *)engine->scratch)[chunk * MAX_SUMS + i];
-        s->k.sum[i] = total;
+    if (after) {
+        sum_chunks(engine, touched.summed, chunks);
+        after(s);
     }
-    after(s);
-    engine_book_sweep(engine, gate, touched.reads, touched.writes, pass.z >= 0);
+    engine_profile_sweep(engine, gate, touched.reads, touched.writes, pass.z != NO_VECTOR);
 }
 
 #define STEP(name)                                                                                           \
@@ -144,11 +150,9 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), Pass pass,
     }                                                                                                        \
     PORTABLE void name(Row *row)
 
-#define SWEEP(gate, before, step, after)                                                                     \
-    sweep(engine, gate, before, (Pass){step##_chunk, -1, -1, no_step_chunk}, after)
+#define SUM(after) after
+#define NO_SUM NULL
+#define DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum)                                       \
+    sweep(engine, gate, before, (ChunkPass){step##_chunk, z, r, then##_chunk}, sum)
 
-#define DIAGONAL_SWEEP(gate, before, step, z, r, then, after)                                                \
-    sweep(engine, gate, before, (Pass){step##_chunk, z, r, then##_chunk}, after)
-
-#include "solver/engines/host_schedule.h"
-#include "solver/methods/all.h"
+#include "solver/engines/host_schedules.h"

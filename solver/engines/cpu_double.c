@@ -1,6 +1,3 @@
 typedef double Real;
+#define ENGINE_SCHEDULES cpu_double
 #include "solver/engines/cpu.h"
-
-void cpu_run_double(Engine *engine, Schedule schedule) {
-    run_schedule(engine, schedule);
-}

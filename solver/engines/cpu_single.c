@@ -1,6 +1,3 @@
 typedef float Real;
+#define ENGINE_SCHEDULES cpu_single
 #include "solver/engines/cpu.h"
-
-void cpu_run_single(Engine *engine, Schedule schedule) {
-    run_schedule(engine, schedule);
-}

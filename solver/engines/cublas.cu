@@ -2,11 +2,13 @@
 //
 // cuBLAS calls can't be skipped from the device, so a closed gate gives them factors that change nothing.
 #include "runtime/libraries.cuh"
-#include "solver/engines/basis.h"
+#include "solver/engines/engine.h"
+#include "solver/methods/scalars.h"
 
 // The numbers are in the engine's precision, each in the room of a double.
 struct Factors {
-    double added[MAX_SCALARS], kept[MAX_SCALARS], one; // for axpy and scal; 0, 1 and 0 behind a closed gate
+    double added[MAX_SCALARS], subtracted[MAX_SCALARS], one; // for axpy; 0 behind a closed gate
+    double scaling[MAX_SCALARS];                             // for scal; 1 behind a closed gate
     double sum[MAX_SUMS];
     int open, keeps;
 };
@@ -39,43 +41,47 @@ struct Row {
         }                                                                                                    \
     } while (0)
 
-static void add_times(Row *row, int y, const double *factor, int x) {
+static void add_times(Row *row, VectorId y, const double *factor, VectorId x) {
     void **vector = row->engine->vector;
     BLAS1(row, cublasDaxpy_v2, cublasSaxpy_v2, (const Real *)factor, (Real *)vector[x], 1, (Real *)vector[y],
           1);
-    engine_book(row->engine, PART_UPDATE, row->gate, 3);
+    engine_profile(row->engine, PART_UPDATE, row->gate, 3);
 }
 
-static void axpy(Row *row, int y, int a, int x) {
+static void axpy(Row *row, VectorId y, ScalarId a, VectorId x) {
     add_times(row, y, &row->factors->added[a], x);
 }
 
-static void add(Row *row, int y, int x) {
+static void axmy(Row *row, VectorId y, ScalarId a, VectorId x) {
+    add_times(row, y, &row->factors->subtracted[a], x);
+}
+
+static void add(Row *row, VectorId y, VectorId x) {
     add_times(row, y, &row->factors->one, x);
 }
 
-static void scale(Row *row, int y, int a) {
-    BLAS1(row, cublasDscal_v2, cublasSscal_v2, (const Real *)&row->factors->kept[a],
+static void scale(Row *row, VectorId y, ScalarId a) {
+    BLAS1(row, cublasDscal_v2, cublasSscal_v2, (const Real *)&row->factors->scaling[a],
           (Real *)row->engine->vector[y], 1);
-    engine_book(row->engine, PART_UPDATE, row->gate, 2);
+    engine_profile(row->engine, PART_UPDATE, row->gate, 2);
 }
 
-static void dot(Row *row, int sum, int x, int y) {
+static void dot(Row *row, SumId sum, VectorId x, VectorId y) {
     void **vector = row->engine->vector;
     BLAS1(row, cublasDdot_v2, cublasSdot_v2, (Real *)vector[x], 1, (Real *)vector[y], 1,
           (Real *)&row->factors->sum[sum]);
     row->summed |= 1U << sum;
-    engine_book(row->engine, PART_DOT, row->gate, x == y ? 1 : 2);
+    engine_profile(row->engine, PART_DOT, row->gate, x == y ? 1 : 2);
 }
 
 // Only the outer steps take norms, and they are in double.
-static void norm(Row *row, int x) {
+static void norm(Row *row, VectorId x) {
     Engine *engine = row->engine;
     (void)CUBLAS_CALL(engine->device,
                       row->blas->cublasDnrm2_v2(row->blas->handle, (int)engine->rows,
                                                 (double *)engine->vector[x], 1, row->factors->sum));
     row->takes_norm = true;
-    engine_book(engine, PART_DOT, row->gate, 1);
+    engine_profile(engine, PART_DOT, row->gate, 1);
 }
 
 // y = x, or 0 without x, times an entry of `inverse` or else *uniform where those are given.
@@ -86,12 +92,11 @@ static __global__ void assign_kernel(int64_t rows, const int *open, Real *y, con
         return;
     const Real constant = uniform ? (Real)*uniform : 1;
 #pragma unroll 4
-    for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < rows;
-         i += (int64_t)gridDim.x * blockDim.x)
+    for (int64_t i = thread_index(); i < rows; i += (int64_t)gridDim.x * blockDim.x)
         y[i] = x ? (inverse ? inverse[i] : constant) * x[i] : 0;
 }
 
-static void assign(Row *row, const int *open, int y, const void *x, const void *inverse,
+static void assign(Row *row, const int *open, VectorId y, const void *x, const void *inverse,
                    const double *uniform) {
     Engine *engine = row->engine;
     Device *device = engine->device;
@@ -104,64 +109,68 @@ static void assign(Row *row, const int *open, int y, const void *x, const void *
                (const double *)x, (const double *)inverse, uniform);
 }
 
-static void copy(Row *row, int y, int x) {
+static void copy(Row *row, VectorId y, VectorId x) {
     assign(row, &row->factors->open, y, row->engine->vector[x], nullptr, nullptr);
-    engine_book(row->engine, PART_UPDATE, row->gate, 2);
+    engine_profile(row->engine, PART_UPDATE, row->gate, 2);
 }
 
-static void zero(Row *row, int y) {
+static void zero(Row *row, VectorId y) {
     assign(row, &row->factors->open, y, nullptr, nullptr, nullptr);
-    engine_book(row->engine, PART_UPDATE, row->gate, 1);
+    engine_profile(row->engine, PART_UPDATE, row->gate, 1);
 }
 
 static void keep(Row *row) {
-    assign(row, &row->factors->keeps, KEPT, row->engine->vector[D], nullptr, nullptr);
-    engine_book(row->engine, PART_UPDATE, row->gate, 0);
+    assign(row, &row->factors->keeps, BEST, row->engine->vector[CORRECTION], nullptr, nullptr);
+    engine_profile(row->engine, PART_UPDATE, row->gate, 0);
 }
 
-static void apply_diagonal(Row *row, int z, int r) {
+static void apply_diagonal(Row *row, VectorId z, VectorId r) {
     Engine *engine = row->engine;
     const void *inverse = engine->m->inverse_diagonal;
     assign(row, &row->factors->open, z, engine->vector[r], inverse, &engine->state->uniform);
-    engine_book(engine, PART_PRECOND, row->gate, inverse ? 3 : 2);
+    engine_profile(engine, PART_PRECOND, row->gate, inverse ? 3 : 2);
 }
 
 template <void BEFORE(State *)>
 static __global__ void open_sweep(State *s, const int *closed, Precision precision, Factors *factors) {
     if (closed && *closed)
-        s->k.settled = 1;
+        s->status.settled = 1;
     else
         BEFORE(s);
-    const bool open = !closed || !s->k.settled;
-    const Recurrence k = s->k;
+    const bool open = !closed || !s->status.settled;
+    const State now = *s;
     factors->open = open;
-    factors->keeps = open && k.keep_now;
+    factors->keeps = open && now.status.keep_now;
     store_real(&factors->one, precision, 0, open ? 1 : 0);
 #pragma unroll
     for (int c = 0; c < MAX_SCALARS; c++) {
-        store_real(&factors->added[c], precision, 0, open ? k.scalar[c] : 0);
-        store_real(&factors->kept[c], precision, 0, open ? k.scalar[c] : 1);
+        store_real(&factors->added[c], precision, 0, open ? now.scalar[c] : 0);
+        store_real(&factors->subtracted[c], precision, 0, open ? -now.scalar[c] : 0);
+        store_real(&factors->scaling[c], precision, 0, open ? now.scalar[c] : 1);
     }
 }
 
 template <void AFTER(State *)>
-static __global__ void close_sweep(State *s, unsigned summed, bool takes_norm, Precision precision,
-                                   const Factors *factors) {
+static __global__ void take_sums(State *s, unsigned summed, bool takes_norm, Precision precision,
+                                 const Factors *factors) {
     if (!factors->open)
         return;
     for (int i = 0; i < MAX_SUMS; i++) {
-        if (takes_norm) { // as summed_norm() expects it
+        if (takes_norm) { // as total_norm() expects it
             const double shifted = factors->sum[0] * (i == 0 ? 1 / NORM_SHIFT : i == 1 ? 1 : NORM_SHIFT);
-            s->k.sum[i] = shifted * shifted;
+            s->sum[i] = shifted * shifted;
         } else if (summed >> i & 1) {
-            s->k.sum[i] = load_real(&factors->sum[i], precision, 0);
+            s->sum[i] = load_real(&factors->sum[i], precision, 0);
         }
     }
     AFTER(s);
 }
 
-template <void BEFORE(State *), void AFTER(State *)>
-static void sweep(Engine *engine, Gate gate, void (*step)(Row *), int z, int r, void (*then)(Row *)) {
+typedef void SumKernel(State *, unsigned, bool, Precision, const Factors *);
+
+template <void BEFORE(State *)>
+static void sweep(Engine *engine, Gate gate, void (*step)(Row *), VectorId z, VectorId r, void (*then)(Row *),
+                  SumKernel *sum) {
     Device *device = engine->device;
     Row row = {engine, gate, device_cublas(device), (Factors *)engine->scratch, 0, false};
     if (!row.blas)
@@ -169,24 +178,21 @@ static void sweep(Engine *engine, Gate gate, void (*step)(Row *), int z, int r, 
     launch(device, open_sweep<BEFORE>, 1, 1, 0, engine->state, engine_gate_flag(engine, gate),
            engine->precision, row.factors);
     step(&row);
-    if (z >= 0)
+    if (z != NO_VECTOR)
         apply_diagonal(&row, z, r);
     then(&row);
-    if (row.summed || row.takes_norm || AFTER != no_scalars) {
-        launch(device, close_sweep<AFTER>, 1, 1, 0, engine->state, row.summed, row.takes_norm,
-               engine->precision, (const Factors *)row.factors);
-        engine_book(engine, PART_DOT, gate, 0);
+    if (sum) {
+        launch(device, sum, 1, 1, 0, engine->state, row.summed, row.takes_norm, engine->precision,
+               (const Factors *)row.factors);
+        engine_profile(engine, PART_DOT, gate, 0);
     }
 }
 
 #define STEP(name) static void name(Row *row)
-#define SWEEP(gate, before, step, after) sweep<before, after>(engine, gate, step, -1, -1, no_step)
-#define DIAGONAL_SWEEP(gate, before, step, z, r, then, after)                                                \
-    sweep<before, after>(engine, gate, step, z, r, then)
+#define SUM(after) take_sums<after>
+#define NO_SUM nullptr
+#define DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum)                                       \
+    sweep<before>(engine, gate, step, z, r, then, sum)
 
-#include "solver/engines/host_schedule.h"
-#include "solver/methods/all.h"
-
-void cublas_run(Engine *engine, Schedule schedule) {
-    run_schedule(engine, schedule);
-}
+#define ENGINE_SCHEDULES cublas_either
+#include "solver/engines/host_schedules.h"

@@ -1,32 +1,37 @@
 #include "solver/engines/engine.h"
 
-void *engine_scratch_create(Device *device, EngineKind kind, int64_t rows) {
+void *engine_scratch_create(Device *device, cgsolve_engine kind, int64_t rows) {
 #ifdef CGSOLVE_CUDA
-    if (kind != ENGINE_CPU)
-        return kind == ENGINE_FUSED ? fused_scratch_create(device) : cublas_scratch_create(device);
+    if (kind != CGSOLVE_ENGINE_CPU)
+        return kind == CGSOLVE_ENGINE_FUSED ? fused_scratch_create(device) : cublas_scratch_create(device);
 #endif
     (void)kind;
     return device_alloc(device, divide_up(rows, CPU_CHUNK_ROWS) * MAX_SUMS, sizeof(double));
 }
 
-void engine_run(Engine *engine, Schedule schedule) {
-    if (schedule == RUN_nothing || !device_ok(engine->device))
-        return;
-    const bool single = engine->precision == PRECISION_SINGLE;
-    if (engine->kind == ENGINE_CPU)
-        (single ? cpu_run_single : cpu_run_double)(engine, schedule);
+const Schedules *engine_schedules(cgsolve_engine kind, Precision precision) {
+    const bool single = precision == PRECISION_SINGLE;
 #ifdef CGSOLVE_CUDA
-    else if (engine->kind == ENGINE_FUSED)
-        (single ? fused_run_single : fused_run_double)(engine, schedule);
-    else
-        cublas_run(engine, schedule);
+    if (kind != CGSOLVE_ENGINE_CPU)
+        return kind == CGSOLVE_ENGINE_CUBLAS ? &cublas_either : single ? &fused_single : &fused_double;
 #endif
+    (void)kind;
+    return single ? &cpu_single : &cpu_double;
+}
+
+const Method *method_of(cgsolve_method id) {
+    return cpu_double.method(id);
+}
+
+void engine_run(Engine *engine, Schedule schedule) {
+    if (schedule && device_ok(engine->device))
+        schedule(engine);
 }
 
 const int *engine_gate_flag(const Engine *engine, Gate gate) {
     if (gate == ALWAYS)
         return NULL;
-    return gate == WHILE_RUNNING ? &engine->state->k.halt : &engine->state->k.settled;
+    return gate == WHILE_RUNNING ? &engine->state->status.halt : &engine->state->status.settled;
 }
 
 static double vector_bytes(const Engine *engine, int vectors) {
@@ -34,44 +39,43 @@ static double vector_bytes(const Engine *engine, int vectors) {
 }
 
 // The sweep that sets `halt` did run, so `settled` tells which sweeps were skipped.
-void engine_book(Engine *engine, Part part, Gate gate, int vectors) {
-    meter_book(engine->meter, part, vector_bytes(engine, vectors),
-               engine_gate_flag(engine, gate == ALWAYS ? ALWAYS : UNTIL_SETTLED));
+void engine_profile(Engine *engine, Part part, Gate gate, int vectors) {
+    profiler_record(engine->profiler, part, vector_bytes(engine, vectors),
+                    engine_gate_flag(engine, gate == ALWAYS ? ALWAYS : UNTIL_SETTLED));
 }
 
-void engine_book_sweep(Engine *engine, Gate gate, unsigned reads, unsigned writes, bool with_diagonal) {
-    if (!engine->meter || !(reads | writes))
+void engine_profile_sweep(Engine *engine, Gate gate, unsigned reads, unsigned writes, bool with_diagonal) {
+    if (!engine->profiler || !(reads | writes))
         return;
-    const int vectors = __builtin_popcount(reads) + __builtin_popcount(writes & ~(1U << KEPT)) +
+    const int vectors = __builtin_popcount(reads) + __builtin_popcount(writes & ~(1U << BEST)) +
                         (with_diagonal && engine->m->inverse_diagonal);
-    engine_book(engine, writes ? PART_UPDATE : PART_DOT, gate, vectors);
+    engine_profile(engine, writes ? PART_UPDATE : PART_DOT, gate, vectors);
 }
 
-void engine_product(Engine *engine, int y, int x, int with, ProductSums sums) {
-    Operator *a = engine->a;
-    const int *halt = engine_gate_flag(engine, WHILE_RUNNING);
-    const bool fused = sums != NO_SUMS && a->fuses && engine->kind != ENGINE_CUBLAS;
+// The sums go with the product where the operator can take them, and otherwise in a sweep of their own.
+void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, ProductDots dots) {
+    const bool offers_sums = with != NO_VECTOR && engine->kind != CGSOLVE_ENGINE_CUBLAS;
     const Product product = {.alpha = 1,
                              .x = engine->vector[x],
                              .y = engine->vector[y],
-                             .dot_with = fused ? engine->vector[with] : NULL,
-                             .sums = fused ? &engine->state->k.product_dot : NULL,
-                             .skip = a->fuses ? halt : NULL};
-    operator_multiply(a, &product);
-    meter_book(engine->meter, PART_SPMV, a->bytes_read + vector_bytes(engine, fused && with != x ? 3 : 2),
-               halt);
-    if (fused || sums == NO_SUMS)
+                             .dot_with = offers_sums ? engine->vector[with] : NULL,
+                             .sums = offers_sums ? engine->state->sum : NULL,
+                             .skip = engine_gate_flag(engine, WHILE_RUNNING)};
+    const bool summed = operator_multiply(engine->a, &product);
+    profiler_record(engine->profiler, PART_SPMV,
+                    engine->a->bytes_read + vector_bytes(engine, summed && with != x ? 3 : 2), product.skip);
+    if (summed || with == NO_VECTOR)
         return;
     Engine summing = *engine;
-    summing.vector[SUMMED_Y] = engine->vector[y];
-    summing.vector[SUMMED_WITH] = engine->vector[with];
-    engine_run(&summing, sums == DOT_ONLY ? RUN_product_dot : RUN_product_dot_and_square);
+    summing.vector[Q] = engine->vector[y];
+    summing.vector[R] = engine->vector[with];
+    engine_run(&summing, engine->schedules->product_sums[dots]);
 }
 
-void engine_apply_preconditioner(Engine *engine, Gate gate, int z, int r) {
+void engine_apply_preconditioner(Engine *engine, Gate gate, VectorId z, VectorId r) {
     const int *skip = engine_gate_flag(engine, gate);
-    if (!device_ok(engine->device) || (engine->kind == ENGINE_CPU && skip && *skip))
+    if (!device_ok(engine->device) || (engine->kind == CGSOLVE_ENGINE_CPU && skip && *skip))
         return;
     engine->m->apply(engine->m, engine->vector[r], engine->vector[z], skip);
-    meter_book(engine->meter, PART_PRECOND, engine->m->bytes_moved, skip);
+    profiler_record(engine->profiler, PART_PRECOND, engine->m->bytes_moved, skip);
 }

@@ -5,14 +5,25 @@
 #pragma once
 
 #include "runtime/overlap.cuh"
-#include "solver/engines/basis.h"
-#include "solver/engines/fused.h"
+#include "solver/engines/engine.h"
 #include "solver/engines/gpu_row.cuh"
+
+// The grid is one wave of blocks, which stride over the rows.
+enum { SWEEP_THREADS = 512 };
+
+static int64_t most_sweep_blocks(const Device *device) {
+    return 2 * (int64_t)device->gpu.multiprocessors;
+}
+
+template <ScalarFunction FUNCTION>
+constexpr bool DOES_NOTHING = false;
+template <>
+constexpr bool DOES_NOTHING<no_scalars> = true;
 
 namespace { // these types differ with Real
 
 // The rows in one 16-byte load.
-struct __align__(16) Bundle {
+struct __align__(16) RowBundle {
     static constexpr int ROWS = 16 / sizeof(Real);
     Real row[ROWS];
 };
@@ -22,8 +33,8 @@ struct __align__(8) StateWord {
 };
 
 struct SweepArguments {
-    Bundle *vector[MAX_VECTORS];
-    const Bundle *inverse;
+    RowBundle *vector[MAX_VECTORS];
+    const RowBundle *inverse;
     int bundles;
     State *state;
     const int *closed;
@@ -32,18 +43,17 @@ struct SweepArguments {
 
 } // namespace
 
-// A sweep that follows a product runs backward, so that it starts on what the cache still holds.
-template <typename Steps, bool BACKWARD>
+template <typename Steps, Direction DIRECTION>
 static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const State &s, Row &row) {
     const Row touched = Steps::touched();
     const int at_once = __popc(touched.reads) + Steps::DIAGONAL <= 4 ? 2 : 1; // enough loads in flight
     const int stride = (int)gridDim.x * SWEEP_THREADS;
     for (int first = (int)(blockIdx.x * SWEEP_THREADS + threadIdx.x); first < a.bundles;
          first += at_once * stride) {
-        Bundle held[2][MAX_VECTORS], inverse[2];
+        RowBundle held[2][MAX_VECTORS], inverse[2];
 #pragma unroll
         for (int j = 0; j < 2; j++) {
-            const int place = first + j * stride, i = BACKWARD ? a.bundles - 1 - place : place;
+            const int place = first + j * stride, i = DIRECTION == BACKWARD ? a.bundles - 1 - place : place;
             if (j >= at_once || place >= a.bundles)
                 continue;
 #pragma unroll
@@ -51,18 +61,18 @@ static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const
                 if (touched.reads >> v & 1)
                     held[j][v] = a.vector[v][i];
 #pragma unroll
-            for (int r = 0; r < Bundle::ROWS; r++)
+            for (int r = 0; r < RowBundle::ROWS; r++)
                 inverse[j].row[r] = (Real)s.uniform;
             if (Steps::DIAGONAL && a.inverse)
                 inverse[j] = a.inverse[i];
         }
 #pragma unroll
         for (int j = 0; j < 2; j++) {
-            const int place = first + j * stride, i = BACKWARD ? a.bundles - 1 - place : place;
+            const int place = first + j * stride, i = DIRECTION == BACKWARD ? a.bundles - 1 - place : place;
             if (j >= at_once || place >= a.bundles)
                 continue;
 #pragma unroll
-            for (int r = 0; r < Bundle::ROWS; r++) {
+            for (int r = 0; r < RowBundle::ROWS; r++) {
 #pragma unroll
                 for (int v = 0; v < MAX_VECTORS; v++)
                     if (touched.reads >> v & 1)
@@ -74,56 +84,62 @@ static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const
             }
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
-                if (touched.writes >> v & 1 && (v != KEPT || s.k.keep_now))
+                if (touched.writes >> v & 1 && (v != BEST || s.status.keep_now))
                     a.vector[v][i] = held[j][v];
         }
     }
 }
 
-template <Scalars BEFORE, typename Steps, Scalars AFTER>
+// The first half of a sum: each block posts its share, for the last block to gather.
+static __device__ __forceinline__ void post_sums(const Row &row, int count, Slot *slots,
+                                                 double (*room)[WARP]) {
+    const int thread = (int)threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < MAX_SUMS; i++) {
+        const double sum = i < count ? warp_sum(row.sum[i]) : 0;
+        if (i < count && thread % WARP == 0)
+            room[i][thread / WARP] = sum;
+    }
+    __syncthreads();
+    if (thread / WARP < count) {
+        const double sum =
+            warp_sum(thread % WARP < SWEEP_THREADS / WARP ? room[thread / WARP][thread % WARP] : 0);
+        if (thread % WARP == 0)
+            post(slots + (size_t)(thread / WARP) * gridDim.x + blockIdx.x, sum);
+    }
+}
+
+template <Direction DIRECTION, ScalarFunction BEFORE, typename Steps, typename Sums>
 static __global__ __launch_bounds__(SWEEP_THREADS,
                                     2) void sweep_kernel(const __grid_constant__ SweepArguments a) {
     constexpr int STATE_WORDS = sizeof(State) / sizeof(StateWord);
+    static_assert(STATE_WORDS <= SWEEP_THREADS, "a thread copies each word");
     __shared__ StateWord state_words[STATE_WORDS];
     __shared__ double room[MAX_SUMS + 1][WARP];
     follow_earlier_kernel();
     State s = *a.state;
     if (a.closed && *a.closed) {
         if (blockIdx.x == 0 && threadIdx.x == 0)
-            a.state->k.settled = 1;
+            a.state->status.settled = 1;
         return;
     }
     BEFORE(&s);
-    const bool runs = !a.closed || !s.k.settled;
+    const bool runs = !a.closed || !s.status.settled;
     Row row = row_with_scalars(s);
     if (runs)
-        sweep_rows<Steps, !DOES_NOTHING<BEFORE>>(a, s, row);
+        sweep_rows<Steps, DIRECTION>(a, s, row);
 
     // A sweep with scalar functions but no sums still posts one, to show that it has read the state.
-    const unsigned summed = Steps::touched().summed;
-    const int posted = summed > 3   ? 3
-                       : summed > 1 ? 2
-                                    : summed || !DOES_NOTHING<BEFORE> || !DOES_NOTHING<AFTER>;
+    const unsigned summed = Sums::TAKEN ? Steps::touched().summed : 0;
+    const int posted = summed > 3 ? 3 : summed > 1 ? 2 : Sums::TAKEN || !DOES_NOTHING<BEFORE>;
     if (!posted)
         return;
-    const int thread = (int)threadIdx.x;
-#pragma unroll
-    for (int i = 0; i < MAX_SUMS; i++) {
-        const double sum = i < posted ? warp_sum(row.sum[i]) : 0;
-        if (i < posted && thread % WARP == 0)
-            room[i][thread / WARP] = sum;
-    }
-    __syncthreads();
-    if (thread / WARP < posted) {
-        const double sum =
-            warp_sum(thread % WARP < SWEEP_THREADS / WARP ? room[thread / WARP][thread % WARP] : 0);
-        if (thread % WARP == 0)
-            post(a.slots + (size_t)(thread / WARP) * gridDim.x + blockIdx.x, sum);
-    }
+    post_sums(row, posted, a.slots, room);
     if (blockIdx.x != gridDim.x - 1)
         return;
 
     // The scalar functions work on a copy in shared memory, where their many small steps are quick.
+    const int thread = (int)threadIdx.x;
     if (thread < STATE_WORDS)
         state_words[thread] = ((const StateWord *)a.state)[thread];
     const double total = posted == 3   ? gather_sums<3>(a.slots, room[MAX_SUMS])
@@ -136,38 +152,35 @@ static __global__ __launch_bounds__(SWEEP_THREADS,
         BEFORE(state);
     __syncwarp();
     if (runs && thread < MAX_SUMS && summed >> thread & 1)
-        state->k.sum[thread] = total;
+        state->sum[thread] = total;
     __syncwarp();
     if (runs && thread == 0)
-        AFTER(state);
+        Sums::after(state);
     __syncwarp();
     for (int word = thread; word < STATE_WORDS; word += WARP)
         ((StateWord *)a.state)[word] = state_words[word];
 }
 
-template <Scalars BEFORE, typename Steps, Scalars AFTER>
+template <Direction DIRECTION, ScalarFunction BEFORE, typename Steps, typename Sums>
 static void sweep(Engine *engine, Gate gate) {
     const Row touched = Steps::touched();
-    if (DOES_NOTHING<BEFORE> && DOES_NOTHING<AFTER> && !(touched.reads | touched.writes))
+    if (DOES_NOTHING<BEFORE> && !Sums::TAKEN && !(touched.reads | touched.writes))
         return;
     SweepArguments a = {};
     for (int v = 0; v < MAX_VECTORS; v++)
-        a.vector[v] = (Bundle *)engine->vector[v];
-    a.inverse = Steps::DIAGONAL ? (const Bundle *)engine->m->inverse_diagonal : nullptr;
-    a.bundles = (int)divide_up(engine->rows, Bundle::ROWS);
+        a.vector[v] = (RowBundle *)engine->vector[v];
+    a.inverse = Steps::DIAGONAL ? (const RowBundle *)engine->m->inverse_diagonal : nullptr;
+    a.bundles = (int)divide_up(engine->rows, RowBundle::ROWS);
     a.state = engine->state;
     a.closed = engine_gate_flag(engine, gate);
     a.slots = (Slot *)engine->scratch;
     const int64_t blocks = min64(divide_up(a.bundles, SWEEP_THREADS), most_sweep_blocks(engine->device));
-    launch_as(engine->device, LAUNCH_CHAINED, sweep_kernel<BEFORE, Steps, AFTER>, blocks, SWEEP_THREADS, 0,
-              a);
-    engine_book_sweep(engine, gate, touched.reads, touched.writes, Steps::DIAGONAL);
+    launch_as(engine->device, LAUNCH_CHAINED, sweep_kernel<DIRECTION, BEFORE, Steps, Sums>, blocks,
+              SWEEP_THREADS, 0, a);
+    engine_profile_sweep(engine, gate, touched.reads, touched.writes, Steps::DIAGONAL);
 }
 
-#define SWEEP(gate, before, step, after) sweep<before, Pass<step, -1, -1, no_step>, after>(engine, gate)
+#define DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum)                                       \
+    sweep<direction, before, Pass<step, z, r, then>, sum>(engine, gate)
 
-#define DIAGONAL_SWEEP(gate, before, step, z, r, then, after)                                                \
-    sweep<before, Pass<step, z, r, then>, after>(engine, gate)
-
-#include "solver/engines/host_schedule.h"
-#include "solver/methods/all.h"
+#include "solver/engines/host_schedules.h"

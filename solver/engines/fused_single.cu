@@ -1,6 +1,3 @@
 typedef float Real;
+#define ENGINE_SCHEDULES fused_single
 #include "solver/engines/fused.cuh"
-
-void fused_run_single(Engine *engine, Schedule schedule) {
-    run_schedule(engine, schedule);
-}

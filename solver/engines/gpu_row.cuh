@@ -21,7 +21,7 @@ typedef double PackSum;
 #define PACK_MULTIPLY(a, x) rounded_product(a, x)
 #define PACK_WIDEN(x) (double)(x)
 #define ROW_FUNCTION PORTABLE
-#include "solver/methods/state.h"
+#include "solver/methods/scalars.h"
 namespace { // a Row differs with Real
 #include "solver/engines/row.h"
 }
@@ -29,12 +29,12 @@ namespace { // a Row differs with Real
 #define STEP(name) PORTABLE void name(Row *row)
 
 typedef void Step(Row *);
-typedef void Scalars(State *);
+typedef void ScalarFunction(State *);
 
-// A step, then z = M^-1 r for a diagonal M unless Z is negative, then another step.
-template <Step FIRST, int Z, int FROM, Step THEN>
+// A step, then z = M^-1 r for a diagonal M unless Z is NO_VECTOR, then another step.
+template <Step FIRST, VectorId Z, VectorId FROM, Step THEN>
 struct Pass {
-    static constexpr bool DIAGONAL = Z >= 0;
+    static constexpr bool DIAGONAL = Z != NO_VECTOR;
 
     static __host__ __device__ __forceinline__ void run(Row *row, Real inverse) {
         FIRST(row);
@@ -51,15 +51,19 @@ struct Pass {
     }
 };
 
-template <Scalars FUNCTION>
-constexpr bool DOES_NOTHING = false;
-template <>
-constexpr bool DOES_NOTHING<no_scalars> = true;
+template <ScalarFunction AFTER, bool IS_TAKEN = true>
+struct Sum {
+    static constexpr bool TAKEN = IS_TAKEN;
+    static __device__ __forceinline__ void after(State *s) { AFTER(s); }
+};
+
+typedef Sum<no_scalars, false> NO_SUM;
+#define SUM(after) Sum<after>
 
 static __device__ __forceinline__ Row row_with_scalars(const State &s) {
     Row row = {};
 #pragma unroll
     for (int c = 0; c < MAX_SCALARS; c++)
-        row.scalar[c] = (Real)s.k.scalar[c];
+        row.scalar[c] = (Real)s.scalar[c];
     return row;
 }

@@ -5,66 +5,79 @@
 #include "runtime/clock.h"
 #include "runtime/memory.h"
 
-enum { CALIBRATION_BOOKINGS = 128 };
+enum { CALIBRATION_SAMPLES = 128 };
 
-static void book_many(void *meter) {
-    for (int i = 0; i < CALIBRATION_BOOKINGS; i++)
-        meter_wait(meter);
+static void record_many(void *profiler) {
+    for (int i = 0; i < CALIBRATION_SAMPLES; i++)
+        profiler_idle(profiler);
 }
 
-// Times bookings with nothing between them, issued as a solve issues them.
-static void calibrate(Meter *meter) {
-    Device *device = meter->device;
-    Graph *graph = device->is_gpu ? graph_capture(device, book_many, meter) : NULL;
+// Times samples with nothing between them, issued as a solve issues them.
+static void calibrate(Profiler *profiler) {
+    Device *device = profiler->device;
+    Graph *graph = device->is_gpu ? graph_capture(device, record_many, profiler) : NULL;
     if (graph) {
         graph_launch(device, graph);
-        device_fill(device, meter->tally, 0, sizeof(Tally));
+        device_fill(device, profiler->totals, 0, sizeof(PartTotals));
         graph_launch(device, graph);
         device_wait(device);
         graph_destroy(device, graph);
     } else {
-        book_many(meter);
+        record_many(profiler);
     }
-    Tally tally;
-    if (device_download(device, &tally, meter->tally, sizeof tally))
-        meter->booking_seconds = 1e-9 * (double)tally.nanoseconds[PART_WAIT] / (CALIBRATION_BOOKINGS - 1);
+    PartTotals totals;
+    if (device_download(device, &totals, profiler->totals, sizeof totals))
+        profiler->sample_seconds = 1e-9 * (double)totals.nanoseconds[PART_WAIT] / (CALIBRATION_SAMPLES - 1);
 }
 
-Meter *meter_create(Device *device) {
-    Meter *meter = host_zeroed(&device->error, 1, sizeof *meter);
-    if (!meter)
+Profiler *profiler_create(Device *device) {
+    Profiler *profiler = host_zeroed(&device->error, 1, sizeof *profiler);
+    if (!profiler)
         return NULL;
-    meter->device = device;
-    meter->tally = device_zeroed(device, 1, sizeof(Tally));
-    calibrate(meter);
-    return meter;
+    profiler->device = device;
+    profiler->totals = device_zeroed(device, 1, sizeof(PartTotals));
+    calibrate(profiler);
+    return profiler;
 }
 
-void meter_destroy(Meter *meter) {
-    if (meter)
-        device_free(meter->device, meter->tally);
-    free(meter);
+void profiler_destroy(Profiler *profiler) {
+    if (profiler)
+        device_free(profiler->device, profiler->totals);
+    free(profiler);
 }
 
-void meter_start(Meter *meter) {
-    if (meter)
-        device_fill(meter->device, meter->tally, 0, sizeof(Tally));
-    meter_wait(meter);
+void profiler_start(Profiler *profiler) {
+    if (profiler)
+        device_fill(profiler->device, profiler->totals, 0, sizeof(PartTotals));
+    profiler_idle(profiler);
 }
 
-void meter_resume(Meter *meter) {
-    if (meter)
-        device_fill(meter->device, &meter->tally->last, 0, sizeof meter->tally->last);
-    meter_wait(meter);
-}
-
-void meter_add(Meter *meter, const Booking *booking) {
-    if (!meter || !device_ok(meter->device))
+void profiler_finish(Profiler *profiler, cgsolve_profile *profile) {
+    PartTotals totals;
+    profiler_idle(profiler);
+    if (!profiler || !device_download(profiler->device, &totals, profiler->totals, sizeof totals))
         return;
-    if (!meter->device->is_gpu)
-        tally_add(meter->tally, (uint64_t)(clock_seconds() * 1e9), booking);
+    for (int part = 0; part < PARTS; part++) {
+        profile->seconds[part] = 1e-9 * (double)totals.nanoseconds[part];
+        profile->calls[part] = totals.calls[part];
+        profile->bytes[part] = totals.bytes[part];
+    }
+    profile->overhead_seconds = (double)totals.samples * profiler->sample_seconds + totals.inner_overhead;
+}
+
+void profiler_resume(Profiler *profiler) {
+    if (profiler)
+        device_fill(profiler->device, &profiler->totals->last, 0, sizeof profiler->totals->last);
+    profiler_idle(profiler);
+}
+
+void profiler_add(Profiler *profiler, const Sample *sample) {
+    if (!profiler || !device_ok(profiler->device))
+        return;
+    if (!profiler->device->is_gpu)
+        totals_add(profiler->totals, (uint64_t)(clock_seconds() * 1e9), sample);
 #ifdef CGSOLVE_CUDA
     else
-        meter_add_on_gpu(meter, booking);
+        profiler_add_on_gpu(profiler, sample);
 #endif
 }

@@ -1,8 +1,9 @@
-// Measures how a solve's time splits. Each booking reads the clock of the device that does the work, and
-// gives the time since the last booking to one part.
+// Measures how a solve's time splits. Each sample reads the clock of the device that does the work, and
+// gives the time since the last sample to one part.
 #pragma once
 
 #include "runtime/device.h"
+#include "solver/cgsolve.h"
 
 BEGIN_C
 
@@ -12,24 +13,25 @@ typedef enum { PART_SPMV, PART_DOT, PART_UPDATE, PART_PRECOND, PART_WAIT, PARTS 
 // On the device.
 typedef struct {
     uint64_t last, nanoseconds[PARTS];
-    int64_t calls[PARTS], bookings;
+    int64_t calls[PARTS], samples;
     double bytes[PARTS];
     double inner_overhead; // seconds spent on reading clocks inside a kernel
-} Tally;
+} PartTotals;
 
 typedef struct {
     Device *device;
-    Tally *tally;
-    double booking_seconds; // what one booking costs
-} Meter;
+    PartTotals *totals;
+    double sample_seconds; // what one sample costs
+} Profiler;
 
-// A NULL meter is valid everywhere, and does nothing.
-Meter *meter_create(Device *device);
-void meter_destroy(Meter *meter);
-void meter_start(Meter *meter);
+// A NULL profiler is valid everywhere, and does nothing.
+Profiler *profiler_create(Device *device);
+void profiler_destroy(Profiler *profiler);
+void profiler_start(Profiler *profiler);
+void profiler_finish(Profiler *profiler, cgsolve_profile *profile); // waits
 
-// Leaves out the time since the last booking.
-void meter_resume(Meter *meter);
+// Leaves out the time since the last sample.
+void profiler_resume(Profiler *profiler);
 
 // The pointers are to the device, and may be NULL.
 typedef struct {
@@ -38,31 +40,31 @@ typedef struct {
     const int *skipped; // where it is set, the time counts as waiting
     double bytes_each;  // added *count times
     const int *count;
-} Booking;
+} Sample;
 
 // Queued on the stream.
-void meter_add(Meter *meter, const Booking *booking);
-void meter_add_on_gpu(Meter *meter, const Booking *booking);
+void profiler_add(Profiler *profiler, const Sample *sample);
+void profiler_add_on_gpu(Profiler *profiler, const Sample *sample);
 
-static inline void meter_book(Meter *meter, Part part, double bytes, const int *skipped) {
-    const Booking booking = {part, bytes, skipped, 0, NULL};
-    if (meter)
-        meter_add(meter, &booking);
+static inline void profiler_record(Profiler *profiler, Part part, double bytes, const int *skipped) {
+    const Sample sample = {part, bytes, skipped, 0, NULL};
+    if (profiler)
+        profiler_add(profiler, &sample);
 }
 
-static inline void meter_wait(Meter *meter) {
-    meter_book(meter, PART_WAIT, 0, NULL);
+static inline void profiler_idle(Profiler *profiler) {
+    profiler_record(profiler, PART_WAIT, 0, NULL);
 }
 
-PORTABLE void tally_add(Tally *tally, uint64_t now, const Booking *booking) {
-    const bool skipped = booking->skipped && *booking->skipped;
-    const Part part = skipped ? PART_WAIT : booking->part;
-    tally->nanoseconds[part] += tally->last ? now - tally->last : 0;
-    tally->last = now;
-    tally->calls[part]++;
-    tally->bookings++;
+PORTABLE void totals_add(PartTotals *totals, uint64_t now, const Sample *sample) {
+    const bool skipped = sample->skipped && *sample->skipped;
+    const Part part = skipped ? PART_WAIT : sample->part;
+    totals->nanoseconds[part] += totals->last ? now - totals->last : 0;
+    totals->last = now;
+    totals->calls[part]++;
+    totals->samples++;
     if (!skipped)
-        tally->bytes[part] += booking->bytes + (booking->count ? *booking->count * booking->bytes_each : 0);
+        totals->bytes[part] += sample->bytes + (sample->count ? *sample->count * sample->bytes_each : 0);
 }
 
 END_C

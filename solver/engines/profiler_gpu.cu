@@ -1,13 +1,13 @@
-// On the GPU a booking is a one-thread kernel between two others, so it is captured in graphs with them.
+// On the GPU a sample is a one-thread kernel between two others, so it is captured in graphs with them.
 #include "runtime/overlap.cuh"
 #include "solver/engines/gpu_clock.cuh"
 #include "solver/engines/profiler.h"
 
-static __global__ void book(Tally *tally, Booking booking) {
+static __global__ void record_sample(PartTotals *totals, Sample sample) {
     follow_earlier_kernel();
-    tally_add(tally, gpu_nanoseconds(), &booking);
+    totals_add(totals, gpu_nanoseconds(), &sample);
 }
 
-void meter_add_on_gpu(Meter *meter, const Booking *booking) {
-    launch_as(meter->device, LAUNCH_CHAINED, book, 1, 1, 0, meter->tally, *booking);
+void profiler_add_on_gpu(Profiler *profiler, const Sample *sample) {
+    launch_as(profiler->device, LAUNCH_CHAINED, record_sample, 1, 1, 0, profiler->totals, *sample);
 }

@@ -7,7 +7,7 @@
 // double; and PACK_FMA(a, x, y), PACK_MULTIPLY(a, x), PACK_WIDEN(x) and ROW_FUNCTION.
 #pragma once
 
-#include "solver/methods/state.h"
+#include "solver/methods/scalars.h"
 
 typedef struct {
     Pack value[MAX_VECTORS];
@@ -16,61 +16,67 @@ typedef struct {
     unsigned reads, writes, summed;
 } Row;
 
-ROW_FUNCTION void note_read(Row *row, int x) {
+ROW_FUNCTION void note_read(Row *row, VectorId x) {
     row->reads |= (1U << x) & ~row->writes;
 }
 
-ROW_FUNCTION void note_update(Row *row, int y, int x) {
-    note_read(row, x);
+// y is made from u and v.
+ROW_FUNCTION void note_update(Row *row, VectorId y, VectorId u, VectorId v) {
+    note_read(row, u);
+    note_read(row, v);
     row->writes |= 1U << y;
 }
 
 // y += a x
-ROW_FUNCTION void axpy(Row *row, int y, int a, int x) {
-    note_read(row, y);
-    note_update(row, y, x);
+ROW_FUNCTION void axpy(Row *row, VectorId y, ScalarId a, VectorId x) {
+    note_update(row, y, y, x);
     row->value[y] = PACK_FMA(row->scalar[a], row->value[x], row->value[y]);
 }
 
+// y -= a x
+ROW_FUNCTION void axmy(Row *row, VectorId y, ScalarId a, VectorId x) {
+    note_update(row, y, y, x);
+    row->value[y] = PACK_FMA(-row->scalar[a], row->value[x], row->value[y]);
+}
+
 // y += x
-ROW_FUNCTION void add(Row *row, int y, int x) {
-    note_read(row, y);
-    note_update(row, y, x);
+ROW_FUNCTION void add(Row *row, VectorId y, VectorId x) {
+    note_update(row, y, y, x);
     row->value[y] += row->value[x];
 }
 
 // y *= a
-ROW_FUNCTION void scale(Row *row, int y, int a) {
-    note_update(row, y, y);
+ROW_FUNCTION void scale(Row *row, VectorId y, ScalarId a) {
+    note_update(row, y, y, y);
     row->value[y] = PACK_MULTIPLY(row->scalar[a], row->value[y]);
 }
 
-ROW_FUNCTION void copy(Row *row, int y, int x) {
-    note_update(row, y, x);
+ROW_FUNCTION void copy(Row *row, VectorId y, VectorId x) {
+    note_update(row, y, x, x);
     row->value[y] = row->value[x];
 }
 
-ROW_FUNCTION void zero(Row *row, int y) {
+ROW_FUNCTION void zero(Row *row, VectorId y) {
     const Pack nothing = {0};
     row->writes |= 1U << y;
     row->value[y] = nothing;
 }
 
-// KEPT = D. Engines store KEPT only where keep_now is set.
+// BEST = CORRECTION. Engines store BEST only where keep_now is set.
 ROW_FUNCTION void keep(Row *row) {
-    copy(row, KEPT, D);
+    copy(row, BEST, CORRECTION);
 }
 
 // sum += x . y
-ROW_FUNCTION void dot(Row *row, int sum, int x, int y) {
+ROW_FUNCTION void dot(Row *row, SumId sum, VectorId x, VectorId y) {
     note_read(row, x);
     note_read(row, y);
     row->summed |= 1U << sum;
     row->sum[sum] += PACK_WIDEN(row->value[x]) * PACK_WIDEN(row->value[y]);
 }
 
-// Takes all three sums, for summed_norm().
-ROW_FUNCTION void norm(Row *row, int x) {
+// Takes all three sums, for total_norm().
+ROW_FUNCTION void norm(Row *row, VectorId x) {
     const PackSum plain = PACK_WIDEN(row->value[x]);
     const PackSum down = plain * (1 / NORM_SHIFT), up = plain * NORM_SHIFT;
     note_read(row, x);
@@ -81,7 +87,7 @@ ROW_FUNCTION void norm(Row *row, int x) {
 }
 
 // z = inverse r
-ROW_FUNCTION void apply_diagonal(Row *row, int z, int r, const Pack *inverse) {
-    note_update(row, z, r);
+ROW_FUNCTION void apply_diagonal(Row *row, VectorId z, VectorId r, const Pack *inverse) {
+    note_update(row, z, r, r);
     row->value[z] = PACK_MULTIPLY(*inverse, row->value[r]);
 }

@@ -1,17 +1,9 @@
-// Every schedule, for an engine that runs them from the host.
+// The table of methods. An engine includes it once it has defined the words of method.h.
 #pragma once
-
-#include "solver/methods/common.h"
 
 #include "solver/methods/bicgstab.h"
 #include "solver/methods/cg.h"
 #include "solver/methods/gmres.h"
 #include "solver/methods/minres.h"
-#include "solver/methods/outer.h"
 
-#define SCHEDULE_ENTRY(name) name,
-
-static void run_schedule(Engine *engine, Schedule schedule) {
-    static void (*const schedules[])(Engine *) = {NULL, SCHEDULES(SCHEDULE_ENTRY)};
-    schedules[schedule](engine);
-}
+#define METHODS(X) X(cg) X(bicgstab) X(gmres) X(minres)

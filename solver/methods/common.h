@@ -1,39 +1,34 @@
 // Steps that serve every method.
 #pragma once
 
-#include "solver/methods/catalog.h"
+#include "solver/methods/scalars.h"
 
 STEP(no_step) {
     (void)row;
 }
 
-STEP(common_clear) {
-    zero(row, D);
-}
-
-STEP(common_dot) {
-    dot(row, 0, SUMMED_Y, SUMMED_WITH);
-}
-
-STEP(common_dot_and_square) {
-    common_dot(row);
-    dot(row, 1, SUMMED_Y, SUMMED_Y);
-}
-
-PORTABLE void common_note_product(State *s) {
-    s->k.product_dot = s->k.sum[0];
-    s->k.product_square = s->k.sum[1];
+STEP(zero_correction) {
+    zero(row, CORRECTION);
 }
 
 SCHEDULE(clear_correction) {
-    SWEEP(ALWAYS, no_scalars, common_clear, no_scalars);
+    SWEEP(ALWAYS, FORWARD, no_scalars, zero_correction, NO_SUM);
 }
 
-// A product's sums, where the product doesn't take them itself.
-SCHEDULE(product_dot) {
-    SWEEP(WHILE_RUNNING, no_scalars, common_dot, common_note_product);
+// A product's sums, where the operator doesn't take them itself. Its y is given as Q, and its w as R.
+STEP(product_dot) {
+    dot(row, PRODUCT_DOT, Q, R);
 }
 
-SCHEDULE(product_dot_and_square) {
-    SWEEP(WHILE_RUNNING, no_scalars, common_dot_and_square, common_note_product);
+STEP(product_dots) {
+    product_dot(row);
+    dot(row, PRODUCT_SQUARE, Q, Q);
+}
+
+SCHEDULE(sum_product_dot) {
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, product_dot, SUM(no_scalars));
+}
+
+SCHEDULE(sum_product_dots) {
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, product_dots, SUM(no_scalars));
 }

@@ -1,62 +1,73 @@
 // Restarted GMRES, preconditioned from the right, with classical Gram-Schmidt done twice.
 // Saad and Schultz, "GMRES: a generalized minimal residual algorithm", 1986.
+//
+//     start    v = r / |r|,  V = [v],  g = |r| e1
+//     repeat   q = A M^-1 v
+//              twice:  h = V' q,  q -= V h
+//              rotate the column (h, |q|) into the triangle T, and g with it
+//              v = q / |q|,  V = [V v]
+//     finish   d += M^-1 V T^-1 g
 #pragma once
 
-#include "solver/methods/catalog.h"
+#include "solver/engines/basis.h"
+#include "solver/methods/common.h"
 
-// v is the newest basis vector, z = M^-1 v, and KEPT holds the correction from before this cycle.
-enum { GM_V = R, GM_Z = FIRST_OWN_VECTOR };
-enum { GM_INVERSE_NORM = FIRST_OWN_SCALAR };
-enum { GM_SQUARE };
+static const VectorId GM_V = R, GM_Z = OWN_VECTOR(0);
+static const ScalarId GM_INVERSE_NORM = OWN_SCALAR(0);
+static const SumId GM_SQUARE = OWN_SUM(0);
 
+// BEST holds the correction from before this cycle.
+SCALARS(gmres_keep) {
+    s->status.keep_now = 1;
+}
+
+// q = r,  g = |q| e1
 STEP(gmres_open) {
     copy(row, Q, R);
     dot(row, GM_SQUARE, Q, Q);
     keep(row);
 }
 
-STEP(gmres_measure) {
-    dot(row, GM_SQUARE, Q, Q);
+SCALARS(gmres_begin) {
+    const double norm = sqrt(total(s, GM_SQUARE));
+    s->hessenberg.column = 0;
+    s->hessenberg.rotated_rhs[0] = norm;
+    set(s, GM_INVERSE_NORM, quotient(s, 1, norm));
 }
 
+// v = q / |q|
 STEP(gmres_normalise) {
     copy(row, GM_V, Q);
     scale(row, GM_V, GM_INVERSE_NORM);
 }
 
-STEP(gmres_clear) {
-    zero(row, Q);
+SCHEDULE(gmres_start) {
+    SWEEP(ALWAYS, BACKWARD, gmres_keep, gmres_open, SUM(gmres_begin));
+    SWEEP(UNTIL_SETTLED, FORWARD, no_scalars, gmres_normalise, NO_SUM);
+    basis_append(engine, GM_V);
 }
 
-STEP(gmres_correct) {
-    copy(row, D, KEPT);
-    add(row, D, GM_Z);
+// |q|, once it is orthogonal to V
+STEP(gmres_dots) {
+    dot(row, GM_SQUARE, Q, Q);
 }
 
-PORTABLE void gmres_keep(State *s) {
-    s->k.keep_now = 1;
+PORTABLE double gmres_h(const State *s, int i) {
+    return load_real(s->hessenberg.weights[0], s->precision, i) +
+           load_real(s->hessenberg.weights[1], s->precision, i);
 }
 
-PORTABLE void gmres_begin(State *s) {
-    const double norm = sqrt(s->k.sum[GM_SQUARE]);
-    s->k.column = 0;
-    s->hessenberg.rotated_rhs[0] = norm;
-    s->k.scalar[GM_INVERSE_NORM] = quotient(s, 1, norm);
-}
-
-// Brings the new Hessenberg column to triangular form, which gives the residual's norm.
-PORTABLE void gmres_rotate(State *s) {
+// Givens rotations bring (h, |q|) to triangular form. The last entry of g is then the residual's norm.
+SCALARS(gmres_rotate) {
     const Hessenberg h = s->hessenberg;
-    const int j = s->k.column;
-    double *column = h.triangle + (int64_t)j * h.restart;
-    double upper = load_real(h.weights[0], h.precision, 0) + load_real(h.weights[1], h.precision, 0);
+    const int j = h.column;
+    double *column = h.triangle + (int64_t)j * h.restart, upper = gmres_h(s, 0);
     for (int i = 0; i < j; i++) {
-        const double lower =
-            load_real(h.weights[0], h.precision, i + 1) + load_real(h.weights[1], h.precision, i + 1);
+        const double lower = gmres_h(s, i + 1);
         column[i] = h.cosine[i] * upper + h.sine[i] * lower;
         upper = h.cosine[i] * lower - h.sine[i] * upper;
     }
-    const double norm = sqrt(s->k.sum[GM_SQUARE]), pivot = hypot(upper, norm);
+    const double norm = sqrt(total(s, GM_SQUARE)), pivot = hypot(upper, norm);
     if (!(pivot > 0 && is_finite(pivot))) {
         halt_at_once(s, pivot == 0 ? HALT_BREAKDOWN : HALT_NOT_FINITE);
         return;
@@ -67,42 +78,56 @@ PORTABLE void gmres_rotate(State *s) {
     const double residual = -h.sine[j] * h.rotated_rhs[j];
     h.rotated_rhs[j] *= h.cosine[j];
     h.rotated_rhs[j + 1] = residual;
-    s->k.scalar[GM_INVERSE_NORM] = quotient(s, 1, norm);
-    if (++s->k.column == h.restart)
+    set(s, GM_INVERSE_NORM, quotient(s, 1, norm));
+    if (++s->hessenberg.column == h.restart)
         halt_after(s, HALT_CYCLE);
     end_iteration(s, residual * residual, 0, 0);
 }
 
-// Leaves minus the least-squares solution in the first weights.
-PORTABLE void gmres_back_substitute(State *s) {
+SCHEDULE(gmres_iteration) {
+    PRECONDITIONED_SWEEP(WHILE_RUNNING, FORWARD, no_scalars, no_step, GM_Z, GM_V, no_step, NO_SUM);
+    PRODUCT(Q, GM_Z);
+    for (int pass = 0; pass < 2; pass++) {
+        basis_sum_dots(engine, Q, pass);
+        basis_subtract(engine, Q, pass);
+    }
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, gmres_dots, SUM(gmres_rotate));
+    SWEEP(UNTIL_SETTLED, FORWARD, no_scalars, gmres_normalise, NO_SUM);
+    basis_append(engine, GM_V);
+}
+
+// q = 0, and -T^-1 g in the first weights, so that subtracting gives q = V T^-1 g
+STEP(gmres_zero) {
+    zero(row, Q);
+}
+
+SCALARS(gmres_back_substitute) {
     const Hessenberg h = s->hessenberg;
-    for (int i = s->k.column - 1; i >= 0; i--) {
+    for (int i = h.column - 1; i >= 0; i--) {
         double sum = h.rotated_rhs[i];
-        for (int j = i + 1; j < s->k.column; j++)
-            sum += h.triangle[(int64_t)j * h.restart + i] * load_real(h.weights[0], h.precision, j);
-        store_real(h.weights[0], h.precision, i, -sum / h.triangle[(int64_t)i * h.restart + i]);
+        for (int j = i + 1; j < h.column; j++)
+            sum += h.triangle[(int64_t)j * h.restart + i] * load_real(h.weights[0], s->precision, j);
+        store_real(h.weights[0], s->precision, i, -sum / h.triangle[(int64_t)i * h.restart + i]);
     }
 }
 
-SCHEDULE(gmres_start) {
-    SWEEP(ALWAYS, gmres_keep, gmres_open, no_scalars);
-    SWEEP(WHILE_RUNNING, gmres_begin, gmres_normalise, no_scalars);
-    basis_append(engine, GM_V);
+// d += z, once z = M^-1 q. The cycle can go on afterwards.
+STEP(gmres_correct) {
+    copy(row, CORRECTION, BEST);
+    add(row, CORRECTION, GM_Z);
 }
 
-SCHEDULE(gmres_iteration) {
-    PRECONDITIONED_SWEEP(WHILE_RUNNING, no_scalars, no_step, GM_Z, GM_V, no_step, no_scalars);
-    PRODUCT(Q, GM_Z, Q, NO_SUMS);
-    basis_orthogonalise(engine, Q, 0);
-    basis_orthogonalise(engine, Q, 1);
-    SWEEP(WHILE_RUNNING, no_scalars, gmres_measure, gmres_rotate);
-    SWEEP(UNTIL_SETTLED, no_scalars, gmres_normalise, no_scalars);
-    basis_append(engine, GM_V);
-}
-
-// Forms D. The cycle can go on afterwards.
 SCHEDULE(gmres_finish) {
-    SWEEP(ALWAYS, no_scalars, gmres_clear, gmres_back_substitute);
+    SWEEP(ALWAYS, FORWARD, no_scalars, gmres_zero, SUM(gmres_back_substitute));
     basis_subtract_solution(engine, Q);
-    PRECONDITIONED_SWEEP(ALWAYS, no_scalars, no_step, GM_Z, Q, gmres_correct, no_scalars);
+    PRECONDITIONED_SWEEP(ALWAYS, FORWARD, no_scalars, no_step, GM_Z, Q, gmres_correct, NO_SUM);
 }
+
+METHOD(gmres) = {.id = CGSOLVE_METHOD_GMRES,
+                 .name = "gmres",
+                 .has_basis = true,
+                 .last_vector = GM_Z,
+                 .start = gmres_start,
+                 .iteration = gmres_iteration,
+                 .finish = gmres_finish,
+                 .in_single = {.drop = 1e-4}};

@@ -1,32 +1,27 @@
-// Preconditioned MINRES.
+// Preconditioned MINRES. It minimises a preconditioned norm, so r is carried along for its 2-norm.
 // Paige and Saunders, "Solution of sparse indefinite systems of linear equations", 1975.
-// The method minimises a preconditioned norm, so the residual vector is carried along for its 2-norm.
+//
+//     start    u = r,  z = M^-1 u,  beta = sqrt(u.z),  v = z / beta
+//     repeat   q = A v - (beta / beta_old) u_old,  alpha = v.q
+//              u = q - (alpha / beta) u,  z = M^-1 u,  beta = sqrt(u.z)
+//              a Givens rotation (c, s) gives gamma, delta, epsilon and phi
+//              w = (v - epsilon w_old - delta w) / gamma,  d += phi w
+//              r = s^2 r - (phi / gamma) u,  v = z / beta
 #pragma once
 
-#include "solver/methods/catalog.h"
+#include "solver/methods/common.h"
 
-// u and u_old are Lanczos vectors before preconditioning, and v = M^-1 u / beta. w and w_old are directions.
-enum { MR_V = FIRST_OWN_VECTOR, MR_U, MR_U_OLD, MR_W, MR_W_OLD, MR_Z = Q };
-enum {
-    MR_OLD_WEIGHT = FIRST_OWN_SCALAR,
-    MR_WEIGHT,
-    MR_ALPHA,
-    MR_BETA,
-    MR_INVERSE_BETA,
-    MR_COSINE,
-    MR_SINE,
-    MR_SINE_SQUARE,
-    MR_DELTA_BAR,
-    MR_EPSILON,
-    MR_MINUS_DELTA,
-    MR_MINUS_EPSILON,
-    MR_INVERSE_GAMMA,
-    MR_PHI,
-    MR_PHI_BAR,
-    MR_RESIDUAL_WEIGHT,
-};
-enum { MR_SUM };
+static const VectorId MR_V = OWN_VECTOR(0), MR_U = OWN_VECTOR(1), MR_U_OLD = OWN_VECTOR(2),
+                      MR_W = OWN_VECTOR(3), MR_W_OLD = OWN_VECTOR(4), MR_Z = Q;
+static const ScalarId MR_ALPHA = OWN_SCALAR(0), MR_BETA = OWN_SCALAR(1), MR_INVERSE_BETA = OWN_SCALAR(2),
+                      MR_BETA_RATIO = OWN_SCALAR(3), MR_ALPHA_BY_BETA = OWN_SCALAR(4),
+                      MR_COSINE = OWN_SCALAR(5), MR_SINE = OWN_SCALAR(6), MR_SINE_SQUARE = OWN_SCALAR(7),
+                      MR_DELTA = OWN_SCALAR(8), MR_DELTA_BAR = OWN_SCALAR(9), MR_EPSILON = OWN_SCALAR(10),
+                      MR_NEXT_EPSILON = OWN_SCALAR(11), MR_INVERSE_GAMMA = OWN_SCALAR(12),
+                      MR_PHI = OWN_SCALAR(13), MR_PHI_BAR = OWN_SCALAR(14), MR_PHI_BY_GAMMA = OWN_SCALAR(15);
+static const SumId MR_SUM = OWN_SUM(0);
 
+// u = r
 STEP(minres_open) {
     copy(row, MR_U, R);
     zero(row, MR_U_OLD);
@@ -34,98 +29,112 @@ STEP(minres_open) {
     zero(row, MR_W_OLD);
 }
 
-STEP(minres_weigh) {
+// beta = sqrt(u.z)
+STEP(minres_dots) {
     dot(row, MR_SUM, MR_U, MR_Z);
 }
 
+SCALARS(minres_begin) {
+    if (total(s, MR_SUM) < 0) {
+        halt_at_once(s, HALT_INDEFINITE);
+        return;
+    }
+    set(s, MR_BETA, sqrt(total(s, MR_SUM)));
+    set(s, MR_PHI_BAR, get(s, MR_BETA));
+    set(s, MR_INVERSE_BETA, quotient(s, 1, get(s, MR_BETA)));
+    set(s, MR_COSINE, -1);
+    s->scalar[MR_SINE] = s->scalar[MR_DELTA_BAR] = s->scalar[MR_NEXT_EPSILON] = s->scalar[MR_BETA_RATIO] = 0;
+}
+
+// v = z / beta
 STEP(minres_normalise) {
     copy(row, MR_V, MR_Z);
     scale(row, MR_V, MR_INVERSE_BETA);
 }
 
+SCHEDULE(minres_start) {
+    PRECONDITIONED_SWEEP(WHILE_RUNNING, FORWARD, no_scalars, minres_open, MR_Z, MR_U, minres_dots,
+                         SUM(minres_begin));
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, minres_normalise, NO_SUM);
+}
+
+// q -= (beta / beta_old) u_old,  alpha = v.q
 STEP(minres_remove_old) {
     keep(row);
-    axpy(row, Q, MR_OLD_WEIGHT, MR_U_OLD);
+    axmy(row, Q, MR_BETA_RATIO, MR_U_OLD);
     dot(row, MR_SUM, MR_V, Q);
 }
 
+SCALARS(minres_alpha) {
+    set(s, MR_ALPHA, total(s, MR_SUM));
+    set(s, MR_ALPHA_BY_BETA, quotient(s, get(s, MR_ALPHA), get(s, MR_BETA)));
+}
+
+// u = q - (alpha / beta) u
 STEP(minres_remove_current) {
-    axpy(row, Q, MR_WEIGHT, MR_U);
+    axmy(row, Q, MR_ALPHA_BY_BETA, MR_U);
     copy(row, MR_U_OLD, MR_U);
     copy(row, MR_U, Q);
 }
 
+// The last rotation acts on the new column of the Lanczos matrix, and a new one removes its beta.
+SCALARS(minres_rotate) {
+    const double alpha = get(s, MR_ALPHA), beta = sqrt(total(s, MR_SUM)), delta_bar = get(s, MR_DELTA_BAR);
+    const double cosine = get(s, MR_COSINE), sine = get(s, MR_SINE);
+    const double gamma_bar = sine * delta_bar - cosine * alpha, gamma = hypot(gamma_bar, beta);
+    set(s, MR_INVERSE_GAMMA, quotient(s, 1, gamma));
+    if (s->status.halt) {
+        halt_at_once(s, total(s, MR_SUM) < 0 ? HALT_INDEFINITE : (Halt)s->status.halt);
+        return;
+    }
+    set(s, MR_DELTA, cosine * delta_bar + sine * alpha);
+    set(s, MR_EPSILON, get(s, MR_NEXT_EPSILON));
+    set(s, MR_NEXT_EPSILON, sine * beta);
+    set(s, MR_DELTA_BAR, -cosine * beta);
+    set(s, MR_COSINE, gamma_bar / gamma);
+    set(s, MR_SINE, beta / gamma);
+    set(s, MR_SINE_SQUARE, get(s, MR_SINE) * get(s, MR_SINE));
+    set(s, MR_PHI, get(s, MR_COSINE) * get(s, MR_PHI_BAR));
+    set(s, MR_PHI_BAR, get(s, MR_PHI_BAR) * get(s, MR_SINE));
+    set(s, MR_PHI_BY_GAMMA, get(s, MR_PHI) / gamma);
+    set(s, MR_BETA_RATIO, beta / get(s, MR_BETA));
+    set(s, MR_BETA, beta);
+    set(s, MR_INVERSE_BETA, beta > gamma / precision_largest(PRECISION_SINGLE) ? 1 / beta : 0);
+}
+
+// w = (v - epsilon w_old - delta w) / gamma,  d += phi w,  r = s^2 r - (phi / gamma) u,  v = z / beta
 STEP(minres_advance) {
-    axpy(row, MR_V, MR_MINUS_EPSILON, MR_W_OLD);
-    axpy(row, MR_V, MR_MINUS_DELTA, MR_W);
+    axmy(row, MR_V, MR_EPSILON, MR_W_OLD);
+    axmy(row, MR_V, MR_DELTA, MR_W);
     copy(row, MR_W_OLD, MR_W);
     copy(row, MR_W, MR_V);
     scale(row, MR_W, MR_INVERSE_GAMMA);
-    axpy(row, D, MR_PHI, MR_W);
+    axpy(row, CORRECTION, MR_PHI, MR_W);
     scale(row, R, MR_SINE_SQUARE);
-    axpy(row, R, MR_RESIDUAL_WEIGHT, MR_U);
+    axmy(row, R, MR_PHI_BY_GAMMA, MR_U);
     dot(row, MR_SUM, R, R);
     minres_normalise(row);
 }
 
-PORTABLE void minres_begin(State *s) {
-    double *c = s->k.scalar;
-    if (s->k.sum[MR_SUM] < 0) {
-        halt_at_once(s, HALT_INDEFINITE);
-        return;
-    }
-    c[MR_BETA] = c[MR_PHI_BAR] = sqrt(s->k.sum[MR_SUM]);
-    c[MR_INVERSE_BETA] = quotient(s, 1, c[MR_BETA]);
-    c[MR_COSINE] = -1;
-    c[MR_SINE] = c[MR_DELTA_BAR] = c[MR_EPSILON] = c[MR_OLD_WEIGHT] = 0;
-}
-
-PORTABLE void minres_alpha(State *s) {
-    double *c = s->k.scalar;
-    c[MR_ALPHA] = s->k.sum[MR_SUM];
-    c[MR_WEIGHT] = -quotient(s, c[MR_ALPHA], c[MR_BETA]);
-}
-
-PORTABLE void minres_rotate(State *s) {
-    double *c = s->k.scalar;
-    const double beta = sqrt(s->k.sum[MR_SUM]);
-    const double gamma_bar = c[MR_SINE] * c[MR_DELTA_BAR] - c[MR_COSINE] * c[MR_ALPHA];
-    const double gamma = hypot(gamma_bar, beta);
-    c[MR_INVERSE_GAMMA] = quotient(s, 1, gamma);
-    if (s->k.halt) {
-        halt_at_once(s, s->k.sum[MR_SUM] < 0 ? HALT_INDEFINITE : (Halt)s->k.halt);
-        return;
-    }
-    c[MR_MINUS_DELTA] = -(c[MR_COSINE] * c[MR_DELTA_BAR] + c[MR_SINE] * c[MR_ALPHA]);
-    c[MR_MINUS_EPSILON] = -c[MR_EPSILON];
-    c[MR_EPSILON] = c[MR_SINE] * beta;
-    c[MR_DELTA_BAR] = -c[MR_COSINE] * beta;
-    c[MR_COSINE] = gamma_bar / gamma;
-    c[MR_SINE] = beta / gamma;
-    c[MR_SINE_SQUARE] = c[MR_SINE] * c[MR_SINE];
-    c[MR_PHI] = c[MR_COSINE] * c[MR_PHI_BAR];
-    c[MR_PHI_BAR] *= c[MR_SINE];
-    c[MR_RESIDUAL_WEIGHT] = -c[MR_PHI] / gamma;
-    c[MR_OLD_WEIGHT] = -beta / c[MR_BETA];
-    c[MR_BETA] = beta;
-    c[MR_INVERSE_BETA] = beta > 0x1p-127 * gamma ? 1 / beta : 0;
-}
-
-PORTABLE void minres_end(State *s) {
-    if (s->k.scalar[MR_INVERSE_BETA] == 0)
+SCALARS(minres_end) {
+    if (get(s, MR_INVERSE_BETA) == 0)
         halt_after(s, HALT_BREAKDOWN);
-    end_iteration(s, s->k.sum[MR_SUM], 0, 0);
-}
-
-SCHEDULE(minres_start) {
-    PRECONDITIONED_SWEEP(WHILE_RUNNING, no_scalars, minres_open, MR_Z, MR_U, minres_weigh, minres_begin);
-    SWEEP(WHILE_RUNNING, no_scalars, minres_normalise, no_scalars);
+    end_iteration(s, total(s, MR_SUM), 0, 0);
 }
 
 SCHEDULE(minres_iteration) {
-    PRODUCT(Q, MR_V, Q, NO_SUMS);
-    SWEEP(WHILE_RUNNING, no_scalars, minres_remove_old, minres_alpha);
-    PRECONDITIONED_SWEEP(WHILE_RUNNING, no_scalars, minres_remove_current, MR_Z, MR_U, minres_weigh,
-                         minres_rotate);
-    SWEEP(WHILE_RUNNING, no_scalars, minres_advance, minres_end);
+    PRODUCT(Q, MR_V);
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, minres_remove_old, SUM(minres_alpha));
+    PRECONDITIONED_SWEEP(WHILE_RUNNING, FORWARD, no_scalars, minres_remove_current, MR_Z, MR_U, minres_dots,
+                         SUM(minres_rotate));
+    SWEEP(WHILE_RUNNING, FORWARD, no_scalars, minres_advance, SUM(minres_end));
 }
+
+METHOD(minres) = {.id = CGSOLVE_METHOD_MINRES,
+                  .name = "minres",
+                  .needs_symmetry = true,
+                  .shape = SHAPE_POSITIVE,
+                  .last_vector = MR_W_OLD,
+                  .start = minres_start,
+                  .iteration = minres_iteration,
+                  .in_single = {.drop = 1e-4}};

@@ -28,7 +28,7 @@ int csr5_cpu_choose_sigma(const Csr *a) {
 }
 
 static bool is_shifted(const CpuCsr5 *m, int64_t tile, const int32_t *column) {
-    const int sigma = m->base.sigma;
+    const int sigma = m->statistics.sigma;
     const uint8_t *flags = m->tile_desc + tile * sigma;
     const uint64_t ends = lane_flags(flags, 0, sigma);
     if (tile == m->whole_tiles || (m->tile_ptr[tile] & HAS_EMPTY_ROWS) || ends == 0 || (ends & (ends - 1)))
@@ -46,7 +46,7 @@ typedef struct {
 
 static void pack_columns(const CpuCsr5 *m, int64_t chunk, const void *context) {
     const NewColumns *source = context;
-    const int sigma = m->base.sigma;
+    const int sigma = m->statistics.sigma;
     int32_t *stored = m->column + first_tile_of(m, chunk) * tile_entries(m);
     int64_t shifted_tiles = 0;
     for (int64_t tile = first_tile_of(m, chunk), end = first_tile_of(m, chunk + 1); tile < end; tile++) {
@@ -76,7 +76,7 @@ int64_t csr5_cpu_set_columns(const CpuCsr5 *m, const int32_t *column) {
 
 const int32_t *csr5_cpu_unpack_columns(const CpuCsr5 *m, int64_t tile, const int32_t *stored,
                                        int32_t *column) {
-    const int sigma = m->base.sigma, count = entries_in(m, tile);
+    const int sigma = m->statistics.sigma, count = entries_in(m, tile);
     if (stored[0] >= 0) {
         for (int k = 0; k < count; k++)
             column[k] = stored[place_in(m, tile, k)];

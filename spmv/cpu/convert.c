@@ -23,8 +23,8 @@ static void destroy_cpu_csr5(Operator *a) {
     free(m);
 }
 
-static const OperatorMethods cpu_methods = {csr5_cpu_multiply, csr5_cpu_residual, csr5_cpu_set_values,
-                                            csr5_cpu_diagonal, csr5_cpu_export,   destroy_cpu_csr5};
+static const EntryAccess ENTRIES = {csr5_cpu_residual, csr5_cpu_set_values, csr5_cpu_diagonal,
+                                    csr5_cpu_export};
 
 static void find_first_rows(const CpuCsr5 *m, int64_t chunk, const void *context) {
     const Csr *a = context;
@@ -87,7 +87,7 @@ static bool describe_tiles(CpuCsr5 *m, const Csr *a) {
 static bool allocate_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
     Device *device = m->base.device;
     m->tile_ptr = device_alloc(device, m->tiles + 1, sizeof *m->tile_ptr);
-    m->tile_desc = device_zeroed(device, m->tiles * m->base.sigma + (int64_t)sizeof(uint64_t), 1);
+    m->tile_desc = device_zeroed(device, m->tiles * m->statistics.sigma + (int64_t)sizeof(uint64_t), 1);
     m->empty_start = device_zeroed(device, m->chunks + 1, sizeof *m->empty_start);
     m->results = device_alloc(device, m->chunks, sizeof *m->results);
     m->stretch_ends = device_alloc(device, m->chunks, sizeof *m->stretch_ends);
@@ -114,7 +114,7 @@ static double lap_seconds(double *start) {
 
 static void report_layout(CpuCsr5 *m, int64_t shifted_tiles) {
     const size_t value_bytes = precision_bytes(m->base.precision);
-    const int64_t columns = m->base.nnz - shifted_tiles * (OMEGA - 1) * m->base.sigma;
+    const int64_t columns = m->base.nnz - shifted_tiles * (OMEGA - 1) * m->statistics.sigma;
     const int64_t indices = columns + m->tiles + m->empty_start[m->chunks];
     m->base.bytes_read =
         (double)m->base.nnz * ((double)value_bytes + 1.0 / 8) + (double)indices * sizeof(int32_t);
@@ -122,13 +122,13 @@ static void report_layout(CpuCsr5 *m, int64_t shifted_tiles) {
     if (shifted_tiles > 0)
         (void)snprintf(shared, sizeof shared, " (shared by the lanes in %.0f%% of tiles)",
                        100.0 * (double)shifted_tiles / (double)m->tiles);
-    (void)snprintf(m->base.layout, sizeof m->base.layout, "32-bit columns%s, %d-bit values", shared,
-                   value_bytes == 4 ? 32 : 64);
+    (void)snprintf(m->statistics.layout, sizeof m->statistics.layout, "32-bit columns%s, %d-bit values",
+                   shared, value_bytes == 4 ? 32 : 64);
 }
 
 static bool convert_to_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
     const Csr source = *a;
-    ConversionSeconds *seconds = &m->base.conversion;
+    ConversionSeconds *seconds = &m->statistics.conversion;
     double start = clock_seconds();
     if (!allocate_tiles(m, a, adopt))
         return false;
@@ -158,16 +158,12 @@ static CpuCsr5 *new_cpu_csr5(Device *device, const Csr *a, const OperatorOptions
     CpuCsr5 *m = host_zeroed(&device->error, 1, sizeof *m);
     if (!m)
         return NULL;
-    m->base = (Operator){.methods = &cpu_methods,
-                         .device = device,
-                         .rows = a->rows,
-                         .columns = a->columns,
-                         .nnz = a->nnz,
-                         .precision = options->precision,
-                         .scale_exponent = options->scale_exponent,
-                         .fuses = true,
-                         .omega = OMEGA,
-                         .sigma = sigma};
+    m->base = operator_base(device, a, options);
+    m->base.apply = csr5_cpu_multiply;
+    m->base.destroy = destroy_cpu_csr5;
+    m->base.entries = &ENTRIES;
+    m->base.csr5 = &m->statistics;
+    m->statistics = (Csr5Statistics){.omega = OMEGA, .sigma = sigma};
     m->tiles = divide_up(a->nnz, tile_entries(m));
     m->whole_tiles = a->nnz / tile_entries(m);
     m->tiles_a_chunk = CHUNK_ENTRIES / tile_entries(m);

@@ -36,18 +36,16 @@ static void transpose_values(const CpuCsr5 *m, int64_t chunk, const void *contex
     atomic_max64(source->largest_bits, largest);
 }
 
-double csr5_cpu_set_values(Operator *a, const double *values, const DiagonalUse *use) {
+double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal) {
     const int half = a->scale_exponent / 2;
     int64_t largest_bits = 0;
     const NewValues source = {values, {ldexp(1, half), ldexp(1, a->scale_exponent - half)}, &largest_bits};
     for_each_chunk((CpuCsr5 *)a, transpose_values, &source);
-    if (use) {
-        csr5_cpu_diagonal(a, use->entries);
-        use->queue(use->context, use->entries);
-    }
+    if (diagonal)
+        csr5_cpu_diagonal(a, diagonal);
     double largest;
     memcpy(&largest, &largest_bits, sizeof largest);
-    return isnan(largest) ? INFINITY : largest;
+    return largest;
 }
 
 static void copy_if_diagonal(const CpuCsr5 *m, TileEntry entry, const void *diagonal) {
@@ -76,13 +74,10 @@ static void export_chunk(const CpuCsr5 *m, int64_t chunk, const void *csr) {
     visit_entries(m, chunk, csr, export_entry);
 }
 
-bool csr5_cpu_export(Operator *a, Csr *csr) {
-    if (!csr_device_alloc(a->device, csr, a->rows, a->columns, a->nnz))
-        return false;
+void csr5_cpu_export(Operator *a, Csr *csr) {
     memset(csr->row_start, 0, ((size_t)a->rows + 1) * sizeof *csr->row_start);
     for_each_chunk((CpuCsr5 *)a, export_chunk, csr);
     // An empty row ends where the one before it does.
     for (int32_t row = 0; row < a->rows; row++)
         csr->row_start[row + 1] = max64(csr->row_start[row + 1], csr->row_start[row]);
-    return true;
 }

@@ -35,6 +35,7 @@ typedef void (*ChunkWork)(const CpuCsr5 *m, int64_t chunk, const void *context);
 
 struct CpuCsr5 {
     Operator base;
+    Csr5Statistics statistics;
     int64_t tiles, whole_tiles; // with and without the tail
     int64_t chunks, tiles_a_chunk;
     uint8_t place[MAX_TILE]; // where a whole tile stores its k-th entry
@@ -62,7 +63,7 @@ struct CpuCsr5 {
 };
 
 PORTABLE int tile_entries(const CpuCsr5 *m) {
-    return OMEGA * m->base.sigma;
+    return OMEGA * m->statistics.sigma;
 }
 
 // Also defined for the chunk after the last.
@@ -110,7 +111,7 @@ PORTABLE int rows_ending_in(const CpuCsr5 *m, int64_t tile) {
     int count = 0;
     for (int first = 0; first < tile_entries(m); first += 64)
         count += __builtin_popcountll(
-            read_flags(m->tile_desc + tile * m->base.sigma, first, min64(64, tile_entries(m) - first)));
+            read_flags(m->tile_desc + tile * m->statistics.sigma, first, min64(64, tile_entries(m) - first)));
     return count;
 }
 
@@ -130,8 +131,8 @@ const int32_t *csr5_cpu_unpack_columns(const CpuCsr5 *m, int64_t tile, const int
 // The operator's methods.
 void csr5_cpu_multiply(Operator *a, const Product *product);
 void csr5_cpu_residual(Operator *a, Residual residual);
-double csr5_cpu_set_values(Operator *a, const double *values, const DiagonalUse *use);
+double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal);
 void csr5_cpu_diagonal(Operator *a, double *diagonal);
-bool csr5_cpu_export(Operator *a, Csr *csr);
+void csr5_cpu_export(Operator *a, Csr *csr);
 
 void csr5_cpu_choose_simd(Operator *a);

@@ -52,8 +52,9 @@ static TARGET void NAMED(multiply_chunk)(const CpuCsr5 *m, int64_t chunk, const 
     stage.product = product;
     stage.result = &result;
     // The usual sigma gets code of its own.
-    result.carry = m->base.sigma == MAX_SIGMA ? NAMED(multiply_tiles)(m, chunk, MAX_SIGMA, &stage)
-                                              : NAMED(multiply_tiles)(m, chunk, m->base.sigma, &stage);
+    result.carry = m->statistics.sigma == MAX_SIGMA
+                       ? NAMED(multiply_tiles)(m, chunk, MAX_SIGMA, &stage)
+                       : NAMED(multiply_tiles)(m, chunk, m->statistics.sigma, &stage);
     NAMED(stage_empty_rows)(&stage, chunk_first_row(m, chunk + 1));
     NAMED(flush)(&stage);
     m->results[chunk] = result;

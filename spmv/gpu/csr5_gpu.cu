@@ -30,8 +30,8 @@ static void describe_layout(Csr5Gpu *m) {
         snprintf(detail, sizeof detail, " with %d hubs", a.hubs);
     else if (100 * (int64_t)m->misfits >= a.count && m->misfits)
         snprintf(detail, sizeof detail, " in %.0f%% of tiles", 100 - 100.0 * m->misfits / a.count);
-    snprintf(m->base.layout, sizeof m->base.layout, "%d-bit columns%s%s, %d-bit values", code_bits(a.coding),
-             a.coding == CODING_PATCHES ? " with patches" : "", detail, value_bits);
+    snprintf(m->statistics.layout, sizeof m->statistics.layout, "%d-bit columns%s%s, %d-bit values",
+             code_bits(a.coding), a.coding == CODING_PATCHES ? " with patches" : "", detail, value_bits);
 }
 
 static void multiply(Operator *base, const Product *product) {
@@ -48,45 +48,36 @@ static bool lost_digits(const Csr5Gpu *m, const Census &census) {
            m->base.precision == PRECISION_DOUBLE;
 }
 
-static void widen_values(Csr5Gpu *m, void *wide, const double *values, const DiagonalUse *use) {
+static void widen_values(Csr5Gpu *m, void *wide, const double *values, double *diagonal) {
     if (!wide)
         return;
     device_free(m->base.device, m->tiles.values);
     m->tiles.values = wide;
     m->tiles.narrow_values = false;
-    store_values(m, values, use);
+    store_values(m, values, diagonal);
 }
 
-static double set_values(Operator *base, const double *values, const DiagonalUse *use) {
+static double set_values(Operator *base, const double *values, double *diagonal) {
     Csr5Gpu *m = (Csr5Gpu *)base;
-    store_values(m, values, use);
+    store_values(m, values, diagonal);
     const Census census = read_census(m);
     double largest;
     memcpy(&largest, &census.values[m->values_turn].largest_bits, sizeof largest);
     if (lost_digits(m, census)) {
-        widen_values(m, allocate_values(m, false), values, use);
+        widen_values(m, allocate_values(m, false), values, diagonal);
         multiply(base, nullptr);
         describe_layout(m);
         base->revision++;
         device_wait(base->device);
     }
-    return isnan(largest) ? INFINITY : largest;
+    return largest;
 }
 
-static void write_diagonal(Operator *base, double *diagonal) {
-    export_diagonal((Csr5Gpu *)base, diagonal);
-}
-
-static bool export_csr(Operator *base, Csr *csr) {
+static void export_csr(Operator *base, Csr *csr) {
     Csr5Gpu *m = (Csr5Gpu *)base;
-    if (!csr_device_alloc(base->device, csr, base->rows, base->columns, base->nnz))
-        return false;
     device_copy(base->device, csr->row_start, m->row_start, ((size_t)base->rows + 1) * sizeof(int64_t));
     export_columns(m, csr->column);
     export_values(m, csr->value);
-    if (!device_ok(base->device))
-        csr_device_free(base->device, csr);
-    return device_ok(base->device);
 }
 
 static void destroy(Operator *base) {
@@ -100,8 +91,7 @@ static void destroy(Operator *base) {
     free(m);
 }
 
-static const OperatorMethods METHODS = {multiply,       write_residual, set_values,
-                                        write_diagonal, export_csr,     destroy};
+static const EntryAccess ENTRIES = {write_residual, set_values, export_diagonal, export_csr};
 
 // A conversion in progress.
 struct Conversion {
@@ -160,7 +150,7 @@ static Census lay_out(Conversion &c, int sigma) {
     Device *device = m->base.device;
     Tiles &a = m->tiles;
     device_free(device, a.tile_ptr);
-    a.sigma = m->base.sigma = sigma;
+    a.sigma = m->statistics.sigma = sigma;
     a.coding = CODING_PLAIN;
     a.count = (int)divide_up(a.nnz, tile_size(a));
     a.tile_ptr = (TilePtr *)device_alloc(device, a.count, sizeof(TilePtr) + WARP * 2 * sizeof(unsigned));
@@ -168,15 +158,15 @@ static Census lay_out(Conversion &c, int sigma) {
         return {};
     a.tile_desc = (unsigned *)(a.tile_ptr + a.count);
     a.on_diagonal = a.tile_desc + (size_t)a.count * WARP;
-    c.lap(&m->base.conversion.allocation);
+    c.lap(&m->statistics.conversion.allocation);
     find_tile_rows(m);
-    c.lap(&m->base.conversion.tile_ptr);
+    c.lap(&m->statistics.conversion.tile_ptr);
     describe_tiles(m);
-    c.lap(&m->base.conversion.tile_desc);
+    c.lap(&m->statistics.conversion.tile_desc);
     const int samples = sample_tiles(m, c.csr);
     const Census census = read_census(m);
     a.coding = best_coding(a, census, samples);
-    c.lap(&m->base.conversion.transpose);
+    c.lap(&m->statistics.conversion.transpose);
     return census;
 }
 
@@ -234,15 +224,15 @@ static void fill_tiles(Conversion &c, const int *hub_codes, int most_rows) {
     if (!device_ok(device))
         return;
     a.bases = (int *)a.codes + (size_t)a.count * WARP * code_words(a.sigma, a.coding);
-    c.lap(&m->base.conversion.allocation);
+    c.lap(&m->statistics.conversion.allocation);
 
     encode_columns(m, &csr, hub_codes);
     store_values(m, csr.value, nullptr);
-    c.lap(&m->base.conversion.transpose);
+    c.lap(&m->statistics.conversion.transpose);
     spread_work(m, most_rows);
     if (m->base.precision == PRECISION_DOUBLE)
         cut_stretches(m);
-    c.lap(&m->base.conversion.tile_ptr);
+    c.lap(&m->statistics.conversion.tile_ptr);
 
     const Census census = read_census(m);
     m->full_diagonal = census.diagonal_entries == (unsigned long long)csr.rows;
@@ -253,7 +243,7 @@ static void fill_tiles(Conversion &c, const int *hub_codes, int most_rows) {
     }
     if (lost_digits(m, census))
         widen_values(m, wide_values(), csr.value, nullptr);
-    c.lap(&m->base.conversion.transpose);
+    c.lap(&m->statistics.conversion.transpose);
 }
 
 static void convert(Conversion &c, const OperatorOptions *options) {
@@ -276,7 +266,7 @@ static void convert(Conversion &c, const OperatorOptions *options) {
     a.narrow_values = m->base.precision == PRECISION_SINGLE || !census.sampled_inexact;
     if (census.empty_rows) {
         list_empty_rows(m, census.empty_rows);
-        c.lap(&m->base.conversion.tile_desc);
+        c.lap(&m->statistics.conversion.tile_desc);
     }
 
     int *hub_codes = nullptr;
@@ -284,13 +274,13 @@ static void convert(Conversion &c, const OperatorOptions *options) {
         (a.coding == CODING_PLAIN && options->coding == CODING_AUTO && supports(a.sigma, CODING_HUBS))) {
         hub_codes = choose_hubs(m, c.csr, a.coding == CODING_HUBS);
         a.coding = hub_codes ? CODING_HUBS : CODING_PLAIN;
-        c.lap(&m->base.conversion.transpose);
+        c.lap(&m->statistics.conversion.transpose);
     }
     fill_tiles(c, hub_codes, census.most_rows);
     device_free(device, hub_codes);
     multiply(&m->base, nullptr);
     describe_layout(m);
-    c.lap(&m->base.conversion.allocation);
+    c.lap(&m->statistics.conversion.allocation);
 }
 
 static void check_sigma(Device *device, int sigma) {
@@ -308,16 +298,14 @@ Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOpti
     check_sigma(device, options->sigma);
     Csr5Gpu *m = device_ok(device) ? (Csr5Gpu *)host_zeroed(&device->error, 1, sizeof *m) : nullptr;
     if (m) {
-        Operator &base = m->base;
-        base.methods = &METHODS;
-        base.device = device;
-        base.rows = a->rows;
-        base.columns = m->tiles.columns = a->columns;
-        base.nnz = m->tiles.nnz = a->nnz;
-        base.precision = options->precision;
-        base.scale_exponent = options->scale_exponent;
-        base.fuses = true;
-        base.omega = WARP;
+        m->base = operator_base(device, a, options);
+        m->base.apply = multiply;
+        m->base.destroy = destroy;
+        m->base.entries = &ENTRIES;
+        m->base.csr5 = &m->statistics;
+        m->statistics.omega = WARP;
+        m->tiles.columns = a->columns;
+        m->tiles.nnz = a->nnz;
         if (options->timed)
             device_wait(device);
         Conversion conversion = {m, a, adopt, options->timed, clock_seconds()};
@@ -331,5 +319,5 @@ Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOpti
 }
 
 const Tiles *csr5_gpu_tiles(const Operator *a) {
-    return &((const Csr5Gpu *)a)->tiles;
+    return a->apply == multiply ? &((const Csr5Gpu *)a)->tiles : nullptr;
 }

@@ -41,6 +41,7 @@ struct Stretches {
 
 struct Csr5Gpu {
     Operator base;
+    Csr5Statistics statistics;
     Tiles tiles;
     Spread spread;
     int64_t *row_start;
@@ -94,9 +95,9 @@ void export_columns(Csr5Gpu *m, int *columns);
 int *choose_hubs(Csr5Gpu *m, const Csr *a, bool forced);
 
 // values.cu
-void store_values(Csr5Gpu *m, const double *values, const DiagonalUse *use);
+void store_values(Csr5Gpu *m, const double *values, double *diagonal);
 void export_values(Csr5Gpu *m, double *values);
-void export_diagonal(Csr5Gpu *m, double *diagonal);
+void export_diagonal(Operator *base, double *diagonal);
 
 // residual.cu
 void cut_stretches(Csr5Gpu *m);

@@ -260,5 +260,5 @@ static void with_shape(const Tiles &a, Action action) {
     among_sigmas<GPU_SIGMAS>(a, action);
 }
 
-// The tiles of a CSR5 operator on the GPU.
+// The tiles of a CSR5 operator on the GPU, or NULL for any other operator.
 const Tiles *csr5_gpu_tiles(const Operator *a);

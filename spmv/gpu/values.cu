@@ -65,9 +65,8 @@ static void clear_absent_diagonal(Csr5Gpu *m, double *diagonal) {
         device_fill(m->base.device, diagonal, 0, (size_t)m->base.rows * sizeof(double));
 }
 
-void store_values(Csr5Gpu *m, const double *values, const DiagonalUse *use) {
+void store_values(Csr5Gpu *m, const double *values, double *diagonal) {
     Device *device = m->base.device;
-    double *diagonal = use ? use->entries : nullptr;
     clear_absent_diagonal(m, diagonal);
     m->values_turn = 1 - m->values_turn;
     with_shape(m->tiles, [&](auto shape) {
@@ -76,8 +75,6 @@ void store_values(Csr5Gpu *m, const double *values, const DiagonalUse *use) {
                tile_blocks(device, m->tiles.count), TILE_THREADS, 0, m->tiles, values,
                PowerOfTwo(m->base.scale_exponent), diagonal, m->census, m->values_turn);
     });
-    if (use)
-        use->queue(use->context, diagonal);
 }
 
 static __global__ void read_values(Tiles a, double *values) {
@@ -103,8 +100,9 @@ static __global__ void read_diagonal(Tiles a, double *diagonal) {
     }
 }
 
-void export_diagonal(Csr5Gpu *m, double *diagonal) {
-    Device *device = m->base.device;
+void export_diagonal(Operator *base, double *diagonal) {
+    Csr5Gpu *m = (Csr5Gpu *)base;
     clear_absent_diagonal(m, diagonal);
-    launch(device, read_diagonal, tile_blocks(device, m->tiles.count), TILE_THREADS, 0, m->tiles, diagonal);
+    launch(base->device, read_diagonal, tile_blocks(base->device, m->tiles.count), TILE_THREADS, 0, m->tiles,
+           diagonal);
 }

@@ -3,8 +3,8 @@
 
 #ifndef CGSOLVE_CUDA
 
-Resident *resident_create(const Engine *engine, Schedule iteration) {
-    (void)engine, (void)iteration;
+Resident *resident_create(const Engine *engine, const Method *method) {
+    (void)engine, (void)method;
     return NULL;
 }
 

@@ -3,43 +3,43 @@
 
 #include "solver/engines/resident/launch.cuh"
 
-static __device__ __forceinline__ Letter sealed(double value, unsigned exchange) {
+static __device__ __forceinline__ Message stamped(double value, unsigned exchange) {
     const unsigned long long stamp = (unsigned long long)exchange << 32;
-    return Letter{stamp | (unsigned)__double2loint(value), stamp | (unsigned)__double2hiint(value)};
+    return Message{stamp | (unsigned)__double2loint(value), stamp | (unsigned)__double2hiint(value)};
 }
 
-static __device__ __forceinline__ void send(Letter *box, double value, unsigned exchange) {
-    const Letter letter = sealed(value, exchange);
+static __device__ __forceinline__ void send(Message *box, double value, unsigned exchange) {
+    const Message message = stamped(value, exchange);
 #ifdef CGSOLVE_EMULATED
-    *box = letter;
+    *box = message;
 #else
-    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(box), "l"(letter.low),
-                 "l"(letter.high));
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(box), "l"(message.low),
+                 "l"(message.high));
 #endif
 }
 
 // Starts a read. Several can be in flight before the first is opened.
-static __device__ __forceinline__ Letter peek(const Letter *box) {
+static __device__ __forceinline__ Message peek(const Message *box) {
 #ifdef CGSOLVE_EMULATED
     return *box;
 #else
-    Letter letter;
+    Message message;
     asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(letter.low), "=l"(letter.high)
+                 : "=l"(message.low), "=l"(message.high)
                  : "l"(box));
-    return letter;
+    return message;
 #endif
 }
 
-static __device__ __forceinline__ bool belongs_to(const Letter &letter, unsigned exchange) {
-    return (unsigned)(letter.low >> 32) == exchange && (unsigned)(letter.high >> 32) == exchange;
+static __device__ __forceinline__ bool belongs_to(const Message &message, unsigned exchange) {
+    return (unsigned)(message.low >> 32) == exchange && (unsigned)(message.high >> 32) == exchange;
 }
 
-static __device__ __forceinline__ double content(const Letter &letter) {
-    return __hiloint2double((int)(unsigned)letter.high, (int)(unsigned)letter.low);
+static __device__ __forceinline__ double content(const Message &message) {
+    return __hiloint2double((int)(unsigned)message.high, (int)(unsigned)message.low);
 }
 
-// Reading a line of global memory while its letter is on the way only holds the letter up.
+// Reading a line of global memory while its message is on the way only holds the message up.
 static __device__ __forceinline__ void wait_for_delivery() {
 #ifdef __CUDA_ARCH__
     constexpr long long CYCLES = 500;

@@ -1,6 +1,3 @@
 typedef double Real;
+#define CHOOSE_KERNEL resident_kernel_double
 #include "solver/engines/resident/kernel.cuh"
-
-ResidentKernel resident_kernel_double(Schedule iteration, Reach reach, int rows_per_thread) {
-    return choose_kernel(iteration, reach, rows_per_thread);
-}

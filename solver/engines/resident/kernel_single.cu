@@ -1,6 +1,3 @@
 typedef float Real;
+#define CHOOSE_KERNEL resident_kernel_single
 #include "solver/engines/resident/kernel.cuh"
-
-ResidentKernel resident_kernel_single(Schedule iteration, Reach reach, int rows_per_thread) {
-    return choose_kernel(iteration, reach, rows_per_thread);
-}

@@ -7,7 +7,7 @@
 
 // A double in two words, each beside the number of the exchange it belongs to. A reader that finds that
 // number in both has the whole value, with no fence and no second trip to memory.
-struct __align__(16) Letter {
+struct __align__(16) Message {
     unsigned long long low, high;
 };
 
@@ -15,23 +15,23 @@ struct __align__(16) Letter {
 enum Reach { REACH_BLOCK, REACH_GRID };
 
 // Each block's sums get a cache line of their own: writers that share one take turns.
-enum { LETTERS_IN_A_LINE = 128 / sizeof(Letter) };
+enum { MESSAGES_IN_A_LINE = 128 / sizeof(Message) };
 
 struct ResidentArguments {
-    ResidentPlan plan; // its arrays are on the device
-    Tiles tiles;       // the operator's, for their values
+    Partition partition; // its arrays are on the device
+    Tiles tiles;         // the operator's, for their values
     void *vector[MAX_VECTORS];
     const void *inverse;
     State *state;
     int rows, iterations;
     // Two of each, used in turn, so that a block that runs ahead overwrites nothing unread.
-    Letter *row_mail, *sum_mail;
+    Message *row_exchange, *sum_exchange;
     unsigned first_exchange;
-    Tally *tally; // NULL unless profiling
+    PartTotals *totals; // NULL unless profiling
 };
 
 // The start of a block's shared memory. The tiles, x and the staged rows follow.
-struct __align__(16) ResidentRoom {
+struct __align__(16) ResidentShared {
     static constexpr int WARPS = RESIDENT_THREADS / WARP;
     double warp_sums[2][MAX_SUMS][WARP], block_sums[MAX_SUMS][RESIDENT_MOST_BLOCKS / WARP];
     double open[WARPS];
@@ -39,12 +39,12 @@ struct __align__(16) ResidentRoom {
     int laps[PARTS];
 };
 
-static inline size_t resident_shared_bytes(const ResidentPlan &plan, Precision precision) {
-    const size_t size = precision_bytes(precision), entries = (size_t)plan.most_sigma * RESIDENT_THREADS;
-    return sizeof(ResidentRoom) + entries * (size + sizeof(uint16_t)) +
-           (size_t)(plan.most_rows + plan.most_own) * size;
+static inline size_t resident_shared_bytes(const Partition &partition, Precision precision) {
+    const size_t size = precision_bytes(precision), entries = (size_t)partition.most_sigma * RESIDENT_THREADS;
+    return sizeof(ResidentShared) + entries * (size + sizeof(uint16_t)) +
+           (size_t)(partition.most_rows + partition.most_own) * size;
 }
 
 typedef void (*ResidentKernel)(ResidentArguments);
-ResidentKernel resident_kernel_double(Schedule iteration, Reach reach, int rows_per_thread);
-ResidentKernel resident_kernel_single(Schedule iteration, Reach reach, int rows_per_thread);
+ResidentKernel resident_kernel_double(cgsolve_method method, Reach reach, int rows_per_thread);
+ResidentKernel resident_kernel_single(cgsolve_method method, Reach reach, int rows_per_thread);

@@ -1,4 +1,4 @@
-// How the resident engine shares a matrix out among its blocks.
+// How the resident engine subdomains a matrix out among its blocks.
 //
 // A block owns a range of rows, and holds them as one CSR5 tile to a warp. It also holds ghosts: the other
 // rows that its columns name. Every block repeats the sweeps on its ghosts, so only the results of products
@@ -21,8 +21,8 @@ enum {
 typedef struct {
     int first_row, own, ghosts;
     int first_entry, entries, sigma;
-    int first_ghost, first_column; // in the plan's arrays
-} Share;
+    int first_ghost, first_column; // in the partition's arrays
+} Subdomain;
 
 typedef struct {
     uint32_t bit_flag; // the entries that end a row
@@ -38,12 +38,12 @@ typedef struct {
     int blocks;
     int most_own, most_rows, most_sigma;
     int ghost_count, column_count;
-    Share *shares;
+    Subdomain *subdomains;
     LaneDesc *lanes; // RESIDENT_THREADS to a block
     TileSpan *spans; // one to a row
     int *ghost_rows;
     uint16_t *columns; // places among the block's rows, own first
-} ResidentPlan;
+} Partition;
 
 // Where entry i of a thread lies among its block's columns.
 PORTABLE int resident_place(int thread, int i) {
@@ -51,7 +51,7 @@ PORTABLE int resident_place(int thread, int i) {
 }
 
 // Reads only the pattern of `a`, on the host. Returns false, with no error, where the matrix doesn't fit.
-bool resident_plan_create(ResidentPlan *plan, const Csr *a, int blocks, Error *error);
-void resident_plan_free(ResidentPlan *plan);
+bool partition_create(Partition *partition, const Csr *a, int blocks, Error *error);
+void partition_free(Partition *partition);
 
 END_C

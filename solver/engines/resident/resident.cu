@@ -9,19 +9,19 @@ struct Resident {
     Device *device;
     ResidentKernel kernel;
     ResidentArguments arguments;
-    size_t shared_bytes, mail_bytes;
+    size_t shared_bytes, exchange_bytes;
 };
 
-// On success, the plan is in resident->arguments, still on the host.
+// On success, the partition is in resident->arguments, still on the host.
 static bool try_blocks(Resident *resident, Precision precision, const Csr *pattern, int64_t blocks) {
     Device *device = resident->device;
-    ResidentPlan *plan = &resident->arguments.plan;
-    if (!device_ok(device) || !resident_plan_create(plan, pattern, (int)blocks, &device->error))
+    Partition *partition = &resident->arguments.partition;
+    if (!device_ok(device) || !partition_create(partition, pattern, (int)blocks, &device->error))
         return false;
-    resident->shared_bytes = resident_shared_bytes(*plan, precision);
+    resident->shared_bytes = resident_shared_bytes(*partition, precision);
     if (resident->shared_bytes <= device->gpu.shared_bytes)
         return true;
-    resident_plan_free(plan);
+    partition_free(partition);
     return false;
 }
 
@@ -39,7 +39,7 @@ static bool choose_blocks(Resident *resident, Precision precision, const Csr *a)
     return (work <= LONE_BLOCK_WORK && fits(1)) || fits(wanted) || (wanted < most && fits(most));
 }
 
-static bool plan_on_host(Resident *resident, const Engine *engine) {
+static bool partition_on_host(Resident *resident, const Engine *engine) {
     Device *device = engine->device;
     Operator *a = engine->a;
     Csr on_device = {}, pattern = {};
@@ -62,31 +62,30 @@ static void move_to_device(Device *device, Item *&array, int64_t count) {
     array = on_device;
 }
 
-static void move_plan_to_device(Resident *resident) {
+static void move_partition_to_device(Resident *resident) {
     Device *device = resident->device;
     ResidentArguments &a = resident->arguments;
-    ResidentPlan on_host = a.plan;
-    move_to_device(device, a.plan.shares, on_host.blocks);
-    move_to_device(device, a.plan.lanes, (int64_t)on_host.blocks * RESIDENT_THREADS);
-    move_to_device(device, a.plan.spans, a.rows);
-    move_to_device(device, a.plan.ghost_rows, on_host.ghost_count);
-    move_to_device(device, a.plan.columns, on_host.column_count);
-    resident_plan_free(&on_host);
-    if (a.plan.blocks == 1)
+    Partition on_host = a.partition;
+    move_to_device(device, a.partition.subdomains, on_host.blocks);
+    move_to_device(device, a.partition.lanes, (int64_t)on_host.blocks * RESIDENT_THREADS);
+    move_to_device(device, a.partition.spans, a.rows);
+    move_to_device(device, a.partition.ghost_rows, on_host.ghost_count);
+    move_to_device(device, a.partition.columns, on_host.column_count);
+    partition_free(&on_host);
+    if (a.partition.blocks == 1)
         return;
-    const int64_t sum_letters = 2 * (int64_t)LETTERS_IN_A_LINE * a.plan.blocks,
-                  letters = sum_letters + 2 * (int64_t)a.rows;
-    resident->mail_bytes = (size_t)letters * sizeof(Letter);
-    a.sum_mail = (Letter *)device_zeroed(device, letters, sizeof(Letter));
-    a.row_mail = a.sum_mail ? a.sum_mail + sum_letters : nullptr;
+    const int64_t sum_messages = 2 * (int64_t)MESSAGES_IN_A_LINE * a.partition.blocks,
+                  messages = sum_messages + 2 * (int64_t)a.rows;
+    resident->exchange_bytes = (size_t)messages * sizeof(Message);
+    a.sum_exchange = (Message *)device_zeroed(device, messages, sizeof(Message));
+    a.row_exchange = a.sum_exchange ? a.sum_exchange + sum_messages : nullptr;
 }
 
-Resident *resident_create(const Engine *engine, Schedule iteration) {
+Resident *resident_create(const Engine *engine, const Method *method) {
     Device *device = engine->device;
     const Operator *a = engine->a;
     const int64_t most = most_blocks(device);
-    if (!a->fuses || engine->m->apply ||
-        (iteration != RUN_cg_iteration && iteration != RUN_bicgstab_iteration) ||
+    if (!method->resident_vectors || !csr5_gpu_tiles(a) || engine->m->apply ||
         a->nnz > most * RESIDENT_THREADS * RESIDENT_MOST_SIGMA || a->rows > most * RESIDENT_MOST_ROWS)
         return nullptr;
     Resident *resident = (Resident *)host_zeroed(&device->error, 1, sizeof *resident);
@@ -94,26 +93,26 @@ Resident *resident_create(const Engine *engine, Schedule iteration) {
         return nullptr;
     resident->device = device;
     resident->arguments.rows = a->rows;
-    if (!plan_on_host(resident, engine)) {
+    if (!partition_on_host(resident, engine)) {
         free(resident);
         return nullptr;
     }
-    const ResidentPlan &plan = resident->arguments.plan;
-    resident->kernel = (engine->precision == PRECISION_SINGLE
-                            ? resident_kernel_single
-                            : resident_kernel_double)(iteration, plan.blocks > 1 ? REACH_GRID : REACH_BLOCK,
-                                                      (int)divide_up(plan.most_rows, RESIDENT_THREADS));
+    const Partition &partition = resident->arguments.partition;
+    resident->kernel =
+        (engine->precision == PRECISION_SINGLE ? resident_kernel_single : resident_kernel_double)(
+            method->id, partition.blocks > 1 ? REACH_GRID : REACH_BLOCK,
+            (int)divide_up(partition.most_rows, RESIDENT_THREADS));
     allow_all_shared_memory(device, resident->kernel);
-    move_plan_to_device(resident);
+    move_partition_to_device(resident);
     return resident;
 }
 
 void resident_destroy(Resident *resident) {
     if (!resident)
         return;
-    const ResidentPlan &plan = resident->arguments.plan;
-    void *blocks[] = {plan.shares,     plan.lanes,   plan.spans,
-                      plan.ghost_rows, plan.columns, resident->arguments.sum_mail};
+    const Partition &partition = resident->arguments.partition;
+    void *blocks[] = {partition.subdomains, partition.lanes,   partition.spans,
+                      partition.ghost_rows, partition.columns, resident->arguments.sum_exchange};
     for (void *block : blocks)
         device_free(resident->device, block);
     free(resident);
@@ -123,7 +122,7 @@ void resident_iterate(Resident *resident, const Engine *engine, int count) {
     constexpr unsigned MOST_EXCHANGES = 4; // in one iteration
     ResidentArguments &a = resident->arguments;
     if (a.first_exchange > UINT_MAX / 2) {
-        device_fill(resident->device, a.sum_mail, 0, resident->mail_bytes);
+        device_fill(resident->device, a.sum_exchange, 0, resident->exchange_bytes);
         a.first_exchange = 0;
     }
     a.tiles = *csr5_gpu_tiles(engine->a);
@@ -132,8 +131,8 @@ void resident_iterate(Resident *resident, const Engine *engine, int count) {
     a.inverse = engine->m->inverse_diagonal;
     a.state = engine->state;
     a.iterations = count;
-    a.tally = engine->meter ? engine->meter->tally : nullptr;
-    launch_as(resident->device, a.plan.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
-              a.plan.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
+    a.totals = engine->profiler ? engine->profiler->totals : nullptr;
+    launch_as(resident->device, a.partition.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
+              a.partition.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
     a.first_exchange += MOST_EXCHANGES * (unsigned)count;
 }

@@ -8,7 +8,7 @@ BEGIN_C
 typedef struct Resident Resident;
 
 // NULL, with no error, where the engine's system, preconditioner or method doesn't suit it.
-Resident *resident_create(const Engine *engine, Schedule iteration);
+Resident *resident_create(const Engine *engine, const Method *method);
 void resident_destroy(Resident *resident);
 
 // Queues up to `count` iterations. They start from the engine's vectors and state, and leave them as the

@@ -21,8 +21,8 @@ struct alignas(2 * sizeof(Real)) ValuePair {
 template <Reach REACH, int ROWS>
 struct Worker {
     const ResidentArguments &a;
-    Share share;
-    ResidentRoom *room;
+    Subdomain subdomain;
+    ResidentShared *shared;
     Real *values, *x, *staged;
     uint16_t *columns;
     LaneDesc desc;
@@ -36,19 +36,19 @@ struct Worker {
     __device__ __forceinline__ explicit Worker(const ResidentArguments &arguments) : a(arguments) {}
 
     static __device__ __forceinline__ int place(int j) { return j * RESIDENT_THREADS + (int)threadIdx.x; }
-    __device__ __forceinline__ bool owns(int j) const { return place(j) < share.own; }
+    __device__ __forceinline__ bool owns(int j) const { return place(j) < subdomain.own; }
     __device__ __forceinline__ bool holds(int j) const { return owns(j) || is_ghost(j); }
     __device__ __forceinline__ bool is_ghost(int j) const {
-        return REACH != REACH_BLOCK && (unsigned)(place(j) - share.own) < (unsigned)share.ghosts;
+        return REACH != REACH_BLOCK && (unsigned)(place(j) - subdomain.own) < (unsigned)subdomain.ghosts;
     }
 
     __device__ __forceinline__ void lap(Part part) {
         if (!timing)
             return;
         const long long now = clock64();
-        room->cycles[part] += now - room->lap_start;
-        room->laps[part]++;
-        room->lap_start = now;
+        shared->cycles[part] += now - shared->lap_start;
+        shared->laps[part]++;
+        shared->lap_start = now;
     }
 
     // Values lie in pairs, so that a warp's loads are free of bank conflicts.
@@ -58,15 +58,15 @@ struct Worker {
 
     __device__ __forceinline__ void load_tiles() {
         const int thread = (int)threadIdx.x;
-        desc = a.plan.lanes[blockIdx.x * RESIDENT_THREADS + thread];
-        for (int i = 0; i < share.sigma; i += RESIDENT_PIECE) {
+        desc = a.partition.lanes[blockIdx.x * RESIDENT_THREADS + thread];
+        for (int i = 0; i < subdomain.sigma; i += RESIDENT_PIECE) {
             const int at = resident_place(thread, i);
-            *(uint2 *)(columns + at) = *(const uint2 *)(a.plan.columns + share.first_column + at);
+            *(uint2 *)(columns + at) = *(const uint2 *)(a.partition.columns + subdomain.first_column + at);
 #pragma unroll
             for (int e = i; e < i + RESIDENT_PIECE; e++) {
-                const int k = thread * share.sigma + e;
+                const int k = thread * subdomain.sigma + e;
                 values[value_place(thread, e)] =
-                    k < share.entries ? (Real)value_at(a.tiles, share.first_entry + k) : 0;
+                    k < subdomain.entries ? (Real)value_at(a.tiles, subdomain.first_entry + k) : 0;
             }
         }
     }
@@ -75,12 +75,12 @@ struct Worker {
     template <unsigned LASTING>
     __device__ __forceinline__ void load_rows() {
         FOR_EACH_ROW (j) {
-            int row = share.first_row + place(j);
+            int row = subdomain.first_row + place(j);
             link[j] = 0;
             if (owns(j))
-                link[j] = a.plan.spans[row].first | a.plan.spans[row].last << 8;
+                link[j] = a.partition.spans[row].first | a.partition.spans[row].last << 8;
             else if (holds(j))
-                link[j] = row = a.plan.ghost_rows[share.first_ghost + place(j) - share.own];
+                link[j] = row = a.partition.ghost_rows[subdomain.first_ghost + place(j) - subdomain.own];
             inverse[j] = holds(j) && a.inverse ? ((const Real *)a.inverse)[row] : (Real)s.uniform;
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
@@ -94,50 +94,43 @@ struct Worker {
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
                 if (LASTING >> v & 1 && owns(j))
-                    ((Real *)a.vector[v])[share.first_row + place(j)] = held[j][v];
+                    ((Real *)a.vector[v])[subdomain.first_row + place(j)] = held[j][v];
     }
 
-    // Field by field: whatever is stored here takes registers throughout.
-    template <int SCALARS_END>
+    // Only what an iteration changes: whatever is stored here takes registers throughout.
+    template <ScalarId LAST_SCALAR>
     __device__ __forceinline__ void store_state() const {
-        Recurrence &k = a.state->k;
-        k.halt = s.k.halt;
-        k.settled = s.k.settled;
-        k.keep_now = s.k.keep_now;
-        k.iteration = s.k.iteration;
-        k.squared_residual = s.k.squared_residual;
-        k.squared_kept = s.k.squared_kept;
-        k.squared_floor = s.k.squared_floor;
+        a.state->status = s.status;
 #pragma unroll
-        for (int c = FIRST_OWN_SCALAR; c < SCALARS_END; c++)
-            k.scalar[c] = s.k.scalar[c];
+        for (int c = FIRST_OWN_SCALAR; c <= LAST_SCALAR; c++)
+            a.state->scalar[c] = s.scalar[c];
     }
 
-    __device__ __forceinline__ Letter *row_box(int row) const {
-        return a.row_mail + (products & 1) * a.rows + row;
+    __device__ __forceinline__ Message *row_box(int row) const {
+        return a.row_exchange + (products & 1) * a.rows + row;
     }
 
-    __device__ __forceinline__ Letter *sum_box(int i, int sender) const {
-        return a.sum_mail + ((exchange & 1) * a.plan.blocks + sender) * LETTERS_IN_A_LINE + i;
+    __device__ __forceinline__ Message *sum_box(int i, int sender) const {
+        return a.sum_exchange + ((exchange & 1) * a.partition.blocks + sender) * MESSAGES_IN_A_LINE + i;
     }
 
-    // Waits for the sums of block `sender`, if there is one, and for this thread's ghosts of Y, if Y is not
-    // negative. All the reads of one round are in flight together.
-    template <int Y>
+    // Waits for the sums of block `sender`, if there is one, and for this thread's ghosts of Y, if there is
+    // a Y. All the reads of one round are in flight together.
+    template <VectorId Y>
     __device__ __forceinline__ void receive(int sender, unsigned summed, double (&sum)[MAX_SUMS]) {
-        const bool listens = sender < a.plan.blocks;
+        const bool listens = sender < a.partition.blocks;
         for (bool complete = false; !complete; let_others_run()) {
-            Letter ghost[ROWS], part[MAX_SUMS];
+            Message ghost[ROWS], part[MAX_SUMS];
             FOR_EACH_ROW (j)
-                if (Y >= 0 && is_ghost(j))
+                if (Y != NO_VECTOR && is_ghost(j))
                     ghost[j] = peek(row_box(link[j]));
             FOR_EACH_SUM (i)
-                part[i] = listens ? peek(sum_box(i, sender)) : sealed(0, exchange);
+                part[i] = listens ? peek(sum_box(i, sender)) : stamped(0, exchange);
             complete = true;
             FOR_EACH_ROW (j) {
-                if (Y >= 0 && is_ghost(j)) {
+                if (Y != NO_VECTOR && is_ghost(j)) {
                     complete &= belongs_to(ghost[j], exchange);
-                    held[j][Y < 0 ? 0 : Y] = (Real)content(ghost[j]);
+                    held[j][Y == NO_VECTOR ? Q : Y] = (Real)content(ghost[j]);
                 }
             }
             FOR_EACH_SUM (i) {
@@ -148,7 +141,7 @@ struct Worker {
     }
 
     // Each block sends its sums to all, and all add them up in the same order.
-    template <int Y>
+    template <VectorId Y>
     __device__ __forceinline__ void sum_over_blocks(unsigned summed, double (&sum)[MAX_SUMS]) {
         const int thread = (int)threadIdx.x;
         FOR_EACH_SUM (i)
@@ -156,25 +149,25 @@ struct Worker {
                 send(sum_box(i, (int)blockIdx.x), sum[i], exchange);
         wait_for_delivery();
         receive<Y>(thread, summed, sum);
-        if (thread / WARP * WARP < a.plan.blocks) {
+        if (thread / WARP * WARP < a.partition.blocks) {
             FOR_EACH_SUM (i)
                 sum[i] = warp_sum(sum[i]);
             FOR_EACH_SUM (i)
                 if (thread % WARP == 0)
-                    room->block_sums[i][thread / WARP] = sum[i];
+                    shared->block_sums[i][thread / WARP] = sum[i];
         }
         __syncthreads();
         FOR_EACH_SUM (i) {
-            const double *part = room->block_sums[i];
+            const double *part = shared->block_sums[i];
             sum[i] = ((part[0] + part[1]) + (part[2] + part[3])) + part[4];
         }
     }
 
     // Gives every thread the totals. After a product, the ghosts of its result Y arrive meanwhile.
-    template <int Y>
+    template <VectorId Y>
     __device__ __forceinline__ void sum_everywhere(unsigned summed, double (&sum)[MAX_SUMS]) {
         const int thread = (int)threadIdx.x;
-        double(*warp_sums)[WARP] = room->warp_sums[exchange & 1];
+        double(*warp_sums)[WARP] = shared->warp_sums[exchange & 1];
         FOR_EACH_SUM (i)
             sum[i] = warp_sum(sum[i]);
         FOR_EACH_SUM (i)
@@ -196,7 +189,7 @@ struct Worker {
         Real sum = 0, *next = staged + desc.y_offset;
         unsigned flags = desc.bit_flag;
 #pragma unroll 2
-        for (int i = 0; i < share.sigma; i += RESIDENT_PIECE, flags >>= RESIDENT_PIECE) {
+        for (int i = 0; i < subdomain.sigma; i += RESIDENT_PIECE, flags >>= RESIDENT_PIECE) {
             const uint2 packed = *(const uint2 *)(columns + resident_place(thread, i));
             const ValuePair low = *(const ValuePair *)(values + value_place(thread, i));
             const ValuePair high = *(const ValuePair *)(values + value_place(thread, i + 2));
@@ -220,19 +213,18 @@ struct Worker {
         if (desc.bit_flag)
             staged[desc.y_offset] += handed;
         if (thread % WARP == WARP - 1)
-            room->open[thread / WARP] = sum;
+            shared->open[thread / WARP] = sum;
     }
 
-    template <int Y, int X, int WITH, ProductSums SUMS>
+    template <VectorId Y, VectorId X, VectorId WITH, ProductDots DOTS>
     __device__ __forceinline__ void product() {
-        static_assert(SUMS != NO_SUMS, "ghosts travel with the sums");
-        if (s.k.halt)
+        if (s.status.halt)
             return;
         FOR_EACH_ROW (j)
             if (holds(j))
                 x[place(j)] = held[j][X];
         __syncthreads();
-        if ((int)threadIdx.x / WARP * WARP * share.sigma < share.entries)
+        if ((int)threadIdx.x / WARP * WARP * subdomain.sigma < subdomain.entries)
             multiply_tile();
         __syncthreads();
         double sum[MAX_SUMS] = {};
@@ -242,27 +234,27 @@ struct Worker {
             Real y = staged[place(j)];
 #pragma unroll 1
             for (int tile = link[j] & 0xff; tile < link[j] >> 8; tile++) // calibration
-                y += (Real)room->open[tile];
+                y += (Real)shared->open[tile];
             held[j][Y] = y;
             if constexpr (REACH != REACH_BLOCK)
-                send(row_box(share.first_row + place(j)), y, exchange);
+                send(row_box(subdomain.first_row + place(j)), y, exchange);
             sum[0] += (double)held[j][WITH] * (double)y;
             sum[1] += (double)y * (double)y;
         }
         lap(PART_SPMV);
-        sum_everywhere<Y>(SUMS == DOT_ONLY ? 1 : 3, sum);
+        sum_everywhere<Y>(DOTS == DOT_ONLY ? 1 : 3, sum);
         products++;
-        s.k.product_dot = sum[0];
-        s.k.product_square = SUMS == DOT_ONLY ? 0 : sum[1];
+        s.sum[PRODUCT_DOT] = sum[0];
+        s.sum[PRODUCT_SQUARE] = DOTS == DOT_ONLY ? 0 : sum[1];
     }
 
-    template <Gate GATE, Scalars BEFORE, typename Steps, Scalars AFTER>
+    template <Gate GATE, ScalarFunction BEFORE, typename Steps, typename Sums>
     __device__ __forceinline__ void sweep() {
-        if (GATE == WHILE_RUNNING && s.k.halt)
-            s.k.settled = 1;
-        if (!s.k.settled)
+        if (GATE == WHILE_RUNNING && s.status.halt)
+            s.status.settled = 1;
+        if (!s.status.settled)
             BEFORE(&s);
-        if (s.k.settled)
+        if (s.status.settled)
             return;
         const Row touched = Steps::touched();
         Row row = row_with_scalars(s);
@@ -276,24 +268,25 @@ struct Worker {
             Steps::run(&row, inverse[j]);
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
-                if (v != KEPT)
+                if (v != BEST)
                     held[j][v] = row.value[v];
             if (!owns(j)) // ghosts come last, so the sums so far are those of own rows
                 continue;
-            if (touched.writes >> KEPT & 1 && s.k.keep_now)
-                ((Real *)a.vector[KEPT])[share.first_row + place(j)] = row.value[KEPT];
+            if (touched.writes >> BEST & 1 && s.status.keep_now)
+                ((Real *)a.vector[BEST])[subdomain.first_row + place(j)] = row.value[BEST];
 #pragma unroll
             for (int i = 0; i < MAX_SUMS; i++)
                 sum[i] = row.sum[i];
         }
         lap(PART_UPDATE);
-        if (touched.summed)
-            sum_everywhere<-1>(touched.summed, sum);
+        if (!Sums::TAKEN)
+            return;
+        sum_everywhere<NO_VECTOR>(touched.summed, sum);
 #pragma unroll
         for (int i = 0; i < MAX_SUMS; i++)
             if (touched.summed >> i & 1)
-                s.k.sum[i] = sum[i];
-        AFTER(&s);
+                s.sum[i] = sum[i];
+        Sums::after(&s);
     }
 };
 

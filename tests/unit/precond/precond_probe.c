@@ -21,8 +21,8 @@ Probe probe_open(Device *device, Csr a, ProbeChoice choice) {
     p.r = device_zeroed(device, a.rows, sizeof(double));
     p.z = device_zeroed(device, a.rows, sizeof(double));
     CHECK_THAT(device_ok(device), "%s", device->error.message);
-    p.m = choice.create(
-        &(PreconditionerSetup){p.op, &p.facts, choice.shape, choice.block_size, choice.effort, &p.warnings});
+    p.m = choice.create(&(PreconditionerSetup){p.op, &p.facts, choice.shape, choice.block_size, choice.effort,
+                                               &p.warnings, NULL});
     return p;
 }
 

@@ -14,10 +14,10 @@ enum { GUARD_ENTRIES = 40 };
 // All that a product reads and writes, in one block, so that one copy moves it.
 typedef struct {
     size_t start[VECTORS], sums_start, skip_start, bytes;
-} Workspace;
+} VectorLayout;
 
-static Workspace lay_out_workspace(const Operator *op, int features) {
-    Workspace layout = {0};
+static VectorLayout lay_out_workspace(const Operator *op, int features) {
+    VectorLayout layout = {0};
     for (int v = 0; v < VECTORS; v++) {
         const int64_t count = (v == X ? op->columns : op->rows) + GUARD_ENTRIES;
         layout.start[v] = layout.bytes + (features & MISALIGNED ? precision_bytes(op->precision) : 0);
@@ -29,7 +29,7 @@ static Workspace lay_out_workspace(const Operator *op, int features) {
     return layout;
 }
 
-static Product product_in(char *block, const Workspace *layout, int features) {
+static Product product_in(char *block, const VectorLayout *layout, int features) {
     return (Product){
         .alpha = features & WITH_ALPHA ? -2 : 1,
         .beta = features & WITH_BETA ? 0.5 : 0,
@@ -51,11 +51,11 @@ static double draw_entry(const Trial *trial, uint64_t *seed) {
 
 // Whatever the product has no reason to read stays NaN, unused entries of x included. cuSPARSE makes no such
 // promise.
-static void fill_workspace(const Trial *trial, char *block, const Workspace *layout, int features) {
+static void fill_workspace(const Trial *trial, char *block, const VectorLayout *layout, int features) {
     const Precision precision = trial->op->precision;
     uint64_t seed = 7;
     memset(block, 0xff, layout->bytes);
-    if (trial->op->omega == 0)
+    if (!trial->op->csr5)
         memset(block + layout->start[X], 0, trial->a->columns * precision_bytes(precision));
     for (int64_t k = 0; k < trial->a->nnz; k++)
         store_real(block + layout->start[X], precision, trial->a->column[k], draw_entry(trial, &seed));
@@ -114,7 +114,7 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
 
 static void run_product(const Trial *trial, const Product *product, int features) {
     if (!(features & CAPTURED) || !trial->device->is_gpu) {
-        operator_multiply(trial->op, product);
+        CHECK(operator_multiply(trial->op, product) == (product->sums != NULL));
         return;
     }
     graph_begin(trial->device);
@@ -127,7 +127,7 @@ static void run_product(const Trial *trial, const Product *product, int features
 
 uint64_t check_product(Trial *trial, int features) {
     Device *device = trial->device;
-    const Workspace layout = lay_out_workspace(trial->op, features);
+    const VectorLayout layout = lay_out_workspace(trial->op, features);
     char *before = host_alloc(&device->error, (int64_t)layout.bytes, 1);
     CHECK(before);
     fill_workspace(trial, before, &layout, features);

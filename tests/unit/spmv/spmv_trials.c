@@ -26,13 +26,14 @@ Trial begin_trial(Device *device, Csr *a, const OperatorOptions *options, Adopte
     CHECK_THAT(csr_upload(device, a, &on_device), "%s", device->error.message);
     Trial trial = {.device = device, .op = adopt(device, &on_device, options), .a = a};
     CHECK_THAT(trial.op, "sigma %d, coding %d: %s", options->sigma, options->coding, device->error.message);
+    const Csr5Statistics csr5 = trial.op->csr5 ? *trial.op->csr5 : (Csr5Statistics){.layout = "cuSPARSE"};
     (void)snprintf(trial.label, sizeof trial.label, "%d x %d, %lld entries, %s, sigma %d, coding %d (%s)",
                    a->rows, a->columns, (long long)a->nnz,
-                   options->precision == PRECISION_SINGLE ? "single" : "double", trial.op->sigma,
-                   options->coding, trial.op->layout);
+                   options->precision == PRECISION_SINGLE ? "single" : "double", csr5.sigma, options->coding,
+                   csr5.layout);
     CHECK_TRIAL(&trial, trial.op->rows == a->rows && trial.op->columns == a->columns);
     CHECK_TRIAL(&trial, trial.op->nnz == a->nnz && trial.op->precision == options->precision);
-    CHECK_TRIAL(&trial, options->sigma == 0 || trial.op->sigma == options->sigma);
+    CHECK_TRIAL(&trial, options->sigma == 0 || csr5.sigma == options->sigma);
     return trial;
 }
 

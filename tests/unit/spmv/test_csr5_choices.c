@@ -12,8 +12,8 @@ static void check_choice(Device *device, const char *name, ColumnCoding coding, 
     csr_free(&on_host);
     Operator *op = csr5_adopt(device, &a, &(OperatorOptions){.coding = coding});
     CHECK(op);
-    CHECK_THAT(op->sigma == sigma && strstr(op->layout, layout), "%s: sigma %d, %s", name, op->sigma,
-               op->layout);
+    CHECK_THAT(op->csr5->sigma == sigma && strstr(op->csr5->layout, layout), "%s: sigma %d, %s", name,
+               op->csr5->sigma, op->csr5->layout);
     operator_destroy(op);
 }
 

@@ -24,7 +24,7 @@ static void check_one_product(Trial *trial) {
 static int entries_in_a_tile(Device *device, int sigma) {
     Csr a = sample_matrix(&(Sample){.runs = {{1, 1, 1}}});
     const Trial trial = begin_trial(device, &a, &(OperatorOptions){.sigma = sigma}, csr5_adopt);
-    const int entries = trial.op->omega * trial.op->sigma;
+    const int entries = trial.op->csr5->omega * trial.op->csr5->sigma;
     operator_destroy(trial.op);
     csr_free(&a);
     return entries;
@@ -124,7 +124,7 @@ TEST_ON_CPU(csr5_takes_sigma_from_a_stencil_and_shares_its_columns) {
         Csr a;
         CHECK(generate_named_matrix(cases[i].name, 1, &a, &device->error));
         Trial trial = begin_trial(device, &a, &(OperatorOptions){0}, csr5_adopt);
-        CHECK_TRIAL(&trial, trial.op->sigma == cases[i].sigma);
+        CHECK_TRIAL(&trial, trial.op->csr5->sigma == cases[i].sigma);
         CHECK_TRIAL(&trial, (trial.op->bytes_read < 11.0 * (double)a.nnz) == (cases[i].sigma != 32));
         check_structure(&trial);
         operator_destroy(trial.op);
@@ -173,7 +173,8 @@ TEST_ON_GPU(csr5_only_some_tiles_fit_patches) {
             const OperatorOptions options = {.precision = precision, .sigma = 16, .coding = CODING_PATCHES};
             Trial trial = begin_trial(device, &a, &options, csr5_adopt);
             trial.exact = exact;
-            CHECK_TRIAL(&trial, strstr(trial.op->layout, "patches in ") && !strstr(trial.op->layout, " 0%"));
+            CHECK_TRIAL(&trial, strstr(trial.op->csr5->layout, "patches in ") &&
+                                    !strstr(trial.op->csr5->layout, " 0%"));
             check_structure(&trial);
             operator_destroy(trial.op);
         }

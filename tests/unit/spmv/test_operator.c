@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spmv/cusparse.h"
 #include "spmv/reference.h"
 #include "tests/unit/spmv/spmv_trials.h"
 
@@ -25,7 +24,6 @@ static void check_each_feature(Trial *trial) {
                                    WITH_ADD | Y_IS_ADD,
                                    WITH_EVERYTHING | Y_IS_ADD,
                                    WITH_EVERYTHING | MISALIGNED | CAPTURED};
-    CHECK_TRIAL(trial, trial->op->fuses);
     for (size_t i = 0; i < sizeof features / sizeof *features; i++)
         check_product(trial, features[i]);
 }
@@ -65,26 +63,16 @@ TEST_ON_CPU(product_has_the_same_bits_on_any_number_of_threads) {
 }
 
 // Gives the operator the trial's values times 2^-scale_exponent. Returns what the operator does.
-static double set_trial_values(Trial *trial, const DiagonalUse *use) {
+static double set_trial_values(Trial *trial, double *diagonal) {
     const Csr *a = trial->a;
     for (int64_t k = 0; k < a->nnz; k++)
         a->value[k] = ldexp(a->value[k], -trial->op->scale_exponent);
     double *values = copy_to_device(trial->device, a->value, a->nnz, sizeof *values);
     for (int64_t k = 0; k < a->nnz; k++)
         a->value[k] = ldexp(a->value[k], trial->op->scale_exponent);
-    const double largest = operator_set_values(trial->op, values, use);
+    const double largest = operator_set_values(trial->op, values, diagonal);
     device_free(trial->device, values);
     return largest;
-}
-
-typedef struct {
-    const Trial *trial;
-    double *entries;
-} DiagonalCopy;
-
-static void copy_diagonal(void *context, const double *entries) {
-    const DiagonalCopy *copy = context;
-    device_copy(copy->trial->device, copy->entries, entries, copy->trial->a->rows * sizeof *entries);
 }
 
 static void check_new_values(Trial *trial, ValueStyle style) {
@@ -94,12 +82,10 @@ static void check_new_values(Trial *trial, ValueStyle style) {
     double largest = 0;
     for (int64_t k = 0; k < a->nnz; k++)
         largest = fmax(largest, fabs(a->value[k]));
-    double *diagonal = device_alloc(trial->device, a->rows, 2 * sizeof *diagonal);
-    device_fill(trial->device, diagonal, 0xff, a->rows * (2 * sizeof *diagonal));
-    DiagonalCopy copy = {trial, diagonal + a->rows};
-    const DiagonalUse use = {diagonal, copy_diagonal, &copy};
-    CHECK_TRIAL(trial, set_trial_values(trial, &use) == ldexp(largest, -trial->op->scale_exponent));
-    check_diagonal(trial, copy.entries);
+    double *diagonal = device_alloc(trial->device, a->rows, sizeof *diagonal);
+    device_fill(trial->device, diagonal, 0xff, a->rows * sizeof *diagonal);
+    CHECK_TRIAL(trial, set_trial_values(trial, diagonal) == ldexp(largest, -trial->op->scale_exponent));
+    check_diagonal(trial, diagonal);
     device_free(trial->device, diagonal);
     check_product(trial, 0);
     check_export(trial);
@@ -206,7 +192,9 @@ TEST_ON_DEVICES(csr5_refuses_an_unknown_sigma_and_frees_what_it_adopted) {
 }
 
 static Operator *adopt_with_wide_indices(Device *device, Csr *a, const OperatorOptions *options) {
-    return cusparse_adopt_with(device, a, options, (CusparseSettings){.wide_indices = true});
+    OperatorOptions wide = *options;
+    wide.cusparse_wide_indices = true;
+    return cusparse_adopt(device, a, &wide);
 }
 
 static void try_cusparse(Device *device, const Sample *sample, Precision precision, Adopter *adopt) {
@@ -216,6 +204,8 @@ static void try_cusparse(Device *device, const Sample *sample, Precision precisi
     check_product(&trial, WITH_ALPHA | WITH_BETA);
     check_product(&trial, WITH_BETA | Y_IS_Z);
     check_product(&trial, WITH_BETA | Y_IS_Z | MISALIGNED | CAPTURED);
+    check_product(&trial, WITH_ALPHA | WITH_BETA | WITH_SCALE | WITH_ADD | Y_IS_ADD | CAPTURED);
+    check_product(&trial, WITH_ADD | SKIPPED);
     check_residual(&trial);
     if (a.nnz > 0)
         check_values_not_finite(&trial);
@@ -231,6 +221,23 @@ TEST_ON_GPU(cusparse_is_an_operator_too) {
         try_cusparse(device, &(Sample){.runs = {{9, 0, 0}}}, precision, cusparse_adopt);
         try_scale_exponent(device, precision, 400, cusparse_adopt);
     }
+}
+
+static void apply_doubling(Operator *a, const Product *product) {
+    for (int32_t i = 0; i < a->rows; i++)
+        ((double *)product->y)[i] = product->alpha * 2 * ((const double *)product->x)[i];
+}
+
+TEST_ON_CPU(an_operator_need_only_apply) {
+    double room[2], y[2], sums[2], diagonal[2];
+    const double x[] = {1, 2}, scale[] = {10, 100}, add[] = {0.5, 0.25};
+    Operator a = {.device = device, .rows = 2, .columns = 2, .apply = apply_doubling, .unfinished_y = room};
+    const Product product = {
+        .alpha = 3, .x = x, .y = y, .scale = scale, .add = add, .dot_with = x, .sums = sums};
+    CHECK(!operator_multiply(&a, &product) && y[0] == 60.5 && y[1] == 1200.25);
+    operator_diagonal(&a, diagonal);
+    CHECK(device->error.status == STATUS_BAD_ARGUMENT && strstr(device->error.message, "entries"));
+    device->error = (Error){0};
 }
 
 TEST(judge_product_finds_a_small_row_spoilt_by_a_large_one) {

@@ -202,15 +202,17 @@ static void multiply_unfused(Operator *a, const Product *product) {
     operator_multiply(((Unfused *)a)->inner, product);
 }
 
-static bool export_unfused(Operator *a, Csr *csr) {
-    return operator_export_csr(((Unfused *)a)->inner, csr);
+static void export_unfused(Operator *a, Csr *csr) {
+    Operator *inner = ((Unfused *)a)->inner;
+    inner->entries->export_csr(inner, csr);
 }
 
 static Unfused without_fusion(Operator *a) {
-    static const OperatorMethods methods = {.multiply = multiply_unfused, .export_csr = export_unfused};
+    static const EntryAccess entries = {.export_csr = export_unfused};
     Unfused unfused = {*a, a};
-    unfused.base.methods = &methods;
-    unfused.base.fuses = false;
+    unfused.base.apply = multiply_unfused;
+    unfused.base.entries = &entries;
+    unfused.base.unfinished_y = device_alloc(a->device, a->rows, sizeof(double));
     return unfused;
 }
 
@@ -224,6 +226,7 @@ TEST_ON_DEVICES(amg_is_the_same_on_an_operator_that_does_not_fuse) {
     for (int32_t i = 0; i < g.rows; i++)
         CHECK(fabs(host_vector(&g, MU)[i] - host_vector(&g, MV)[i]) < 1e-13 * size);
     preconditioner_destroy(m);
+    device_free(device, unfused.base.unfinished_y);
     close_multigrid(&g);
 }
 
@@ -242,6 +245,7 @@ TEST_ON_DEVICES(amg_leaves_z_alone_when_skipped) {
         CHECK(same_bits(&g, MU, &g, MV));
         device_free(device, skip);
         preconditioner_destroy(m);
+        device_free(device, unfused.base.unfinished_y);
         close_multigrid(&g);
     }
 }

@@ -107,25 +107,25 @@ static void check_form(Device *device, int form, Order order, cgsolve_memory mem
         second.sparse.values = copies[3];
     }
     Csr a;
-    Intake *intake = intake_create(device, &first.sparse, &a);
-    CHECK(intake);
+    Import *import = import_create(device, &first.sparse, &a);
+    CHECK(import);
     check_equal(device, &a, &first);
-    device_copy(device, a.value, intake_values(intake, second.sparse.values, memory),
+    device_copy(device, a.value, import_values(import, second.sparse.values, memory),
                 (size_t)a.nnz * sizeof(double));
     check_equal(device, &a, &second);
-    intake_destroy(intake);
+    import_destroy(import);
     csr_device_free(device, &a);
     for (int i = 0; i < 4; i++)
         device_free(device, copies[i]);
 }
 
-TEST_ON_DEVICES(intake_gives_the_same_csr_for_every_form) {
+TEST_ON_DEVICES(import_gives_the_same_csr_for_every_form) {
     for (int form = 0; form < 32; form++)
         for (int order = 0; order < ORDERS; order++)
             check_form(device, form, order, CGSOLVE_HOST);
 }
 
-TEST_ON_GPU(intake_takes_every_form_from_device_memory) {
+TEST_ON_GPU(import_takes_every_form_from_device_memory) {
     for (int form = 0; form < 32; form++)
         check_form(device, form, form % ORDERS, CGSOLVE_GPU);
 }
@@ -147,7 +147,7 @@ static void make_tiny(Tiny *tiny) {
 
 static void check_refused(Device *device, const cgsolve_sparse *sparse, Status status, const char *words) {
     Csr a;
-    CHECK_THAT(!intake_create(device, sparse, &a), "accepted: %s", words);
+    CHECK_THAT(!import_create(device, sparse, &a), "accepted: %s", words);
     CHECK_THAT(device->error.status == status && strstr(device->error.message, words), "wanted: %s", words);
     CHECK(!a.row_start);
     device->error = (Error){0};
@@ -156,7 +156,7 @@ static void check_refused(Device *device, const cgsolve_sparse *sparse, Status s
 #define CHECK_REFUSED(damage, status, words)                                                                 \
     (make_tiny(&t), (damage), check_refused(device, &t.sparse, status, words))
 
-TEST_ON_DEVICES(intake_names_malformed_arrays) {
+TEST_ON_DEVICES(import_names_malformed_arrays) {
     Tiny t;
     CHECK_REFUSED(t.row[2] = 1, STATUS_BAD_INPUT, "offsets decrease: row[2] is 1, after 2");
     CHECK_REFUSED(t.row[1] = INT32_MIN, STATUS_BAD_INPUT, "offsets decrease: row[1]");
@@ -172,7 +172,7 @@ TEST_ON_DEVICES(intake_names_malformed_arrays) {
     CHECK_REFUSED((t.column[0] = 2, t.values[0] = t.values[1] = DBL_MAX), STATUS_BAD_INPUT, "add up to inf");
 }
 
-TEST_ON_DEVICES(intake_names_a_bad_description) {
+TEST_ON_DEVICES(import_names_a_bad_description) {
     Tiny t;
     check_refused(device, NULL, STATUS_BAD_ARGUMENT, "matrix is NULL");
     CHECK_REFUSED(t.sparse.size = 0, STATUS_BAD_ARGUMENT, "CGSOLVE_INIT");
@@ -189,20 +189,20 @@ TEST_ON_DEVICES(intake_names_a_bad_description) {
                   device->is_gpu ? "row array is in host memory" : "runs on the CPU");
 }
 
-TEST_ON_GPU(intake_refuses_device_memory_given_as_the_hosts) {
+TEST_ON_GPU(import_refuses_device_memory_given_as_the_hosts) {
     Tiny t;
     void *values = device_zeroed(device, 4, sizeof(double));
     CHECK_REFUSED(t.sparse.values = values, STATUS_BAD_ARGUMENT, "values array is in GPU memory");
     device_free(device, values);
 }
 
-TEST_ON_DEVICES(intake_takes_a_matrix_without_entries) {
+TEST_ON_DEVICES(import_takes_a_matrix_without_entries) {
     const cgsolve_sparse nothing = {.size = sizeof nothing, .rows = 2, .columns = 5, .format = CGSOLVE_COO};
     int64_t row_start[3] = {1, 1, 1};
     Csr a;
-    Intake *intake = intake_create(device, &nothing, &a);
-    CHECK(intake && device_download(device, row_start, a.row_start, sizeof row_start));
+    Import *import = import_create(device, &nothing, &a);
+    CHECK(import && device_download(device, row_start, a.row_start, sizeof row_start));
     CHECK(a.nnz == 0 && row_start[0] == 0 && row_start[2] == 0);
-    intake_destroy(intake);
+    import_destroy(import);
     csr_device_free(device, &a);
 }

@@ -11,7 +11,7 @@ typedef struct {
     cgsolve_result result;
     cgsolve_attempt first, last;
     double relative_residual; // recomputed here
-} Outcome;
+} Climbed;
 
 static cgsolve_options defaults_on(const Device *device) {
     cgsolve_options options;
@@ -34,7 +34,7 @@ static double relative_residual(const Csr *a, const double *b, const double *x) 
 }
 
 // With a random b. Uses up `a`.
-static Outcome solve_system(Csr a, cgsolve_options options) {
+static Climbed solve_system(Csr a, cgsolve_options options) {
     const cgsolve_sparse view = public_view(&a);
     double *b = calloc(2 * (size_t)a.rows, sizeof *b);
     CHECK(b);
@@ -42,7 +42,7 @@ static Outcome solve_system(Csr a, cgsolve_options options) {
     uint64_t state = 9;
     for (int32_t i = 0; i < a.rows; i++)
         b[i] = test_uniform(&state);
-    Outcome o = {CGSOLVE_INIT(cgsolve_result), CGSOLVE_INIT(cgsolve_attempt), CGSOLVE_INIT(cgsolve_attempt),
+    Climbed o = {CGSOLVE_INIT(cgsolve_result), CGSOLVE_INIT(cgsolve_attempt), CGSOLVE_INIT(cgsolve_attempt),
                  0};
     cgsolve_solver *solver = NULL;
     cgsolve_error error;
@@ -58,8 +58,8 @@ static Outcome solve_system(Csr a, cgsolve_options options) {
     return o;
 }
 
-static Outcome check_climbs(Csr a, cgsolve_options options) {
-    const Outcome o = solve_system(a, options);
+static Climbed check_climbs(Csr a, cgsolve_options options) {
+    const Climbed o = solve_system(a, options);
     CHECK_THAT(o.result.reason == CGSOLVE_CONVERGED && o.relative_residual < 1.2 * options.tol,
                "%s at %g on %d rows", cgsolve_reason_name(o.result.reason), o.relative_residual, a.rows);
     CHECK_THAT(o.result.attempts > 1 && o.result.iterations < 5000, "%d attempts, %d iterations on %d rows",
@@ -80,18 +80,18 @@ TEST_ON_CPU(auto_solves_what_jacobi_cannot) {
 
 TEST_ON_DEVICES(auto_names_a_plan_that_goes_straight_there) {
     cgsolve_options options = defaults_on(device);
-    const Outcome climbed = check_climbs(hard_random(150, 3, 1), options);
+    const Climbed climbed = check_climbs(hard_random(150, 3, 1), options);
     CHECK(climbed.first.method == CGSOLVE_METHOD_BICGSTAB && climbed.first.precond == CGSOLVE_PRECOND_JACOBI);
     options.method = climbed.last.method;
     options.precond = climbed.last.precond;
     options.restart = climbed.last.restart;
     options.ilu_effort = climbed.last.ilu_effort;
-    const Outcome straight = solve_system(hard_random(150, 3, 1), options);
+    const Climbed straight = solve_system(hard_random(150, 3, 1), options);
     CHECK(straight.result.reason == CGSOLVE_CONVERGED && straight.result.attempts == 1);
 }
 
 TEST_ON_DEVICES(auto_leaves_cg_for_minres_on_an_indefinite_matrix) {
-    const Outcome o = check_climbs(amg_plane((AmgPlane){.size = 8, .fixed_boundary = true, .shift = -0.9}),
+    const Climbed o = check_climbs(amg_plane((AmgPlane){.size = 8, .fixed_boundary = true, .shift = -0.9}),
                                    defaults_on(device));
     CHECK(o.first.reason == CGSOLVE_INDEFINITE && o.last.method == CGSOLVE_METHOD_MINRES);
 }
@@ -106,7 +106,7 @@ TEST_ON_CPU(auto_changes_only_what_is_left_to_it) {
 }
 
 TEST_ON_CPU(auto_gives_up_soon_on_a_system_with_no_solution) {
-    const Outcome o = solve_system(amg_plane((AmgPlane){.size = 30}), defaults_on(device));
+    const Climbed o = solve_system(amg_plane((AmgPlane){.size = 30}), defaults_on(device));
     CHECK(o.result.reason != CGSOLVE_CONVERGED && o.result.iterations < 5000);
     CHECK_THAT(o.relative_residual <= 1 + 1e-9, "x is worse than 0: %g", o.relative_residual);
     CHECK_THAT(strstr(o.result.advice, "singular"), "%s", o.result.advice);
@@ -115,7 +115,17 @@ TEST_ON_CPU(auto_gives_up_soon_on_a_system_with_no_solution) {
 TEST_ON_CPU(auto_does_not_climb_against_rounding) {
     cgsolve_options options = defaults_on(device);
     options.tol = 1e-18;
-    const Outcome o = solve_system(amg_generated("poisson2d:30"), options);
+    const Climbed o = solve_system(amg_generated("poisson2d:30"), options);
     CHECK(o.result.reason == CGSOLVE_STAGNATED && o.result.attempts == 2 && o.relative_residual < 1e-12);
     CHECK_THAT(strstr(o.result.advice, "--tol"), "%s", o.result.advice);
+}
+
+TEST_ON_DEVICES(auto_keeps_the_preconditioner_when_only_the_method_changes) {
+    cgsolve_options options = defaults_on(device);
+    options.precond = CGSOLVE_PRECOND_ILU;
+    options.ilu_effort = 0;
+    options.tol = 1e-18;
+    const Climbed o = solve_system(hard_whirl(8, 10), options);
+    CHECK(o.first.method == CGSOLVE_METHOD_BICGSTAB && o.last.method == CGSOLVE_METHOD_GMRES);
+    CHECK(o.last.setup_seconds == 0 && o.result.setup_seconds == o.first.setup_seconds);
 }

@@ -21,7 +21,7 @@ typedef struct {
     cgsolve_options options;
     CsrFacts facts;
     Attempt attempts[MAX_ATTEMPTS];
-    Situation situation;
+    SolveContext context;
 } Climb;
 
 static void begin_climb(Climb *c, Scenario s) {
@@ -34,16 +34,16 @@ static void begin_climb(Climb *c, Scenario s) {
         c->options.ilu_effort = s.ilu_effort;
     c->facts = (CsrFacts){
         .symmetric = s.symmetric, .positive_diagonals = s.rows, .dominant_rows = s.dominant ? s.rows : 0};
-    c->situation = (Situation){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1};
-    c->attempts[0] = (Attempt){.plan = first_plan(&c->situation),
+    c->context = (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1};
+    c->attempts[0] = (Attempt){.plan = first_plan(&c->context),
                                .reason = s.first_reason ? s.first_reason : CGSOLVE_STAGNATED,
                                .at_rounding_level = s.at_rounding_level};
 }
 
 static void climb_to_the_top(Climb *c) {
-    for (Plan plan; next_plan(&c->situation, &plan);) {
-        CHECK(c->situation.attempt_count < MAX_ATTEMPTS);
-        c->attempts[c->situation.attempt_count++] =
+    for (Plan plan; next_plan(&c->context, &plan);) {
+        CHECK(c->context.attempt_count < MAX_ATTEMPTS);
+        c->attempts[c->context.attempt_count++] =
             (Attempt){.plan = plan,
                       .iterations = 1000,
                       .reason = CGSOLVE_STAGNATED,
@@ -56,7 +56,7 @@ static void check_ladder(Scenario s, const char *expected) {
     begin_climb(&c, s);
     climb_to_the_top(&c);
     char found[512] = "";
-    for (int i = 0; i < c.situation.attempt_count; i++) {
+    for (int i = 0; i < c.context.attempt_count; i++) {
         const Plan *p = &c.attempts[i].plan;
         const size_t used = strlen(found);
         // A precision of 0 prints nothing for 0.
@@ -90,7 +90,7 @@ static cgsolve_method method_after_losing_symmetry(Scenario s) {
     Plan next;
     begin_climb(&c, s);
     c.facts.symmetric = false;
-    CHECK(next_plan(&c.situation, &next));
+    CHECK(next_plan(&c.context, &next));
     return next.method;
 }
 
@@ -107,7 +107,7 @@ static void check_obeys(Scenario s) {
     Climb c;
     begin_climb(&c, s);
     climb_to_the_top(&c);
-    for (int i = 0; i < c.situation.attempt_count; i++) {
+    for (int i = 0; i < c.context.attempt_count; i++) {
         const Plan *p = &c.attempts[i].plan;
         const bool falls_back = s.precision == CGSOLVE_PRECISION_MIXED && i > 0;
         CHECK(p->precision == (falls_back ? CGSOLVE_PRECISION_DOUBLE : s.precision));
@@ -152,7 +152,7 @@ static int64_t given_up_at(Scenario s, double rise, double per_digit) {
         if (residual[i] <= 1e-8)
             break;
         if (i == review) {
-            found = getting_nowhere(&c.situation, residual, i, 1e-8) ? i : 0;
+            found = getting_nowhere(&c.context, residual, i, 1e-8) ? i : 0;
             review = next_review(&c.attempts[0].plan, s.rows, i);
         }
     }
@@ -180,7 +180,7 @@ static bool advises(Scenario s, cgsolve_reason reason, int64_t iterations, const
     c.attempts[0].reason = reason;
     c.attempts[0].iterations = iterations;
     char text[512];
-    write_advice(&c.situation, text, sizeof text);
+    write_advice(&c.context, text, sizeof text);
     CHECK(reason == CGSOLVE_CONVERGED || text[0]);
     return strstr(text, words);
 }
