@@ -11,6 +11,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -397,6 +398,15 @@ CGSOLVE_API const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, 
 /* Writes a Matrix Market array, or .npy, .txt or .csv by the suffix. Each reads back to the same bits. */
 CGSOLVE_API cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int64_t rows,
                                                  int64_t columns, int threads, cgsolve_error *error);
+
+/* Writes what print(stream, data) prints; it must leave the stream open. A path in .gz is compressed. */
+CGSOLVE_API cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *),
+                                              const void *data, cgsolve_error *error);
+
+/* Tries whether the writers could write `path`, and changes nothing. `replaced` gets the file that they would
+ * replace, with links followed: empty for "-", a pipe, a device or a descriptor. `room` may be 0. */
+CGSOLVE_API cgsolve_status cgsolve_file_check(const char *path, char *replaced, size_t room,
+                                              cgsolve_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-/* Output files: checked before the work starts, and replaced only once their successor is complete. */
+/* Output files: checked before the work starts, and written by the library's atomic writer. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
@@ -14,6 +14,6 @@ bool outputs_collide(const char *first, const char *second);
 
 /* Both return an exit status, having complained if it isn't 0. A path in .gz is compressed. */
 int output_check(const char *path);
-int output_write(const char *path, void (*write_to)(FILE *stream, const void *data), const void *data);
+int output_write(const char *path, void (*print)(FILE *stream, const void *data), const void *data);
 
 #endif

@@ -1,6 +1,8 @@
 // The public calls for files and generators.
 #include "matrices/generate.h"
 #include "matrices/inspect.h"
+#include "matrices/io/output/destination.h"
+#include "matrices/io/output/document.h"
 #include "matrices/io/read.h"
 #include "matrices/io/write.h"
 #include "matrices/statistics.h"
@@ -206,5 +208,25 @@ cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int
         check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns) &&
         check_threads(&error, threads))
         write_vectors(path, values, (int32_t)rows, (int32_t)columns, threads, &error);
+    return report_error(&error, out);
+}
+
+cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *), const void *data,
+                                  cgsolve_error *out) {
+    Error error = {0};
+    if (!path || !print)
+        return refuse_null(path ? "print" : "path", out);
+    write_printed(path, print, data, &error);
+    return report_error(&error, out);
+}
+
+cgsolve_status cgsolve_file_check(const char *path, char *replaced, size_t room, cgsolve_error *out) {
+    Error error = {0};
+    Destination destination;
+    if (!path || (room && !replaced))
+        return refuse_null(path ? "replaced" : "path", out);
+    if (destination_open(&destination, path, true, &error))
+        destination_close(&destination, false);
+    (void)snprintf(replaced, room, "%s", destination.target);
     return report_error(&error, out);
 }

@@ -26,6 +26,8 @@ class Outputs(ProgramTest):
     def test_two_outputs_cannot_share_a_file(self):
         self.refused("both write", POISSON, "-o", "x", "--history", "./x")
         self.refused("both write", "gen", "poisson2d", "3", "-o", "x", "--rhs", "x")
+        (self.folder / "link").symlink_to("x")
+        self.refused("both write", POISSON, "-o", "x", "--history", "link")
         self.solve(POISSON, "-o", "/dev/null", "--history", "/dev/null")
 
     def test_paths_are_checked_before_the_matrix_is_read(self):
@@ -63,6 +65,27 @@ class Outputs(ProgramTest):
             with open(self.folder / "log", "a") as log:
                 self.solve(POISSON, option, f"/dev/fd/{log.fileno()}", pass_fds=[log.fileno()])
             self.assertRegex(self.text_of("log"), r"\Akeep\n(%%MatrixMarket|iteration)")
+
+    def test_a_link_to_a_descriptor_is_added_to(self):
+        starts = {"-o": "%%MatrixMarket", "--history": "iteration", "--plot": "<", "--report": "<!DOCTYPE"}
+        commands = [((POISSON, option), start) for option, start in starts.items()]
+        commands += [(("compare", POISSON, "--history"), "iteration")]
+        commands += [(("gen", "poisson2d", "3", *words), "%%MatrixMarket") for words in (["-o"], ["-o", "A", "--rhs"])]
+        log, link = self.folder / "log", self.folder / "link.svg"
+        for words, start in commands:
+            log.write_text("keep\n")
+            with self.subTest(words), open(log, "a") as opened:
+                link.unlink(missing_ok=True)
+                link.symlink_to(f"/dev/fd/{opened.fileno()}")
+                self.call(*words, link.name, pass_fds=[opened.fileno()])
+                self.assertRegex(log.read_text("utf-8"), rf"\Akeep\n{start}")
+                self.assertTrue(link.is_symlink() and os.path.samestat(log.stat(), os.fstat(opened.fileno())))
+
+    def test_a_file_cannot_be_both_replaced_and_added_to(self):
+        with open(self.folder / "log", "a") as log:
+            descriptor = f"/dev/fd/{log.fileno()}"
+            for first, second in ("log", descriptor), (descriptor, "log"):
+                self.refused("both write", POISSON, "-o", first, "--history", second, pass_fds=[log.fileno()])
 
     def test_a_log_behind_a_descriptor_is_added_to(self):
         for option, start in ("--history", "iteration"), ("-o", "%%MatrixMarket"):

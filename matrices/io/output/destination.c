@@ -12,7 +12,7 @@ enum { MAX_LINKS = 40, MAX_TRIES = 1000 };
 
 static bool fail_with_errno(const Destination *destination) {
     return fail(destination->error, STATUS_OUTPUT, "%s: can't be written: %s", destination->name,
-                strerror(errno));
+                errno == ENOENT ? "its directory doesn't exist" : strerror(errno));
 }
 
 static int folder_length(const char *path) {
@@ -55,50 +55,52 @@ static bool is_open_as(int descriptor, const struct stat *file) {
 }
 
 // Shares the stream's position, so that what the program printed before stays.
-static bool use_stream(Destination *destination, FILE *stream) {
-    destination->descriptor = fileno(stream);
-    return fflush(stream) == 0;
+static int share_stream(FILE *stream) {
+    return fflush(stream) == 0 ? fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-static bool create_temporary(Destination *destination, const struct stat *old) {
+static int create_temporary(Destination *destination, const struct stat *old) {
     if (old && access(destination->target, W_OK) != 0)
-        return false;
+        return -1;
+    int descriptor = -1;
     for (int try = 0; try < MAX_TRIES; try++) {
         if (!fits(snprintf(destination->temporary, PATH_MAX, "%.*s.cgsolve-%d-%d.tmp",
                            folder_length(destination->target), destination->target, getpid(), try)))
-            return false;
-        destination->descriptor =
-            open(destination->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
-        if (destination->descriptor >= 0 || errno != EEXIST)
+            return -1;
+        descriptor = open(destination->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+        if (descriptor >= 0 || errno != EEXIST)
             break;
     }
-    if (destination->descriptor >= 0 && old)
-        fchmod(destination->descriptor, old->st_mode & 0777);
-    return destination->descriptor >= 0;
+    if (descriptor >= 0 && old)
+        fchmod(descriptor, old->st_mode & 0777);
+    return descriptor;
 }
 
-static bool open_path(Destination *destination, const char *path) {
+// Returns a descriptor, or -1 with errno set.
+static int open_path(Destination *destination, const char *path, bool trial) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (!follow_links(path, destination->target))
-        return false;
+    if ((!exists && errno != ENOENT) || !follow_links(path, destination->target))
+        return -1;
     bool descriptor = names_descriptor(destination->target);
-    if (exists && descriptor && is_open_as(STDOUT_FILENO, &old))
-        return use_stream(destination, stdout);
-    if (exists && descriptor && is_open_as(STDERR_FILENO, &old))
-        return use_stream(destination, stderr);
-    destination->owned = true;
     if (!descriptor && (!exists || S_ISREG(old.st_mode)))
         return create_temporary(destination, exists ? &old : NULL);
-    destination->descriptor = open(path, O_WRONLY | (descriptor ? O_APPEND : O_TRUNC) | O_CLOEXEC);
-    return destination->descriptor >= 0;
+    destination->target[0] = '\0';
+    if (exists && descriptor && is_open_as(STDOUT_FILENO, &old))
+        return share_stream(stdout);
+    if (exists && descriptor && is_open_as(STDERR_FILENO, &old))
+        return share_stream(stderr);
+    // Opening a pipe would wait for its reader, and closing it would end the reader's input.
+    if (trial && exists && !S_ISDIR(old.st_mode))
+        return access(path, W_OK) == 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
+    return open(path, O_WRONLY | (descriptor ? O_APPEND : O_TRUNC) | O_CLOEXEC);
 }
 
-bool destination_open(Destination *destination, const char *path, Error *error) {
+bool destination_open(Destination *destination, const char *path, bool trial, Error *error) {
     bool standard = strcmp(path, "-") == 0;
     *destination = (Destination){.name = standard ? "standard output" : path, .error = error};
-    return (standard ? use_stream(destination, stdout) : open_path(destination, path)) ||
-           fail_with_errno(destination);
+    destination->descriptor = standard ? share_stream(stdout) : open_path(destination, path, trial);
+    return destination->descriptor >= 0 || fail_with_errno(destination);
 }
 
 bool destination_write(Destination *destination, const void *bytes, size_t count) {
@@ -115,7 +117,7 @@ bool destination_write(Destination *destination, const void *bytes, size_t count
 }
 
 bool destination_close(Destination *destination, bool complete) {
-    if (destination->owned && close(destination->descriptor) != 0)
+    if (close(destination->descriptor) != 0)
         complete = fail_with_errno(destination);
     if (!destination->temporary[0])
         return complete;

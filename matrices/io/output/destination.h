@@ -10,13 +10,13 @@ typedef struct {
     const char *name; // for messages
     Error *error;
     int descriptor;
-    bool owned;
-    char target[PATH_MAX];    // the path with its symbolic links followed
-    char temporary[PATH_MAX]; // empty when writing directly
+    char target[PATH_MAX];    // the path with its symbolic links followed; empty when writing directly
+    char temporary[PATH_MAX]; // beside the target
 } Destination;
 
-// "-" is standard output. Close it only if it opened.
-bool destination_open(Destination *destination, const char *path, Error *error);
+// "-" is standard output. Close it only if it opened. A `trial` only finds out whether it would open, and
+// must be closed as incomplete.
+bool destination_open(Destination *destination, const char *path, bool trial, Error *error);
 bool destination_write(Destination *destination, const void *bytes, size_t count);
 
 // Puts the file in its place if it is `complete`, and otherwise removes it. Returns whether it is in place.

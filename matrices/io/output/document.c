@@ -9,18 +9,18 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum {
-    BLOCK_ITEMS = 1 << 14,
-    ROUND_BLOCKS = 16,
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    GZIP_MEMORY_LEVEL = 8,
-    GZIP_FRAME_BYTES = 32
-};
+enum { BLOCK_ITEMS = 1 << 14, ROUND_BLOCKS = 16, GZIP_FRAME_BYTES = 32 };
 
 typedef struct {
     const Document *document;
     size_t text_room, packed_room; // for each block; the second is 0 without gzip
 } Plan;
+
+static bool start_gzip(z_stream *stream, int level) {
+    enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
+    return deflateInit2(stream, level, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) ==
+           Z_OK;
+}
 
 // Each block is a gzip member of its own, and members may follow one another. Empty if memory is short.
 static Span compress_block(Span text, char *to, size_t room) {
@@ -28,8 +28,7 @@ static Span compress_block(Span text, char *to, size_t room) {
                        .avail_in = (unsigned)span_length(text),
                        .next_out = (unsigned char *)to,
                        .avail_out = (unsigned)room};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
+    if (!start_gzip(&stream, Z_BEST_SPEED))
         return (Span){to, to};
     bool finished = deflate(&stream, Z_FINISH) == Z_STREAM_END;
     deflateEnd(&stream);
@@ -86,8 +85,53 @@ bool write_document(const char *path, const Document *document, int threads, Err
     char *buffers =
         host_alloc(error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS), plan.text_room + plan.packed_room);
     Destination destination;
-    bool ok = buffers && destination_open(&destination, path, error) &&
+    bool ok = buffers && destination_open(&destination, path, false, error) &&
               destination_close(&destination, write_blocks(&plan, blocks, threads, buffers, &destination));
     free(buffers);
     return ok;
+}
+
+typedef struct {
+    Destination destination;
+    z_stream gzip; // has no state unless it is used
+} PrintedFile;
+
+static bool write_piece(PrintedFile *file, const char *bytes, size_t count, int flush) {
+    if (!file->gzip.state)
+        return destination_write(&file->destination, bytes, count);
+    unsigned char packed[BUFSIZ];
+    file->gzip.next_in = (const unsigned char *)bytes;
+    file->gzip.avail_in = (unsigned)count;
+    do {
+        file->gzip.next_out = packed;
+        file->gzip.avail_out = sizeof packed;
+        deflate(&file->gzip, flush);
+        if (!destination_write(&file->destination, packed, sizeof packed - file->gzip.avail_out))
+            return false;
+    } while (file->gzip.avail_out == 0);
+    return true;
+}
+
+// In pieces, because zlib counts in 32 bits.
+static ssize_t take_printed(void *file, const char *bytes, size_t count) {
+    for (size_t at = 0; at < count; at += BUFSIZ)
+        if (!write_piece(file, bytes + at, (size_t)min64((int64_t)(count - at), BUFSIZ), Z_NO_FLUSH))
+            return 0;
+    return (ssize_t)count;
+}
+
+bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data, Error *error) {
+    PrintedFile file = {0};
+    if (!destination_open(&file.destination, path, false, error))
+        return false;
+    bool ready = !span_ends_with(span_of(path), ".gz") || start_gzip(&file.gzip, Z_DEFAULT_COMPRESSION);
+    FILE *stream = ready ? fopencookie(&file, "w", (cookie_io_functions_t){.write = take_printed}) : NULL;
+    if (stream)
+        print(stream, data);
+    else
+        fail(error, STATUS_NO_MEMORY, "out of host memory while writing");
+    bool ok =
+        stream && fclose(stream) == 0 && error->status == STATUS_OK && write_piece(&file, NULL, 0, Z_FINISH);
+    deflateEnd(&file.gzip);
+    return destination_close(&file.destination, ok);
 }

@@ -1,8 +1,11 @@
-// Writes a header and a long run of items. All cores format and compress, while one at a time writes.
+// Fills a file, through gzip where its path ends in ".gz".
 #pragma once
 
 #include "runtime/error.h"
 
+#include <stdio.h>
+
+// A header and a long run of items.
 typedef struct {
     const char *header;
     size_t header_bytes;
@@ -13,5 +16,8 @@ typedef struct {
     const void *data;
 } Document;
 
-// A path that ends in ".gz" is compressed. The bytes are the same for any thread count.
+// All cores format and compress, while one at a time writes. The bytes are the same for any thread count.
 bool write_document(const char *path, const Document *document, int threads, Error *error);
+
+// Writes what `print` prints, as it comes.
+bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data, Error *error);

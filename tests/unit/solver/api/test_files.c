@@ -3,7 +3,11 @@
 
 #include "solver/cgsolve.h"
 
+#include <glob.h>
 #include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static cgsolve_matrix *matrix_of(const char *text) {
     cgsolve_matrix *matrix;
@@ -64,6 +68,44 @@ TEST(files_make_ones_and_random) {
     cgsolve_vectors_destroy(random);
 }
 
+static void print_text(FILE *stream, const void *text) {
+    (void)fputs(text, stream);
+}
+
+TEST(files_hold_what_was_printed) {
+    Bytes text = bytes_of("");
+    uint64_t state = 1;
+    for (int lines = 0; lines <= 20000; lines += 20000) {
+        for (int i = 0; i < lines; i++)
+            add_text(&text, "%.17g\n", test_uniform(&state));
+        for (int packed = 0; packed < 2; packed++) {
+            const char *path = test_path(packed ? "printed.gz" : "printed");
+            CHECK(cgsolve_file_write(path, print_text, lines ? text.data : "", NULL) == CGSOLVE_OK);
+            char *back = malloc(text.size + 1);
+            gzFile file = gzopen(path, "rb");
+            CHECK(file && gzdirect(file) == !packed);
+            CHECK(gzfread(back, 1, text.size + 1, file) == text.size && gzclose(file) == Z_OK);
+            CHECK(text.size == 0 || memcmp(back, text.data, text.size) == 0);
+            free(back);
+        }
+    }
+    CHECK(cgsolve_file_write("/dev/full", print_text, text.data, NULL) == CGSOLVE_OUTPUT_FAILED);
+    free(text.data);
+}
+
+TEST(files_are_checked_without_a_trace) {
+    char replaced[4096];
+    glob_t leftovers;
+    CHECK(symlink("checked", test_path("checked_link")) == 0 && mkfifo(test_path("unread_pipe"), 0600) == 0);
+    CHECK(cgsolve_file_check(test_path("checked_link"), replaced, sizeof replaced, NULL) == CGSOLVE_OK);
+    CHECK(strcmp(replaced, test_path("checked")) == 0 && access(replaced, F_OK) != 0);
+    CHECK(glob(test_path(".cgsolve-*"), 0, NULL, &leftovers) == GLOB_NOMATCH);
+    CHECK(cgsolve_file_check(test_path("unread_pipe"), replaced, sizeof replaced, NULL) == CGSOLVE_OK &&
+          !replaced[0]);
+    CHECK(cgsolve_file_check(test_path("."), NULL, 0, NULL) == CGSOLVE_OUTPUT_FAILED);
+    CHECK(cgsolve_file_check(test_path("absent/x"), NULL, 0, NULL) == CGSOLVE_OUTPUT_FAILED);
+}
+
 TEST(files_refuse_bad_arguments) {
     cgsolve_matrix *matrix;
     cgsolve_vectors *vectors;
@@ -74,5 +116,9 @@ TEST(files_refuse_bad_arguments) {
     CHECK(cgsolve_vectors_read("ones", 0, NULL, &vectors, NULL) == CGSOLVE_BAD_ARGUMENT && !vectors);
     CHECK(cgsolve_vectors_write(test_path("x"), NULL, 1, 1, 1, NULL) == CGSOLVE_BAD_ARGUMENT);
     CHECK(cgsolve_vectors_write(test_path("x"), &(double){1}, 1, 1, -1, NULL) == CGSOLVE_BAD_ARGUMENT);
+    CHECK(cgsolve_file_write(NULL, print_text, "", NULL) == CGSOLVE_BAD_ARGUMENT);
+    CHECK(cgsolve_file_write(test_path("x"), NULL, "", NULL) == CGSOLVE_BAD_ARGUMENT);
+    CHECK(cgsolve_file_check(NULL, NULL, 0, NULL) == CGSOLVE_BAD_ARGUMENT);
+    CHECK(cgsolve_file_check(test_path("x"), NULL, 1, NULL) == CGSOLVE_BAD_ARGUMENT);
     CHECK(cgsolve_matrix_write(NULL, test_path("x"), 1, NULL) == CGSOLVE_BAD_ARGUMENT);
 }
