@@ -5,6 +5,8 @@
 
 BEGIN_C
 
+#define MAX_DIMENSION INT64_C(2147483646) // so that rows + 1 fits 32 bits
+
 // Within a row the columns increase strictly.
 typedef struct {
     int32_t rows, columns;

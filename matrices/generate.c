@@ -11,24 +11,28 @@
 typedef struct {
     const char *name;
     Generator *generate;
-    int32_t largest_size; // whose rows stay below 2^31
-    int dimensions;       // there are SIZE^dimensions nodes, or 2^SIZE where this is 0
-    int bytes_a_node;     // at the peak, about
+    int32_t largest_size;     // whose rows stay below 2^31
+    int dimensions, unknowns; // these three as in Geometry
+    bool diagonals;
+    int bytes_a_node; // at the peak, about
     const char *description;
 } Kind;
 
 static const Kind KINDS[] = {
-    {"poisson2d", generate_poisson2d, 46340, 2, 68, "5-point Poisson equation on a SIZE x SIZE grid"},
-    {"poisson3d", generate_poisson3d, 1290, 3, 92, "7-point Poisson equation on a SIZE^3 grid"},
-    {"convdiff3d", generate_convdiff3d, 1290, 3, 92,
+    {"poisson2d", generate_poisson, 46340, 2, 1, false, 68, "5-point Poisson equation on a SIZE x SIZE grid"},
+    {"poisson3d", generate_poisson, 1290, 3, 1, false, 92, "7-point Poisson equation on a SIZE^3 grid"},
+    {"convdiff3d", generate_convdiff, 1290, 3, 1, false, 92,
      "upwind convection-diffusion on a SIZE^3 grid; nonsymmetric"},
-    {"mesh3d", generate_mesh3d, 1290, 3, 215,
+    {"mesh3d", generate_mesh, 1290, 3, 1, false, 215,
      "Laplacian of SIZE^3 random points with about 15 neighbours each"},
-    {"grid2d", generate_grid2d, 46340, 2, 68, "5-point Laplacian with random weights on a SIZE x SIZE grid"},
-    {"grid3d", generate_grid3d, 1290, 3, 92, "7-point Laplacian with random weights on a SIZE^3 grid"},
-    {"box3d", generate_box3d, 1290, 3, 332, "27-point Laplacian with random weights on a SIZE^3 grid"},
-    {"block3d", generate_block3d, 894, 3, 2940, "as box3d, with 3 unknowns a node"},
-    {"powerlaw", generate_powerlaw, 30, 0, 610,
+    {"grid2d", generate_grid, 46340, 2, 1, false, 68,
+     "5-point Laplacian with random weights on a SIZE x SIZE grid"},
+    {"grid3d", generate_grid, 1290, 3, 1, false, 92,
+     "7-point Laplacian with random weights on a SIZE^3 grid"},
+    {"box3d", generate_grid, 1290, 3, 1, true, 332,
+     "27-point Laplacian with random weights on a SIZE^3 grid"},
+    {"block3d", generate_grid, 894, 3, 3, true, 2940, "as box3d, with 3 unknowns a node"},
+    {"powerlaw", generate_powerlaw, 30, 0, 1, false, 610,
      "Laplacian of an R-MAT graph with 2^SIZE rows, 12 edges a row"},
 };
 enum { KIND_COUNT = sizeof KINDS / sizeof *KINDS };
@@ -56,20 +60,6 @@ static size_t peak_bytes(const Kind *kind, int64_t size) {
     return nodes * (size_t)kind->bytes_a_node;
 }
 
-bool generate_matrix(const char *kind, int64_t size, int threads, Csr *a, Error *error) {
-    *a = (Csr){0};
-    for (const Kind *known = KINDS; known < KINDS + KIND_COUNT; known++) {
-        if (strcmp(kind, known->name) != 0)
-            continue;
-        if (size < 1 || size > known->largest_size)
-            return fail(error, STATUS_BAD_INPUT, "the SIZE of %s must be a whole number from 1 to %d (%s)",
-                        kind, known->largest_size, known->description);
-        return host_require(error, peak_bytes(known, size), "the generated matrix") &&
-               known->generate((int32_t)size, threads, a, error);
-    }
-    return refuse_kind(kind, error);
-}
-
 bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) {
     const char *colon = strchr(name, ':');
     *a = (Csr){0};
@@ -79,7 +69,17 @@ bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) 
     char kind[64], *end;
     (void)snprintf(kind, sizeof kind, "%.*s", (int)min64(colon - name, sizeof kind), name);
     int64_t size = strtoll(colon + 1, &end, 10);
-    return generate_matrix(kind, *end ? 0 : size, threads, a, error);
+    for (const Kind *known = KINDS; known < KINDS + KIND_COUNT; known++) {
+        if (strcmp(kind, known->name) != 0)
+            continue;
+        if (*end || size < 1 || size > known->largest_size)
+            return fail(error, STATUS_BAD_INPUT, "the SIZE of %s must be a whole number from 1 to %d (%s)",
+                        kind, known->largest_size, known->description);
+        Geometry geometry = {(int32_t)size, known->dimensions, known->unknowns, known->diagonals};
+        return host_require(error, peak_bytes(known, size), "the generated matrix") &&
+               known->generate(geometry, threads, a, error);
+    }
+    return refuse_kind(kind, error);
 }
 
 void generate_random_vector(double *values, int64_t count, int threads) {

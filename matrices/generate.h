@@ -5,11 +5,8 @@
 
 BEGIN_C
 
-// `size` is the edge length of the grid, or the base-2 logarithm of the rows for "powerlaw". 0 threads means
-// all cores. Free `a` with csr_free().
-bool generate_matrix(const char *kind, int64_t size, int threads, Csr *a, Error *error);
-
-// The same, from "KIND:SIZE".
+// `name` is "KIND:SIZE". SIZE is the edge length of the grid, or the base-2 logarithm of the rows for
+// "powerlaw". 0 threads means all cores. Free `a` with csr_free().
 bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error);
 
 // NULL past the last.

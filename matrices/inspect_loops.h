@@ -48,10 +48,6 @@ LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const double *value, 
         add_magnitudes(total, fabs(value[k]), fabs(value[k]));
 }
 
-LOOP_FUNCTION int64_t length_of_row(const Csr *matrix, int64_t row) {
-    return matrix->row_start[row + 1] - matrix->row_start[row];
-}
-
 LOOP(inspect_spans, Inspection) {
     const int64_t begin = i * SPAN_ENTRIES, end = begin + SPAN_ENTRIES;
     if (a.matrix.row_start[row_holding(a.matrix.row_start, a.matrix.rows, begin) + 1] < end)

@@ -3,6 +3,10 @@
 
 #include "matrices/csr.h"
 
+PORTABLE int64_t length_of_row(const Csr *a, int64_t row) {
+    return a->row_start[row + 1] - a->row_start[row];
+}
+
 // The row that holds `entry`.
 PORTABLE int32_t row_holding(const int64_t *row_start, int32_t rows, int64_t entry) {
     int32_t low = 0, high = rows;

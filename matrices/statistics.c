@@ -1,15 +1,12 @@
 #include "matrices/statistics.h"
 
 #include "matrices/rows.h"
+#include "matrices/search.h"
 #include "matrices/team.h"
 
 #include <math.h>
 
 enum { GRAIN = 1 << 16, PARTS = 256 };
-
-static int64_t row_length(const Csr *a, int32_t i) {
-    return a->row_start[i + 1] - a->row_start[i];
-}
 
 // Bisects on the length, which needs no memory.
 static int64_t median_row(const Csr *a, int64_t low, int64_t high, int threads) {
@@ -17,7 +14,7 @@ static int64_t median_row(const Csr *a, int64_t low, int64_t high, int threads) 
         int64_t middle = low + (high - low) / 2, no_longer = 0;
 #pragma omp parallel for num_threads(team_size(threads, a->rows, GRAIN)) reduction(+ : no_longer)
         for (int32_t i = 0; i < a->rows; i++)
-            no_longer += row_length(a, i) <= middle;
+            no_longer += length_of_row(a, i) <= middle;
         if (2 * no_longer >= a->rows)
             high = middle;
         else
@@ -30,8 +27,7 @@ static int64_t median_row(const Csr *a, int64_t low, int64_t high, int threads) 
 static CsrStatistics survey_rows(const Csr *a, int32_t first, int32_t end, double scale) {
     CsrStatistics found = {.shortest_row = INT64_MAX};
     for (int32_t i = first; i < end; i++) {
-        found.shortest_row = min64(found.shortest_row, row_length(a, i));
-        found.longest_row = max64(found.longest_row, row_length(a, i));
+        found.shortest_row = min64(found.shortest_row, length_of_row(a, i));
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
             double scaled = a->value[k] * scale;
             int64_t offset = a->value[k] != 0 ? a->column[k] - i : 0;
@@ -43,9 +39,9 @@ static CsrStatistics survey_rows(const Csr *a, int32_t first, int32_t end, doubl
     return found;
 }
 
-CsrStatistics csr_statistics(const Csr *a, double largest_magnitude, int threads) {
-    int exponent;
-    frexp(largest_magnitude, &exponent);
+CsrStatistics csr_statistics(const Csr *a, const CsrFacts *facts, int threads) {
+    int exponent; // scaling by it keeps the squares in range
+    frexp(facts->largest_magnitude, &exponent);
     double scale = ldexp(1, -(int)max64(-1000, min64(exponent, 1000)));
     CsrStatistics parts[PARTS], all = {.shortest_row = a->nnz};
 #pragma omp parallel for num_threads(team_size(threads, a->nnz, GRAIN)) schedule(dynamic)
@@ -53,12 +49,11 @@ CsrStatistics csr_statistics(const Csr *a, double largest_magnitude, int threads
         parts[part] = survey_rows(a, balanced_row(a, part, PARTS), balanced_row(a, part + 1, PARTS), scale);
     for (const CsrStatistics *part = parts; part < parts + PARTS; part++) {
         all.shortest_row = min64(all.shortest_row, part->shortest_row);
-        all.longest_row = max64(all.longest_row, part->longest_row);
         all.reach_below = max64(all.reach_below, part->reach_below);
         all.reach_above = max64(all.reach_above, part->reach_above);
         all.frobenius_norm += part->frobenius_norm;
     }
     all.frobenius_norm = sqrt(all.frobenius_norm) / scale;
-    all.median_row = median_row(a, all.shortest_row, all.longest_row, threads);
+    all.median_row = median_row(a, all.shortest_row, facts->longest_row, threads);
     return all;
 }

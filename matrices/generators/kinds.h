@@ -3,10 +3,16 @@
 
 #include "matrices/csr.h"
 
-typedef bool Generator(int32_t size, int threads, Csr *a, Error *error);
+typedef struct {
+    int32_t size;     // the edge of a grid, in nodes
+    int dimensions;   // there are size^dimensions nodes, or 2^size where this is 0
+    int32_t unknowns; // a node
+    bool diagonals;   // all 26 neighbours, not just the 6 along the axes
+} Geometry;
 
-Generator generate_grid2d, generate_grid3d, generate_box3d, generate_block3d, generate_poisson2d,
-    generate_poisson3d, generate_convdiff3d, generate_powerlaw, generate_mesh3d;
+typedef bool Generator(Geometry geometry, int threads, Csr *a, Error *error);
+
+Generator generate_grid, generate_poisson, generate_convdiff, generate_powerlaw, generate_mesh;
 
 // Number `index` of the SplitMix64 sequence, so that any thread can compute any of them.
 static inline uint64_t random_bits(uint64_t seed, uint64_t index) {

@@ -77,8 +77,8 @@ static int mesh_row(const void *shape, int32_t row, int32_t *column) {
     return length;
 }
 
-bool generate_mesh3d(int32_t size, int threads, Csr *a, Error *error) {
-    int32_t count = size * size * size;
+bool generate_mesh(Geometry geometry, int threads, Csr *a, Error *error) {
+    int32_t size = geometry.size, count = size * size * size;
     Cloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / size)};
     cloud.cells = max64(1, CUBE_EDGE / cloud.radius);
     int64_t cell_count = cloud.cells * cloud.cells * cloud.cells;

@@ -17,8 +17,8 @@ static void draw_edge(int64_t edge, int scale, int32_t *row, int32_t *column) {
     *column = j;
 }
 
-bool generate_powerlaw(int32_t size, int threads, Csr *a, Error *error) {
-    int32_t rows = (int32_t)1 << size;
+bool generate_powerlaw(Geometry geometry, int threads, Csr *a, Error *error) {
+    int32_t rows = (int32_t)1 << geometry.size;
     Triplets edges = {.count = (int64_t)rows * (EDGES_A_ROW + 1)};
     if (!triplets_reserve(&edges, edges.count, error)) {
         triplets_free(&edges);
@@ -29,7 +29,7 @@ bool generate_powerlaw(int32_t size, int threads, Csr *a, Error *error) {
         if (k < rows)
             edges.row[k] = edges.column[k] = (int32_t)k;
         else
-            draw_edge(k - rows, size, &edges.row[k], &edges.column[k]);
+            draw_edge(k - rows, geometry.size, &edges.row[k], &edges.column[k]);
         edges.value[k] = 0;
     }
     if (!triplets_to_csr(&edges, rows, rows, MIRROR_SYMMETRIC, threads, a, error))

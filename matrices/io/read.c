@@ -2,7 +2,9 @@
 
 #include "matrices/generate.h"
 
-static bool read_source(Source *source, const Reading *reading, Content *content) {
+#include <unistd.h>
+
+bool read_source(Source *source, const Reading *reading, Content *content) {
     *content = (Content){0};
     bool ok = read_content(source, reading, content) &&
               (reading->vector_rows ? content_make_columns(reading, reading->vector_rows, content)
@@ -12,12 +14,6 @@ static bool read_source(Source *source, const Reading *reading, Content *content
     return ok;
 }
 
-bool read_from_memory(const void *bytes, int64_t size, const Reading *reading, Content *content) {
-    MemorySource memory;
-    memory_source_open(&memory, bytes, size, reading);
-    return read_source(&memory.source, reading, content);
-}
-
 static bool read_file(const char *path, Reading reading, Content *content) {
     if (!reading.name)
         reading.name = strcmp(path, "-") == 0 ? "standard input" : path;
@@ -25,25 +21,11 @@ static bool read_file(const char *path, Reading reading, Content *content) {
     if (!file_source_open(&file, path, &reading))
         return false;
     bool ok = read_source(&file.source, &reading, content);
-    file_source_close(&file);
+    close(file.descriptor);
     return ok;
 }
 
-bool read_matrix(const char *path, const Reading *reading, Content *content) {
-    static const char PREFIX[] = "gen:";
-    *content = (Content){0};
-    if (strncmp(path, PREFIX, strlen(PREFIX)) != 0)
-        return read_file(path, *reading, content);
-    describe(content, "generated");
-    return generate_named_matrix(path + strlen(PREFIX), reading->threads, &content->sparse, reading->error);
-}
-
-bool read_vectors(const char *path, const Reading *reading, Content *content) {
-    bool ones = strcmp(path, "ones") == 0;
-    *content = (Content){0};
-    if (!ones && strcmp(path, "random") != 0)
-        return read_file(path, *reading, content);
-    Dense *vector = &content->dense;
+static bool generate_vector(bool ones, const Reading *reading, Dense *vector) {
     if (!dense_alloc(vector, reading->vector_rows, 1, reading->error))
         return false;
     if (!ones)
@@ -51,4 +33,15 @@ bool read_vectors(const char *path, const Reading *reading, Content *content) {
     for (int64_t i = 0; ones && i < vector->rows; i++)
         vector->values[i] = 1;
     return true;
+}
+
+bool read_path(const char *path, const Reading *reading, Content *content) {
+    static const char PREFIX[] = "gen:";
+    *content = (Content){0};
+    if (reading->vector_rows && (strcmp(path, "ones") == 0 || strcmp(path, "random") == 0))
+        return generate_vector(strcmp(path, "ones") == 0, reading, &content->dense);
+    if (reading->vector_rows || strncmp(path, PREFIX, strlen(PREFIX)) != 0)
+        return read_file(path, *reading, content);
+    describe(content, "generated");
+    return generate_named_matrix(path + strlen(PREFIX), reading->threads, &content->sparse, reading->error);
 }

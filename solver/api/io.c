@@ -1,6 +1,5 @@
 // The public calls for files and generators.
 #include "matrices/generate.h"
-#include "matrices/inspect.h"
 #include "matrices/io/output/destination.h"
 #include "matrices/io/output/document.h"
 #include "matrices/io/read.h"
@@ -37,18 +36,18 @@ static bool check_dimension(Error *error, const char *name, int64_t size) {
                      : check_range(error, "", name, size, MAX_DIMENSION);
 }
 
-static bool start_reading(const char *path, const cgsolve_read_options *given, Reading *reading) {
+// Reads vectors of `rows` rows, or a matrix where that is 0.
+static bool read_input(const char *path, int64_t rows, const cgsolve_read_options *given, Content *content,
+                       Warnings *warnings, Error *error) {
     cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
     size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
-    if (!check_given(reading->error, path, "path") ||
-        (given &&
-         !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", reading->error)) ||
-        !check_threads(reading->error, options.threads))
+    if (!check_given(error, path, "path") ||
+        (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
+        !check_threads(error, options.threads))
         return false;
-    reading->threads = (int)options.threads;
-    reading->progress = options.progress;
-    reading->progress_data = options.progress_data;
-    return true;
+    Reading reading = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
+                       warnings};
+    return read_path(path, &reading, content);
 }
 
 static const char *warning_at(const Warnings *warnings, int index) {
@@ -58,13 +57,10 @@ static const char *warning_at(const Warnings *warnings, int index) {
 cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options *options,
                                    cgsolve_matrix **matrix, cgsolve_error *out) {
     Error error = {0};
-    Reading reading = {.error = &error};
-    if (!check_given(&error, matrix, "matrix"))
-        return report_error(&error, out);
-    cgsolve_matrix *made =
-        start_reading(path, options, &reading) ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    reading.warnings = made ? &made->warnings : NULL;
-    *matrix = made && read_matrix(path, &reading, &made->content) ? made : NULL;
+    if (!matrix)
+        return refuse_null("matrix", out);
+    cgsolve_matrix *made = host_zeroed(&error, 1, sizeof *made);
+    *matrix = made && read_input(path, 0, options, &made->content, &made->warnings, &error) ? made : NULL;
     if (*matrix)
         made->rhs.dense = made->content.rhs;
     else
@@ -126,7 +122,7 @@ const char *cgsolve_generator_description(int index) {
 
 static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int threads) {
     enum { SOLVE_VECTORS = 9 };
-    CsrStatistics figures = csr_statistics(a, facts->largest_magnitude, threads);
+    CsrStatistics figures = csr_statistics(a, facts, threads);
     return (cgsolve_matrix_info){
         .size = sizeof(cgsolve_matrix_info),
         .symmetric = facts->symmetric,
@@ -138,7 +134,7 @@ static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int th
         .empty_rows = facts->empty_rows,
         .shortest_row = figures.shortest_row,
         .median_row = figures.median_row,
-        .longest_row = figures.longest_row,
+        .longest_row = facts->longest_row,
         .bandwidth = max64(figures.reach_below, figures.reach_above),
         .frobenius_norm = figures.frobenius_norm,
         .largest_magnitude = facts->largest_magnitude,
@@ -168,14 +164,12 @@ cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads,
 cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolve_read_options *options,
                                     cgsolve_vectors **vectors, cgsolve_error *out) {
     Error error = {0};
-    Reading reading = {.vector_rows = rows, .error = &error};
     Content content;
-    if (!check_given(&error, vectors, "vectors"))
-        return report_error(&error, out);
-    bool usable = check_dimension(&error, "rows", rows) && start_reading(path, options, &reading);
-    cgsolve_vectors *made = usable ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    reading.warnings = made ? &made->warnings : NULL;
-    *vectors = made && read_vectors(path, &reading, &content) ? made : NULL;
+    if (!vectors)
+        return refuse_null("vectors", out);
+    cgsolve_vectors *made =
+        check_dimension(&error, "rows", rows) ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    *vectors = made && read_input(path, rows, options, &content, &made->warnings, &error) ? made : NULL;
     if (*vectors)
         made->dense = content.dense;
     else

@@ -2,7 +2,7 @@
 // then the file. Besides memory faults, it stops on a malformed result, on a refusal without a message, and
 // on a result that depends on where the chunks are cut.
 #include "matrices/io/input/tar.h"
-#include "matrices/io/read.h"
+#include "tests/unit/matrices/io/memory_source.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -24,10 +24,8 @@ typedef struct {
 } Bundle;
 
 static Span last_component(Span path) {
-    const char *start = path.end;
-    while (start > path.start && start[-1] != '/')
-        start--;
-    return (Span){start, path.end};
+    const char *slash = memrchr(path.start, '/', (size_t)span_length(path));
+    return (Span){slash ? slash + 1 : path.start, path.end};
 }
 
 // The file's name without its suffix. Empty for notes, pictures and hidden files.

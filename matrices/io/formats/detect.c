@@ -85,7 +85,7 @@ static bool read_gzip(Source *source, const Reading *reading, Content *content) 
         return false;
     // The checksum comes last, and a parser may stop before it.
     bool ok = read_content(&gzip.source, reading, content) && source_skip(&gzip.source, INT64_MAX) >= 0;
-    gzip_source_close(&gzip);
+    inflateEnd(&gzip.stream);
     describe(content, ", gzip");
     return ok;
 }

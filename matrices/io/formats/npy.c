@@ -25,13 +25,6 @@ static bool read_all(Source *source, const Reading *reading, void *to, int64_t b
            (got >= 0 && refuse(reading, 0, "the .npy file ends too early: " TRUNCATED_REMEDY));
 }
 
-static uint64_t unsigned_at(const unsigned char *at, int bytes, bool big_endian) {
-    uint64_t bits = 0;
-    for (int k = 0; k < bytes; k++)
-        bits = bits << 8 | at[big_endian ? k : bytes - 1 - k];
-    return bits;
-}
-
 // What follows the key and its colon; empty if there is no such key.
 static Span value_of(Span header, const char *key) {
     while (header.start < header.end && !span_starts_with(header, key))
@@ -119,15 +112,11 @@ static double decode(const Array *array, const unsigned char *at) {
         return (double)bits;
     if (array->bytes == 2)
         return half_value(bits);
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    return array->bytes == 4 ? narrow.value : wide.value;
+    float narrow;
+    double wide;
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    return array->bytes == 4 ? narrow : wide;
 }
 
 static bool read_values(Source *source, const Reading *reading, const Array *array, Triplets *into) {

@@ -107,12 +107,13 @@ static bool check_table(const Table *table, int64_t rows) {
                       "this line doesn't have the %" PRId64 " value%s that line %" PRId64
                       " has; give every line the same number",
                       table->width, table->width == 1 ? "" : "s", table->first_line);
-    if (rows == 0 && lines == table->width + 1 && lines > 2 && table->values[0] == 0 &&
+    int64_t expected = rows ? rows : table->width;
+    if (lines == expected + 1 && (rows || lines > 2) && table->values[0] == 0 &&
         !table->preamble->heading.line)
         return refuse(reading, table->first_line,
-                      "%" PRId64 " lines of %" PRId64 " values are not a square matrix; if this line is the "
+                      "there are %" PRId64 " rows, but the matrix has %" PRId64 "%s; if this line is the "
                       "heading that pandas adds, write the file with header=False",
-                      lines, table->width);
+                      lines, expected, rows ? "" : " columns");
     if (rows == 0 && lines != table->width && lines > 1 && table->width > 1)
         return refuse(
             reading, table->first_line,
@@ -124,12 +125,6 @@ static bool check_table(const Table *table, int64_t rows) {
                       "only %" PRId64 " rows follow this heading, but the matrix has %" PRId64
                       "; if '%s' should be a number, correct it",
                       lines, rows, table->preamble->heading.first.text);
-    if (rows > 0 && lines == rows + 1 && table->values[0] == 0 && !table->preamble->heading.line)
-        return refuse(reading, table->first_line,
-                      "there are %" PRId64 " rows, but the matrix has %" PRId64
-                      "; if this line is the heading "
-                      "that pandas adds, write the file with header=False",
-                      lines, rows);
     return true;
 }
 

@@ -20,20 +20,13 @@ static bool check_density(const Reading *reading, Shape shape, int64_t entries) 
                   shape.rows, shape.columns, entries);
 }
 
-static int64_t line_of_position(const Body *body, int32_t row, int32_t column) {
-    int64_t k = 0;
-    while (body->entries.row[k] != row || body->entries.column[k] != column)
-        k++;
-    return line_of_entry(body, k);
-}
-
 static bool refuse_pair(const Reading *reading, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
     int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
     char upper[NUMBER_ROOM + 1], lower[NUMBER_ROOM + 1];
     *write_double(upper, a->value[k]) = '\0';
     *write_double(lower, entry_at(a, j, i)) = '\0';
     return refuse(
-        reading, line_of_position(body, i, j),
+        reading, line_of_entry(body, i, j),
         "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%d, %d) "
         "is %s and (%d, %d) is %s; store one triangle, or declare the matrix 'general'",
         mirror == MIRROR_SKEW ? "skew-" : "", i + 1, j + 1, upper, j + 1, i + 1, lower);

@@ -202,7 +202,10 @@ void body_free(Body *body) {
     *body = (Body){0};
 }
 
-int64_t line_of_entry(const Body *body, int64_t entry) {
+int64_t line_of_entry(const Body *body, int32_t row, int32_t column) {
+    int64_t entry = 0;
+    while (body->entries.row[entry] != row || body->entries.column[entry] != column)
+        entry++;
     for (int64_t k = body->run_count - 1; k >= 0; k--)
         if (body->runs[k].entry <= entry)
             return body->runs[k].line + entry - body->runs[k].entry;

@@ -22,5 +22,5 @@ typedef struct {
 bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body);
 void body_free(Body *body);
 
-// 0 where lines weren't kept.
-int64_t line_of_entry(const Body *body, int64_t entry);
+// Of the first entry at that position, which must have one. 0 where lines weren't kept.
+int64_t line_of_entry(const Body *body, int32_t row, int32_t column);

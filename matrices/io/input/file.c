@@ -70,21 +70,17 @@ static int64_t produce_from_file(Source *source, char *to, int64_t room) {
 }
 
 bool file_source_open(FileSource *file, const char *path, const Reading *reading) {
-    *file = (FileSource){{.produce = produce_from_file, .reading = reading}, .owned = strcmp(path, "-") != 0};
-    file->descriptor = file->owned ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    int descriptor =
+        strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    *file = (FileSource){{.produce = produce_from_file, .reading = reading}, descriptor};
     struct stat facts;
     if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
         return refuse(reading, 0, "can't be opened: %s", strerror(errno));
     if (S_ISDIR(facts.st_mode)) {
-        file_source_close(file);
+        close(descriptor);
         return refuse(reading, 0, "is a folder; name the file in it");
     }
     if (S_ISREG(facts.st_mode))
         file->source.size = max64(0, facts.st_size - lseek(file->descriptor, 0, SEEK_CUR));
     return true;
-}
-
-void file_source_close(FileSource *file) {
-    if (file->owned)
-        close(file->descriptor);
 }

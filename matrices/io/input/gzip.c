@@ -1,9 +1,6 @@
 #include "matrices/io/input/source.h"
-#include "runtime/memory.h"
 
-#include <stdlib.h>
-
-enum { INPUT_BYTES = 1 << 16, STEP_BYTES = 1 << 20, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { STEP_BYTES = 1 << 20, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
 // Measured against the file itself, so that gzip inside gzip gains nothing.
 static bool check_inflation(Source *source, int64_t bytes) {
@@ -28,7 +25,7 @@ static bool fetch_input(GzipSource *gzip) {
             stream->next_in++, stream->avail_in--;
         if (stream->avail_in > 0)
             return true;
-        int64_t got = source_read(gzip->source.inner, gzip->input, INPUT_BYTES);
+        int64_t got = source_read(gzip->source.inner, gzip->input, sizeof gzip->input);
         if (got <= 0)
             return got == 0;
         stream->next_in = gzip->input;
@@ -71,15 +68,6 @@ static int64_t produce_from_gzip(Source *source, char *to, int64_t room) {
 
 bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading) {
     *gzip = (GzipSource){.source = {.produce = produce_from_gzip, .reading = reading, .inner = inner}};
-    if (!(gzip->input = host_alloc(reading->error, INPUT_BYTES, 1)))
-        return false;
-    if (inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) == Z_OK)
-        return true;
-    free(gzip->input);
-    return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
-}
-
-void gzip_source_close(GzipSource *gzip) {
-    inflateEnd(&gzip->stream);
-    free(gzip->input);
+    return inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) == Z_OK ||
+           fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
 }

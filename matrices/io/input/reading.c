@@ -6,32 +6,21 @@
 
 enum { NAME_SHOWN = 200, MESSAGE_ROOM = 1024 };
 
-// A long name loses its start, so that the cause always fits.
-__attribute__((format(printf, 4, 0))) static void compose(char message[MESSAGE_ROOM], const char *name,
-                                                          int64_t line, const char *format, va_list values) {
-    size_t length = strlen(name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
-    int used = snprintf(message, MESSAGE_ROOM, "%s%s: ", cut ? "..." : "", name + cut);
+bool report_at(const Reading *reading, bool refusal, int64_t line, const char *format, ...) {
+    char message[MESSAGE_ROOM];
+    // A long name loses its start, so that the cause always fits.
+    size_t length = strlen(reading->name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
+    int used = snprintf(message, MESSAGE_ROOM, "%s%s: ", cut ? "..." : "", reading->name + cut);
     if (line > 0)
         used += snprintf(message + used, (size_t)(MESSAGE_ROOM - used), "line %" PRId64 ": ", line);
+    va_list values;
+    va_start(values, format);
     (void)vsnprintf(message + used, (size_t)(MESSAGE_ROOM - used), format, values);
-}
-
-bool refuse(const Reading *reading, int64_t line, const char *format, ...) {
-    char message[MESSAGE_ROOM];
-    va_list values;
-    va_start(values, format);
-    compose(message, reading->name, line, format, values);
     va_end(values);
-    return fail(reading->error, STATUS_BAD_INPUT, "%s", message);
-}
-
-void warn_about(const Reading *reading, int64_t line, const char *format, ...) {
-    char message[MESSAGE_ROOM];
-    va_list values;
-    va_start(values, format);
-    compose(message, reading->name, line, format, values);
-    va_end(values);
+    if (refusal)
+        return fail(reading->error, STATUS_BAD_INPUT, "%s", message);
     add_warning(reading->warnings, "%s", message);
+    return true;
 }
 
 bool check_declared_size(const Reading *reading, int64_t line, int64_t rows, int64_t columns,

@@ -1,12 +1,11 @@
 // What every stage of a read shares: its settings, its limits, and where its messages go.
 #pragma once
 
-#include "runtime/error.h"
+#include "matrices/csr.h"
 
 #include <inttypes.h>
 
 // docs/formats.md states these.
-#define MAX_DIMENSION INT64_C(2147483647)
 #define MAX_ENTRIES (INT64_C(1) << 40)
 enum {
     MAX_LINE_BYTES = 32 << 20,
@@ -34,10 +33,10 @@ typedef struct {
 } Reading;
 
 // Each puts the file's name, and the line unless that is 0, before the message. refuse() returns false.
-bool refuse(const Reading *reading, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-void warn_about(const Reading *reading, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define refuse(reading, line, ...) report_at(reading, true, line, __VA_ARGS__)
+#define warn_about(reading, line, ...) report_at(reading, false, line, __VA_ARGS__)
+bool report_at(const Reading *reading, bool refusal, int64_t line, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
 
 // Refuses a declared size that is not positive or is beyond the limits.
 bool check_declared_size(const Reading *reading, int64_t line, int64_t rows, int64_t columns,

@@ -34,14 +34,3 @@ bool source_peek(Source *source, Span *start) {
     *start = (Span){source->ahead, source->ahead + source->ahead_end};
     return got >= 0;
 }
-
-static int64_t produce_from_memory(Source *source, char *to, int64_t room) {
-    int64_t got = min64(room, source->size - source->produced);
-    if (got > 0)
-        memcpy(to, ((MemorySource *)source)->bytes + source->produced, (size_t)got);
-    return got;
-}
-
-void memory_source_open(MemorySource *memory, const void *bytes, int64_t size, const Reading *reading) {
-    *memory = (MemorySource){{.produce = produce_from_memory, .reading = reading, .size = size}, bytes};
-}

@@ -35,30 +35,27 @@ bool source_peek(Source *source, Span *start);
 typedef struct {
     Source source;
     int descriptor;
-    bool owned;
 } FileSource;
 
-// "-" is standard input. Close it only if it opened.
+// "-" is standard input. If it opened, close() the descriptor afterwards.
 bool file_source_open(FileSource *file, const char *path, const Reading *reading);
-void file_source_close(FileSource *file);
-
-typedef struct {
-    Source source;
-    const char *bytes;
-} MemorySource;
-
-void memory_source_open(MemorySource *memory, const void *bytes, int64_t size, const Reading *reading);
 
 typedef struct {
     Source source;
     z_stream stream;
     bool between_members;
-    unsigned char *input;
+    unsigned char input[1 << 15];
 } GzipSource;
 
-// Close it only if it opened.
+// If it opened, inflateEnd() the stream afterwards.
 bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading);
-void gzip_source_close(GzipSource *gzip);
+
+static inline uint64_t unsigned_at(const void *at, int bytes, bool big_endian) {
+    uint64_t bits = 0;
+    for (int k = 0; k < bytes; k++)
+        bits = bits << 8 | ((const unsigned char *)at)[big_endian ? k : bytes - 1 - k];
+    return bits;
+}
 
 typedef struct {
     int width; // of a code unit in bytes; 1 for ASCII and UTF-8

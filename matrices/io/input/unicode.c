@@ -2,16 +2,11 @@
 
 enum { BYTE_ORDER_MARK = 0xfeff, MINUS_SIGN = 0x2212, SAMPLE_UNITS = 4 };
 
-static uint32_t code_unit(const void *bytes, Encoding encoding) {
-    uint32_t unit = 0;
-    for (int k = 0; k < encoding.width; k++)
-        unit = unit << 8 | ((const unsigned char *)bytes)[encoding.big_endian ? k : encoding.width - 1 - k];
-    return unit;
-}
-
 static bool starts_as_ascii(Span start, Encoding encoding) {
     for (int k = 0; k < SAMPLE_UNITS; k++, start.start += encoding.width) {
-        uint32_t unit = span_length(start) >= encoding.width ? code_unit(start.start, encoding) : 0;
+        uint64_t unit = span_length(start) >= encoding.width
+                            ? unsigned_at(start.start, encoding.width, encoding.big_endian)
+                            : 0;
         if (unit < '\t' || unit > '~')
             return false;
     }
@@ -22,7 +17,8 @@ Encoding detect_encoding(Span start) {
     static const Encoding WIDE[] = {{4, false, 0}, {4, true, 0}, {2, false, 0}, {2, true, 0}};
     for (size_t k = 0; k < sizeof WIDE / sizeof *WIDE; k++) {
         Encoding encoding = WIDE[k];
-        if (span_length(start) >= encoding.width && code_unit(start.start, encoding) == BYTE_ORDER_MARK)
+        if (span_length(start) >= encoding.width &&
+            unsigned_at(start.start, encoding.width, encoding.big_endian) == BYTE_ORDER_MARK)
             encoding.mark_bytes = encoding.width;
         if (encoding.mark_bytes || starts_as_ascii(start, encoding))
             return encoding;
@@ -46,7 +42,7 @@ static int64_t produce_from_wide(Source *source, char *to, int64_t room) {
         return -1;
     }
     for (int64_t at = 0; at < got; at += encoding.width) {
-        uint32_t unit = code_unit(bytes + at, encoding);
+        uint64_t unit = unsigned_at(bytes + at, encoding.width, encoding.big_endian);
         *to++ = (char)(unit < 0x80 ? unit : unit == MINUS_SIGN ? '-' : '?');
     }
     return got / encoding.width;

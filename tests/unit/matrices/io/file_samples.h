@@ -1,7 +1,7 @@
 // Builds files in memory, and checks what the readers make of them.
 #pragma once
 
-#include "matrices/io/read.h"
+#include "tests/unit/matrices/io/memory_source.h"
 #include "tests/unit/test.h"
 
 // A growing run of bytes. Functions that take one by value use it up.

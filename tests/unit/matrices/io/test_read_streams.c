@@ -40,7 +40,7 @@ TEST(read_is_the_same_wherever_chunks_are_cut) {
     static const int64_t CHUNKS[] = {1, 5, 31, 64, 997, 4096, 0};
     Error error = {0};
     Csr a;
-    CHECK(generate_matrix("grid2d", 20, 1, &a, &error));
+    CHECK(generate_named_matrix("grid2d:20", 1, &a, &error));
     int64_t bad_line = 0;
     Bytes good = untidy_file(&a, INT64_MAX, &bad_line), bad = untidy_file(&a, 777, &bad_line), where = {0};
     add_text(&where, "f: line %" PRId64 ": 'x", bad_line);
@@ -82,7 +82,7 @@ static void *feed_pipe(void *data) {
 
 static void expect_matrix_at(const char *path, const Reading *reading, const Csr *a) {
     Content content;
-    CHECK_THAT(read_matrix(path, reading, &content), "%s", reading->error->message);
+    CHECK_THAT(read_path(path, reading, &content), "%s", reading->error->message);
     CHECK(same_csr(&content.sparse, a));
     content_free(&content);
 }
@@ -92,7 +92,7 @@ TEST(read_large_files_from_disk_and_pipe) {
     Error error = {0};
     Csr a;
     const char *path = test_path("large.mtx");
-    CHECK(generate_matrix("box3d", 24, 2, &a, &error) && write_matrix(path, &a, 3, &error));
+    CHECK(generate_named_matrix("box3d:24", 2, &a, &error) && write_matrix(path, &a, 3, &error));
     Progress progress = {.cancel_at = INT64_MAX};
     Reading reading = {.threads = 3, .progress = note_progress, .progress_data = &progress, .error = &error};
     expect_matrix_at(path, &reading, &a);
@@ -109,16 +109,16 @@ TEST(read_large_files_from_disk_and_pipe) {
 
     Content content;
     progress = (Progress){.cancel_at = 100000};
-    CHECK(!read_matrix(path, &reading, &content) && strstr(error.message, "cancelled"));
+    CHECK(!read_path(path, &reading, &content) && strstr(error.message, "cancelled"));
     csr_free(&a);
 }
 
 TEST(read_names_paths_that_are_not_files) {
     Error missing = {0}, folder = {0};
     Content content;
-    CHECK(!read_matrix(test_path("absent.mtx"), &(Reading){.error = &missing}, &content));
+    CHECK(!read_path(test_path("absent.mtx"), &(Reading){.error = &missing}, &content));
     CHECK(missing.status == STATUS_BAD_INPUT && strstr(missing.message, "absent.mtx: can't be opened"));
-    CHECK(!read_matrix(test_path("."), &(Reading){.error = &folder}, &content) &&
+    CHECK(!read_path(test_path("."), &(Reading){.error = &folder}, &content) &&
           strstr(folder.message, "is a folder"));
 }
 
