@@ -16,9 +16,9 @@ typedef struct {
     bool diagonals;
     int bytes_a_node; // at the peak, about
     const char *description;
-} Kind;
+} GeneratorKind;
 
-static const Kind KINDS[] = {
+static const GeneratorKind KINDS[] = {
     {"poisson2d", generate_poisson, 46340, 2, 1, false, 68, "5-point Poisson equation on a SIZE x SIZE grid"},
     {"poisson3d", generate_poisson, 1290, 3, 1, false, 92, "7-point Poisson equation on a SIZE^3 grid"},
     {"convdiff3d", generate_convdiff, 1290, 3, 1, false, 92,
@@ -53,7 +53,7 @@ static bool refuse_kind(const char *kind, Error *error) {
     return fail(error, STATUS_BAD_INPUT, "there is no generator named '%s'; the kinds are %s", kind, names);
 }
 
-static size_t peak_bytes(const Kind *kind, int64_t size) {
+static size_t peak_bytes(const GeneratorKind *kind, int64_t size) {
     size_t nodes = kind->dimensions ? 1 : (size_t)1 << size;
     for (int axis = 0; axis < kind->dimensions; axis++)
         nodes *= (size_t)size;
@@ -69,7 +69,7 @@ bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) 
     char kind[64], *end;
     (void)snprintf(kind, sizeof kind, "%.*s", (int)min64(colon - name, sizeof kind), name);
     int64_t size = strtoll(colon + 1, &end, 10);
-    for (const Kind *known = KINDS; known < KINDS + KIND_COUNT; known++) {
+    for (const GeneratorKind *known = KINDS; known < KINDS + KIND_COUNT; known++) {
         if (strcmp(kind, known->name) != 0)
             continue;
         if (*end || size < 1 || size > known->largest_size)

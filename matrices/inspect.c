@@ -6,24 +6,24 @@ static int32_t row_or_none(int64_t first) {
     return first == INT64_MAX ? -1 : (int32_t)first;
 }
 
-static CsrFacts facts_from(const Csr *a, const Tally *tally, bool mirrored) {
+static CsrFacts facts_from(const Csr *a, const RowTotals *totals, bool mirrored) {
     CsrFacts facts = {
-        .symmetric = a->rows == a->columns && tally->first_unequal == INT64_MAX,
-        .unequal_row = tally->unequal_row,
-        .unequal_column = tally->unequal_column,
-        .unequal_value = tally->unequal_value,
-        .unequal_mirror = tally->unequal_mirror,
-        .positive_diagonals = (int32_t)tally->positive,
-        .negative_diagonals = (int32_t)tally->negative,
-        .zero_diagonals = (int32_t)(min64(a->rows, a->columns) - tally->positive - tally->negative),
-        .first_zero_diagonal = row_or_none(tally->first_zero_diagonal),
-        .dominant_rows = (int32_t)tally->dominant,
-        .empty_rows = (int32_t)tally->empty,
-        .first_empty_row = row_or_none(tally->first_empty),
-        .longest_row = tally->longest,
-        .longest_column = mirrored ? tally->longest : tally->longest_column,
+        .symmetric = a->rows == a->columns && totals->first_unequal == INT64_MAX,
+        .unequal_row = totals->unequal_row,
+        .unequal_column = totals->unequal_column,
+        .unequal_value = totals->unequal_value,
+        .unequal_mirror = totals->unequal_mirror,
+        .positive_diagonals = (int32_t)totals->positive,
+        .negative_diagonals = (int32_t)totals->negative,
+        .zero_diagonals = (int32_t)(min64(a->rows, a->columns) - totals->positive - totals->negative),
+        .first_zero_diagonal = row_or_none(totals->first_zero_diagonal),
+        .dominant_rows = (int32_t)totals->dominant,
+        .empty_rows = (int32_t)totals->empty,
+        .first_empty_row = row_or_none(totals->first_empty),
+        .longest_row = totals->longest,
+        .longest_column = mirrored ? totals->longest : totals->longest_column,
     };
-    memcpy(&facts.largest_magnitude, &tally->largest_bits, sizeof facts.largest_magnitude);
+    memcpy(&facts.largest_magnitude, &totals->largest_bits, sizeof facts.largest_magnitude);
     return facts;
 }
 
@@ -34,9 +34,9 @@ static bool compare_mirrors(Device *device, Inspection work) {
     work.balance = device_zeroed(device, slots, sizeof *work.balance);
     inspect_mirrors(device, turns, work);
     inspect_balance(device, slots, work);
-    Tally tally;
-    const bool proved = device_download(device, &tally, work.tally, sizeof tally) && !tally.unpaired &&
-                        tally.first_unequal == INT64_MAX;
+    RowTotals totals;
+    const bool proved = device_download(device, &totals, work.totals, sizeof totals) && !totals.unpaired &&
+                        totals.first_unequal == INT64_MAX;
     if (!proved) {
         work.both_ways = true;
         inspect_mirrors(device, turns, work);
@@ -49,36 +49,36 @@ static bool compare_mirrors(Device *device, Inspection work) {
 static void measure_columns(Device *device, Inspection work) {
     work.column_length = device_zeroed(device, work.matrix.columns, sizeof *work.column_length);
     inspect_count_columns(device, work.matrix.nnz, work);
-    inspect_longest_column(device, divide_up(work.matrix.columns, TALLY_ROWS), work);
+    inspect_longest_column(device, divide_up(work.matrix.columns, GROUP_ROWS), work);
     device_free(device, work.column_length);
 }
 
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
-    Tally tally = {.first_zero_diagonal = INT64_MAX,
-                   .first_empty = INT64_MAX,
-                   .first_unequal = INT64_MAX,
-                   .unequal_row = -1,
-                   .unequal_column = -1};
+    RowTotals totals = {.first_zero_diagonal = INT64_MAX,
+                        .first_empty = INT64_MAX,
+                        .first_unequal = INT64_MAX,
+                        .unequal_row = -1,
+                        .unequal_column = -1};
     const int64_t spans = a->nnz / SPAN_ENTRIES;
     Inspection work = {.matrix = *a, .per_turn = entries_per_turn(device)};
     work.spans = device_alloc(device, spans, sizeof *work.spans);
     work.row_largest = device_alloc(device, a->rows, sizeof *work.row_largest);
     work.row_traits = device_alloc(device, a->rows, sizeof *work.row_traits);
-    work.tally = device_alloc(device, 1, sizeof tally);
-    device_upload(device, work.tally, &tally, sizeof tally);
+    work.totals = device_alloc(device, 1, sizeof totals);
+    device_upload(device, work.totals, &totals, sizeof totals);
 
     inspect_spans(device, spans, work);
     inspect_rows(device, a->rows, work);
-    inspect_tally(device, divide_up(a->rows, TALLY_ROWS), work);
+    inspect_totals(device, divide_up(a->rows, GROUP_ROWS), work);
     const bool mirrored = a->rows == a->columns && compare_mirrors(device, work);
     if (!mirrored)
         measure_columns(device, work);
-    if (device_download(device, &tally, work.tally, sizeof tally))
-        *facts = facts_from(a, &tally, mirrored);
+    if (device_download(device, &totals, work.totals, sizeof totals))
+        *facts = facts_from(a, &totals, mirrored);
 
     device_free(device, work.spans);
     device_free(device, work.row_largest);
     device_free(device, work.row_traits);
-    device_free(device, work.tally);
+    device_free(device, work.totals);
     return device_ok(device);
 }

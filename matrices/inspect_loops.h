@@ -9,7 +9,7 @@
 // What assembling an entry from a few thousand terms can lose, relative to the terms.
 #define INSPECT_ROUNDING 1e-12
 
-enum { SPAN_ENTRIES = 256, TALLY_ROWS = 256, BALANCE_SLOTS = 4096 };
+enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
 enum { ROW_POSITIVE = 1, ROW_NEGATIVE = 2, ROW_DOMINANT = 4 };
 
 typedef struct {
@@ -24,14 +24,14 @@ typedef struct {
     int64_t unpaired; // entries whose mirror image isn't stored
     int32_t unequal_row, unequal_column;
     double unequal_value, unequal_mirror;
-} Tally;
+} RowTotals;
 
 typedef struct {
     Csr matrix;
     Magnitudes *spans; // of each aligned run of SPAN_ENTRIES that lies within one row
     double *row_largest;
     uint8_t *row_traits;
-    Tally *tally;
+    RowTotals *totals;
     int64_t *balance; // shares of `unpaired`, which spread the atomics
     int32_t *column_length;
     int64_t per_turn;
@@ -73,10 +73,10 @@ LOOP(inspect_rows, Inspection) {
                                 (dominant ? ROW_DOMINANT : 0));
 }
 
-LOOP(inspect_tally, Inspection) {
+LOOP(inspect_totals, Inspection) {
     int64_t positive = 0, negative = 0, dominant = 0, empty = 0, longest = 0, largest_bits = 0;
     int64_t first_zero_diagonal = INT64_MAX, first_empty = INT64_MAX;
-    for (int64_t row = i * TALLY_ROWS; row < min64((i + 1) * TALLY_ROWS, a.matrix.rows); row++) {
+    for (int64_t row = i * GROUP_ROWS; row < min64((i + 1) * GROUP_ROWS, a.matrix.rows); row++) {
         const int traits = a.row_traits[row];
         const double largest = a.row_largest[row];
         int64_t bits;
@@ -92,14 +92,14 @@ LOOP(inspect_tally, Inspection) {
         if (largest == 0)
             first_empty = min64(first_empty, row);
     }
-    atomic_add64(&a.tally->positive, positive);
-    atomic_add64(&a.tally->negative, negative);
-    atomic_add64(&a.tally->dominant, dominant);
-    atomic_add64(&a.tally->empty, empty);
-    atomic_max64(&a.tally->longest, longest);
-    atomic_max64(&a.tally->largest_bits, largest_bits);
-    note_first(&a.tally->first_zero_diagonal, first_zero_diagonal);
-    note_first(&a.tally->first_empty, first_empty);
+    atomic_add64(&a.totals->positive, positive);
+    atomic_add64(&a.totals->negative, negative);
+    atomic_add64(&a.totals->dominant, dominant);
+    atomic_add64(&a.totals->empty, empty);
+    atomic_max64(&a.totals->longest, longest);
+    atomic_max64(&a.totals->largest_bits, largest_bits);
+    note_first(&a.totals->first_zero_diagonal, first_zero_diagonal);
+    note_first(&a.totals->first_empty, first_empty);
 }
 
 // An entry is judged against its two rows and not against itself, since a tiny one is often all that is left
@@ -116,7 +116,7 @@ LOOP_FUNCTION bool leads_pair(const Csr *matrix, int32_t row, int32_t other) {
 
 LOOP(inspect_mirrors, Inspection) {
     const int64_t begin = i * a.per_turn, end = min64(begin + a.per_turn, a.matrix.nnz);
-    if (begin > first_so_far(&a.tally->first_unequal))
+    if (begin > first_so_far(&a.totals->first_unequal))
         return;
     int32_t row = row_holding(a.matrix.row_start, a.matrix.rows, begin);
     int64_t unpaired = 0;
@@ -133,7 +133,7 @@ LOOP(inspect_mirrors, Inspection) {
         const int64_t mirror = find_entry(&a.matrix, other, row);
         unpaired += mirror < 0 ? 1 : -1; // a mirror image counted itself above
         if (differs(&a, row, other, a.matrix.value[k], mirror < 0 ? 0 : a.matrix.value[mirror]))
-            note_first(&a.tally->first_unequal, k);
+            note_first(&a.totals->first_unequal, k);
     }
     if (unpaired)
         atomic_add64(a.balance + i % BALANCE_SLOTS, unpaired);
@@ -141,7 +141,7 @@ LOOP(inspect_mirrors, Inspection) {
 
 LOOP(inspect_balance, Inspection) {
     if (a.balance[i])
-        atomic_add64(&a.tally->unpaired, a.balance[i]);
+        atomic_add64(&a.totals->unpaired, a.balance[i]);
 }
 
 LOOP(inspect_count_columns, Inspection) {
@@ -150,18 +150,18 @@ LOOP(inspect_count_columns, Inspection) {
 
 LOOP(inspect_longest_column, Inspection) {
     int64_t longest = 0;
-    for (int64_t column = i * TALLY_ROWS; column < min64((i + 1) * TALLY_ROWS, a.matrix.columns); column++)
+    for (int64_t column = i * GROUP_ROWS; column < min64((i + 1) * GROUP_ROWS, a.matrix.columns); column++)
         longest = max64(longest, a.column_length[column]);
-    atomic_max64(&a.tally->longest_column, longest);
+    atomic_max64(&a.totals->longest_column, longest);
 }
 
 // Has one turn.
 LOOP(inspect_first_unequal, Inspection) {
-    Tally *tally = a.tally + i;
-    if (tally->first_unequal == INT64_MAX)
+    RowTotals *totals = a.totals + i;
+    if (totals->first_unequal == INT64_MAX)
         return;
-    tally->unequal_row = row_holding(a.matrix.row_start, a.matrix.rows, tally->first_unequal);
-    tally->unequal_column = a.matrix.column[tally->first_unequal];
-    tally->unequal_value = a.matrix.value[tally->first_unequal];
-    tally->unequal_mirror = entry_at(&a.matrix, tally->unequal_column, tally->unequal_row);
+    totals->unequal_row = row_holding(a.matrix.row_start, a.matrix.rows, totals->first_unequal);
+    totals->unequal_column = a.matrix.column[totals->first_unequal];
+    totals->unequal_value = a.matrix.value[totals->first_unequal];
+    totals->unequal_mirror = entry_at(&a.matrix, totals->unequal_column, totals->unequal_row);
 }

@@ -24,7 +24,7 @@ static int64_t median_row(const Csr *a, int64_t low, int64_t high, int threads) 
 }
 
 // `frobenius_norm` holds the sum of the scaled squares.
-static CsrStatistics survey_rows(const Csr *a, int32_t first, int32_t end, double scale) {
+static CsrStatistics measure_rows(const Csr *a, int32_t first, int32_t end, double scale) {
     CsrStatistics found = {.shortest_row = INT64_MAX};
     for (int32_t i = first; i < end; i++) {
         found.shortest_row = min64(found.shortest_row, length_of_row(a, i));
@@ -46,7 +46,7 @@ CsrStatistics csr_statistics(const Csr *a, const CsrFacts *facts, int threads) {
     CsrStatistics parts[PARTS], all = {.shortest_row = a->nnz};
 #pragma omp parallel for num_threads(team_size(threads, a->nnz, GRAIN)) schedule(dynamic)
     for (int part = 0; part < PARTS; part++)
-        parts[part] = survey_rows(a, balanced_row(a, part, PARTS), balanced_row(a, part + 1, PARTS), scale);
+        parts[part] = measure_rows(a, balanced_row(a, part, PARTS), balanced_row(a, part + 1, PARTS), scale);
     for (const CsrStatistics *part = parts; part < parts + PARTS; part++) {
         all.shortest_row = min64(all.shortest_row, part->shortest_row);
         all.reach_below = max64(all.reach_below, part->reach_below);

@@ -52,15 +52,15 @@ typedef struct {
     double factor;
     bool off_diagonal_only;
     RowRange *touched; // by each block
-} Side;
+} TripletView;
 
 // Fills in side->touched. Returns whether the rows never decrease.
-static bool survey(const Side *side, int team) {
+static bool find_row_ranges(const TripletView *view, int team) {
     int disorder = 0;
 #pragma omp parallel for num_threads(team) reduction(| : disorder)
-    for (int64_t start = 0; start < side->count; start += BLOCK) {
-        const int32_t *row = side->row + start;
-        int length = (int)min64(BLOCK, side->count - start);
+    for (int64_t start = 0; start < view->count; start += BLOCK) {
+        const int32_t *row = view->row + start;
+        int length = (int)min64(BLOCK, view->count - start);
         int32_t low = row[0], high = row[0];
         disorder |= start > 0 && row[0] < row[-1];
 #pragma omp simd reduction(min : low) reduction(max : high) reduction(| : disorder)
@@ -69,24 +69,24 @@ static bool survey(const Side *side, int team) {
             high = row[k] > high ? row[k] : high;
             disorder |= row[k] < row[k - 1];
         }
-        side->touched[start / BLOCK] = (RowRange){low, high + 1};
+        view->touched[start / BLOCK] = (RowRange){low, high + 1};
     }
     return !disorder;
 }
 
 // Lists the entries of the block at `start` that lie in `owned`, without a branch to mispredict.
-static int select_owned(const Side *side, int64_t start, RowRange owned, uint16_t chosen[BLOCK]) {
-    RowRange touched = side->touched[start / BLOCK];
+static int select_owned(const TripletView *view, int64_t start, RowRange owned, uint16_t chosen[BLOCK]) {
+    RowRange touched = view->touched[start / BLOCK];
     if (touched.first >= owned.end || touched.end <= owned.first)
         return 0;
-    const int32_t *row = side->row + start, *column = side->column + start;
-    int length = (int)min64(BLOCK, side->count - start), count = 0;
+    const int32_t *row = view->row + start, *column = view->column + start;
+    int length = (int)min64(BLOCK, view->count - start), count = 0;
     uint32_t width = (uint32_t)(owned.end - owned.first);
     for (int k = 0; k < length; k++) {
         chosen[count] = (uint16_t)k;
         count += (uint32_t)(row[k] - owned.first) < width;
     }
-    if (!side->off_diagonal_only)
+    if (!view->off_diagonal_only)
         return count;
     int kept = 0;
     for (int c = 0; c < count; c++) {
@@ -96,38 +96,38 @@ static int select_owned(const Side *side, int64_t start, RowRange owned, uint16_
     return kept;
 }
 
-static void count_owned(const Side *side, RowRange owned, int64_t *length) {
+static void count_owned(const TripletView *view, RowRange owned, int64_t *length) {
     uint16_t chosen[BLOCK];
-    for (int64_t start = 0; start < side->count; start += BLOCK)
-        for (int c = 0, count = select_owned(side, start, owned, chosen); c < count; c++)
-            length[side->row[start + chosen[c]]]++;
+    for (int64_t start = 0; start < view->count; start += BLOCK)
+        for (int c = 0, count = select_owned(view, start, owned, chosen); c < count; c++)
+            length[view->row[start + chosen[c]]]++;
 }
 
-static void place_owned(const Side *side, RowRange owned, int64_t *next, const Csr *a) {
+static void place_owned(const TripletView *view, RowRange owned, int64_t *next, const Csr *a) {
     uint16_t chosen[BLOCK];
-    for (int64_t start = 0; start < side->count; start += BLOCK) {
-        for (int c = 0, count = select_owned(side, start, owned, chosen); c < count; c++) {
-            int64_t from = start + chosen[c], to = next[side->row[from]]++;
-            a->column[to] = side->column[from];
-            a->value[to] = side->factor * side->value[from];
+    for (int64_t start = 0; start < view->count; start += BLOCK) {
+        for (int c = 0, count = select_owned(view, start, owned, chosen); c < count; c++) {
+            int64_t from = start + chosen[c], to = next[view->row[from]]++;
+            a->column[to] = view->column[from];
+            a->value[to] = view->factor * view->value[from];
         }
     }
 }
 
-static void count_rows(const Side *sides, int side_count, int team, Csr *a) {
+static void count_rows(const TripletView *views, int view_count, int team, Csr *a) {
 #pragma omp parallel for num_threads(team)
     for (int part = 0; part < team; part++) {
         RowRange owned = {(int32_t)share_start(a->rows, part, team),
                           (int32_t)share_start(a->rows, part + 1, team)};
         memset(a->row_start + 1 + owned.first, 0, (size_t)(owned.end - owned.first) * sizeof *a->row_start);
-        for (int s = 0; s < side_count; s++)
-            count_owned(&sides[s], owned, a->row_start + 1);
+        for (int s = 0; s < view_count; s++)
+            count_owned(&views[s], owned, a->row_start + 1);
     }
     a->nnz = offsets_from_lengths(a->row_start, a->rows, team);
 }
 
 // The offsets serve as cursors, which leaves each at its row's end: they are shifted back afterwards.
-static void place_rows(const Side *sides, int side_count, int team, RowRange *shares, const Csr *a) {
+static void place_rows(const TripletView *views, int view_count, int team, RowRange *shares, const Csr *a) {
     for (int part = 0; part < team; part++)
         shares[part] = (RowRange){balanced_row(a, part, team), balanced_row(a, part + 1, team)};
 #pragma omp parallel for num_threads(team)
@@ -136,22 +136,22 @@ static void place_rows(const Side *sides, int side_count, int team, RowRange *sh
         if (owned.first == owned.end)
             continue;
         int64_t *offsets = a->row_start + owned.first, first_offset = offsets[0];
-        for (int s = 0; s < side_count; s++)
-            place_owned(&sides[s], owned, a->row_start, a);
+        for (int s = 0; s < view_count; s++)
+            place_owned(&views[s], owned, a->row_start, a);
         memmove(offsets + 1, offsets, (size_t)(owned.end - owned.first - 1) * sizeof *offsets);
         offsets[0] = first_offset;
     }
 }
 
-static bool scatter(const Side *sides, int side_count, int team, Csr *a, Error *error) {
-    count_rows(sides, side_count, team, a);
+static bool scatter(const TripletView *views, int view_count, int team, Csr *a, Error *error) {
+    count_rows(views, view_count, team, a);
     RowRange *shares = host_alloc(error, team, sizeof *shares);
     size_t bytes = (size_t)a->nnz * (sizeof *a->column + sizeof *a->value);
     bool ok = shares && host_require(error, bytes, "the matrix") &&
               (a->column = host_alloc(error, a->nnz, sizeof *a->column)) &&
               (a->value = host_alloc(error, a->nnz, sizeof *a->value));
     if (ok)
-        place_rows(sides, side_count, team, shares, a);
+        place_rows(views, view_count, team, shares, a);
     free(shares);
     return ok;
 }
@@ -185,15 +185,15 @@ static bool group_by_row(Triplets *entries, bool may_adopt, Mirror mirror, int t
     RowRange *touched = host_alloc(error, 2 * blocks, sizeof *touched);
     if (!touched)
         return false;
-    Side given = {entries->row, entries->column, entries->value, entries->count, 1, false, touched};
-    Side image = {entries->column, entries->row, entries->value,  entries->count,
-                  mirror,          true,         touched + blocks};
-    bool in_row_order = survey(&given, team), ok = true;
+    TripletView given = {entries->row, entries->column, entries->value, entries->count, 1, false, touched};
+    TripletView image = {entries->column, entries->row, entries->value,  entries->count,
+                         mirror,          true,         touched + blocks};
+    bool in_row_order = find_row_ranges(&given, team), ok = true;
     if (mirror != MIRROR_NONE) {
-        survey(&image, team);
+        find_row_ranges(&image, team);
         // The lower triangle goes first, so that rows come out sorted.
         bool upper = starts_above_diagonal(entries);
-        ok = scatter((Side[]){upper ? image : given, upper ? given : image}, 2, team, a, error);
+        ok = scatter((TripletView[]){upper ? image : given, upper ? given : image}, 2, team, a, error);
     } else if (may_adopt && in_row_order && entries->count > 0) {
         adopt(entries, team, a);
     } else {

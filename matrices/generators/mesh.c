@@ -13,53 +13,53 @@ static const double RADIUS = 1.53;
 
 typedef struct {
     int32_t x, y, z;
-} Point;
+} Vertex;
 
 typedef struct {
     int64_t radius;
     int64_t cells;       // along an edge; a cell is at least as wide as the radius
     int64_t *cell_start; // into `points`
-    Point *points;
-} Cloud;
+    Vertex *points;
+} PointCloud;
 
-static Point random_point(int32_t index) {
+static Vertex random_point(int32_t index) {
     uint64_t bits = random_bits(SEED_POINTS, (uint64_t)index);
-    return (Point){(int32_t)(bits % CUBE_EDGE), (int32_t)(bits / CUBE_EDGE % CUBE_EDGE),
-                   (int32_t)(bits / CUBE_EDGE / CUBE_EDGE % CUBE_EDGE)};
+    return (Vertex){(int32_t)(bits % CUBE_EDGE), (int32_t)(bits / CUBE_EDGE % CUBE_EDGE),
+                    (int32_t)(bits / CUBE_EDGE / CUBE_EDGE % CUBE_EDGE)};
 }
 
-static Point cell_of(const Cloud *cloud, Point p) {
-    return (Point){(int32_t)(p.x * cloud->cells >> COORDINATE_BITS),
-                   (int32_t)(p.y * cloud->cells >> COORDINATE_BITS),
-                   (int32_t)(p.z * cloud->cells >> COORDINATE_BITS)};
+static Vertex cell_of(const PointCloud *cloud, Vertex p) {
+    return (Vertex){(int32_t)(p.x * cloud->cells >> COORDINATE_BITS),
+                    (int32_t)(p.y * cloud->cells >> COORDINATE_BITS),
+                    (int32_t)(p.z * cloud->cells >> COORDINATE_BITS)};
 }
 
-static int64_t cell_number(const Cloud *cloud, int64_t x, int64_t y, int64_t z) {
+static int64_t cell_number(const PointCloud *cloud, int64_t x, int64_t y, int64_t z) {
     return (z * cloud->cells + y) * cloud->cells + x;
 }
 
 // A counting sort. Counts go two places on, so that placing the points leaves the offsets where they belong.
-static void sort_into_cells(const Cloud *cloud, int32_t count, int32_t cell_count, int threads) {
+static void sort_into_cells(const PointCloud *cloud, int32_t count, int32_t cell_count, int threads) {
     int64_t *next = cloud->cell_start + 1;
     for (int32_t i = 0; i < count; i++) {
-        Point cell = cell_of(cloud, random_point(i));
+        Vertex cell = cell_of(cloud, random_point(i));
         next[cell_number(cloud, cell.x, cell.y, cell.z) + 1]++;
     }
     offsets_from_lengths(next, cell_count, threads);
     for (int32_t i = 0; i < count; i++) {
-        Point p = random_point(i), cell = cell_of(cloud, p);
+        Vertex p = random_point(i), cell = cell_of(cloud, p);
         cloud->points[next[cell_number(cloud, cell.x, cell.y, cell.z)]++] = p;
     }
 }
 
-static bool are_neighbours(const Cloud *cloud, Point p, Point q) {
+static bool are_neighbours(const PointCloud *cloud, Vertex p, Vertex q) {
     int64_t dx = p.x - q.x, dy = p.y - q.y, dz = p.z - q.z;
     return dx * dx + dy * dy + dz * dz <= cloud->radius * cloud->radius;
 }
 
 static int mesh_row(const void *shape, int32_t row, int32_t *column) {
-    const Cloud *cloud = shape;
-    Point p = cloud->points[row], cell = cell_of(cloud, p);
+    const PointCloud *cloud = shape;
+    Vertex p = cloud->points[row], cell = cell_of(cloud, p);
     int64_t last = cloud->cells - 1;
     int length = 0;
     for (int64_t z = max64(cell.z - 1, 0); z <= min64(cell.z + 1, last); z++) {
@@ -79,7 +79,7 @@ static int mesh_row(const void *shape, int32_t row, int32_t *column) {
 
 bool generate_mesh(Geometry geometry, int threads, Csr *a, Error *error) {
     int32_t size = geometry.size, count = size * size * size;
-    Cloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / size)};
+    PointCloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / size)};
     cloud.cells = max64(1, CUBE_EDGE / cloud.radius);
     int64_t cell_count = cloud.cells * cloud.cells * cloud.cells;
     bool ok = (cloud.cell_start = host_zeroed(error, cell_count + 2, sizeof *cloud.cell_start)) &&

@@ -4,44 +4,44 @@
 
 #include <unistd.h>
 
-bool read_source(Source *source, const Reading *reading, Content *content) {
+bool read_source(Source *source, const Reader *reader, Content *content) {
     *content = (Content){0};
-    bool ok = read_content(source, reading, content) &&
-              (reading->vector_rows ? content_make_columns(reading, reading->vector_rows, content)
-                                    : content_make_sparse(reading, content));
+    bool ok = read_content(source, reader, content) &&
+              (reader->vector_rows ? content_make_columns(reader, reader->vector_rows, content)
+                                   : content_make_sparse(reader, content));
     if (!ok)
         content_free(content);
     return ok;
 }
 
-static bool read_file(const char *path, Reading reading, Content *content) {
-    if (!reading.name)
-        reading.name = strcmp(path, "-") == 0 ? "standard input" : path;
+static bool read_file(const char *path, Reader reader, Content *content) {
+    if (!reader.name)
+        reader.name = strcmp(path, "-") == 0 ? "standard input" : path;
     FileSource file;
-    if (!file_source_open(&file, path, &reading))
+    if (!file_source_open(&file, path, &reader))
         return false;
-    bool ok = read_source(&file.source, &reading, content);
+    bool ok = read_source(&file.source, &reader, content);
     close(file.descriptor);
     return ok;
 }
 
-static bool generate_vector(bool ones, const Reading *reading, Dense *vector) {
-    if (!dense_alloc(vector, reading->vector_rows, 1, reading->error))
+static bool generate_vector(bool ones, const Reader *reader, Dense *vector) {
+    if (!dense_alloc(vector, reader->vector_rows, 1, reader->error))
         return false;
     if (!ones)
-        generate_random_vector(vector->values, vector->rows, reading->threads);
+        generate_random_vector(vector->values, vector->rows, reader->threads);
     for (int64_t i = 0; ones && i < vector->rows; i++)
         vector->values[i] = 1;
     return true;
 }
 
-bool read_path(const char *path, const Reading *reading, Content *content) {
+bool read_path(const char *path, const Reader *reader, Content *content) {
     static const char PREFIX[] = "gen:";
     *content = (Content){0};
-    if (reading->vector_rows && (strcmp(path, "ones") == 0 || strcmp(path, "random") == 0))
-        return generate_vector(strcmp(path, "ones") == 0, reading, &content->dense);
-    if (reading->vector_rows || strncmp(path, PREFIX, strlen(PREFIX)) != 0)
-        return read_file(path, *reading, content);
+    if (reader->vector_rows && (strcmp(path, "ones") == 0 || strcmp(path, "random") == 0))
+        return generate_vector(strcmp(path, "ones") == 0, reader, &content->dense);
+    if (reader->vector_rows || strncmp(path, PREFIX, strlen(PREFIX)) != 0)
+        return read_file(path, *reader, content);
     describe(content, "generated");
-    return generate_named_matrix(path + strlen(PREFIX), reading->threads, &content->sparse, reading->error);
+    return generate_named_matrix(path + strlen(PREFIX), reader->threads, &content->sparse, reader->error);
 }

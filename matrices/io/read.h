@@ -3,10 +3,10 @@
 
 #include "matrices/io/formats/formats.h"
 
-// With reading->vector_rows, each gives `dense` with that many rows. Without, it gives `sparse`, and `rhs`
+// With reader->vector_rows, each gives `dense` with that many rows. Without, it gives `sparse`, and `rhs`
 // where the file has one. `content` is freed on failure.
-bool read_source(Source *source, const Reading *reading, Content *content);
+bool read_source(Source *source, const Reader *reader, Content *content);
 
 // `path` is a file or "-"; for a matrix also "gen:KIND:SIZE", and for vectors "ones" or "random". Messages
-// use the path where reading->name is NULL.
-bool read_path(const char *path, const Reading *reading, Content *content);
+// use the path where reader->name is NULL.
+bool read_path(const char *path, const Reader *reader, Content *content);

@@ -13,7 +13,7 @@ typedef struct {
     const double *values;
     int64_t rows, columns;
     char separator;
-} Columns;
+} ValueTable;
 
 static char *format_entries(const void *data, int64_t first, int64_t end, char *to) {
     const Csr *a = data;
@@ -41,7 +41,7 @@ bool write_matrix(const char *path, const Csr *a, int threads, Error *error) {
 
 // In CSV a whole number gets a point, since "1,5" could be read as one number.
 static char *format_table(const void *data, int64_t first, int64_t end, char *to) {
-    const Columns *table = data;
+    const ValueTable *table = data;
     for (int64_t k = first; k < end; k++) {
         int64_t row = k / table->columns, column = k % table->columns;
         char *start = to;
@@ -58,7 +58,7 @@ static char *format_table(const void *data, int64_t first, int64_t end, char *to
 
 static char *format_raw(const void *data, int64_t first, int64_t end, char *to) {
     size_t bytes = (size_t)(end - first) * sizeof(double);
-    return bytes ? (char *)memcpy(to, ((const Columns *)data)->values + first, bytes) + bytes : to;
+    return bytes ? (char *)memcpy(to, ((const ValueTable *)data)->values + first, bytes) + bytes : to;
 }
 
 // Version 1.0: ten bytes that end with the length of the dictionary, which blanks pad to a multiple of 64.
@@ -81,7 +81,7 @@ bool write_vectors(const char *path, const double *values, int32_t rows, int32_t
                    Error *error) {
     Span name = span_of(path);
     name.end -= span_ends_with(name, ".gz") ? 3 : 0;
-    Columns table = {values, (int64_t)rows * columns, 1, ' '}; // Matrix Market lists one value a line
+    ValueTable table = {values, (int64_t)rows * columns, 1, ' '}; // Matrix Market lists one value a line
     char header[HEADER_ROOM] = "";
     Document document = {header, 0, table.rows, NUMBER_ROOM + 3, format_table, &table};
     if (span_ends_with(name, ".npy")) {
@@ -89,7 +89,7 @@ bool write_vectors(const char *path, const double *values, int32_t rows, int32_t
         document.header_bytes = HEADER_ROOM;
         document.format = format_raw;
     } else if (span_ends_with(name, ".csv") || span_ends_with(name, ".txt")) {
-        table = (Columns){values, rows, columns, span_ends_with(name, ".csv") ? ',' : ' '};
+        table = (ValueTable){values, rows, columns, span_ends_with(name, ".csv") ? ',' : ' '};
     } else {
         document.header_bytes =
             (size_t)snprintf(header, sizeof header, "%s matrix array real general\n%d %d\n",

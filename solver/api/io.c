@@ -45,9 +45,9 @@ static bool read_input(const char *path, int64_t rows, const cgsolve_read_option
         (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
         !check_threads(error, options.threads))
         return false;
-    Reading reading = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
-                       warnings};
-    return read_path(path, &reading, content);
+    Reader reader = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
+                     warnings};
+    return read_path(path, &reader, content);
 }
 
 static const char *warning_at(const Warnings *warnings, int index) {

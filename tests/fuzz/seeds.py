@@ -22,7 +22,7 @@ MATRIX = market("matrix coordinate real symmetric", "3 3 4\n" + LOWER)
 VECTOR = market("matrix array real general", "3 1\n" + VALUES)
 
 
-def market_files() -> Iterator[bytes]:
+def matrix_market_files() -> Iterator[bytes]:
     yield from (MATRIX, VECTOR, MATRIX.replace(b"\n", b"\r\n"))
     yield market("matrix coordinate real general", "3 3 5\n3 3 1 % again\n\n" + LOWER)
     yield market("matrix coordinate double hermitian", "3 3 6\n1 2 -1\n2 3 7\n" + LOWER)
@@ -55,7 +55,7 @@ def headerless_files() -> Iterator[bytes]:
         yield text.encode()
 
 
-def boeing_files() -> Iterator[bytes]:
+def harwell_boeing_files() -> Iterator[bytes]:
     columns = "  1  3  4  5\n1223\n"
     values = " 0.450E+01-0.100D+01 0.125E 02\n    10.000\n"
     formats = "(4I3)           (4(I1))         (1P,3E10.3)         (3F10.3)\n"
@@ -100,9 +100,9 @@ def wrapped_files() -> Iterator[bytes]:
 
 def main(folder: Path) -> None:
     makers = {
-        "market": market_files,
+        "matrix_market": matrix_market_files,
         "headerless": headerless_files,
-        "boeing": boeing_files,
+        "harwell_boeing": harwell_boeing_files,
         "npy": npy_files,
         "wrappers": wrapped_files,
     }

@@ -7,10 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef enum { market, headerless, boeing, npy, wrappers } Parser;
+typedef enum { matrix_market, headerless, harwell_boeing, npy, wrappers } Parser;
 
 #ifndef FUZZED
-#define FUZZED market
+#define FUZZED matrix_market
 #endif
 
 enum { ROWS_MASK = 7, CHUNK_SHIFT = 3, CHUNK_MASK = 15, REPAIR_CHECKSUMS = 128, TAR_BLOCK = 512 };
@@ -27,9 +27,9 @@ static Parser parser_of(Span start) {
         return wrappers;
     if (is_npy(start))
         return npy;
-    if (is_boeing(start))
-        return boeing;
-    return span_contains(start, "matrixmarket") ? market : headerless;
+    if (is_harwell_boeing(start))
+        return harwell_boeing;
+    return span_contains(start, "matrixmarket") ? matrix_market : headerless;
 }
 
 // Mutations would otherwise never get past a tar header.
@@ -68,13 +68,13 @@ static void check_columns(const Dense *d, int64_t rows) {
 typedef struct {
     Content content;
     Error error;
-} Outcome;
+} ReadOutcome;
 
-static Outcome read_checked(Span file, int64_t rows, int64_t chunk_bytes) {
-    Outcome outcome = {0};
+static ReadOutcome read_checked(Span file, int64_t rows, int64_t chunk_bytes) {
+    ReadOutcome outcome = {0};
     Warnings warnings = {0};
-    Reading reading = {"input", 1, rows, chunk_bytes, .error = &outcome.error, .warnings = &warnings};
-    bool ok = read_from_memory(file.start, span_length(file), &reading, &outcome.content);
+    Reader reader = {"input", 1, rows, chunk_bytes, .error = &outcome.error, .warnings = &warnings};
+    bool ok = read_from_memory(file.start, span_length(file), &reader, &outcome.content);
     require(outcome.error.status == (ok ? STATUS_OK : STATUS_BAD_INPUT), "the status matches the result");
     require(ok || strncmp(outcome.error.message, "input", 5) == 0, "a refusal names the file");
     for (const char *at = outcome.error.message; *at; at++)
@@ -111,8 +111,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         repair_checksums(bytes, size);
     Span file = {bytes, bytes + size};
     if (parser_of((Span){bytes, bytes + min64((int64_t)size, PEEK_BYTES)}) == FUZZED) {
-        Outcome whole = read_checked(file, settings & ROWS_MASK, 0);
-        Outcome cut =
+        ReadOutcome whole = read_checked(file, settings & ROWS_MASK, 0);
+        ReadOutcome cut =
             read_checked(file, settings & ROWS_MASK, 1 + 3 * (settings >> CHUNK_SHIFT & CHUNK_MASK));
         require(same_content(&whole.content, &cut.content), "chunks don't change the result");
         // A damaged wrapper shows sooner through a larger window.

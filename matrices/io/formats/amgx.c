@@ -26,10 +26,10 @@ bool parse_amgx_header(Span line, AmgxHeader *header) {
 }
 
 // The blocks are stored whole, even in a symmetric file.
-static bool append_diagonal(const Reading *reading, const double *values, int64_t block, Shape shape,
+static bool append_diagonal(const Reader *reader, const double *values, int64_t block, FileShape shape,
                             Body *body) {
     Triplets *entries = &body->entries;
-    if (!triplets_reserve(entries, entries->count + shape.rows * block, reading->error))
+    if (!triplets_reserve(entries, entries->count + shape.rows * block, reader->error))
         return false;
     for (int64_t k = 0; k < shape.rows * block; k++) {
         int64_t row = k / block, column = row - row % block + k % block;
@@ -39,7 +39,7 @@ static bool append_diagonal(const Reading *reading, const double *values, int64_
         entries->value[entries->count++] = values[k];
     }
     if (block > 1)
-        body->first_line[SIGHT_ABOVE] = body->first_line[SIGHT_BELOW] = shape.line;
+        body->first_line[SEEN_ABOVE] = body->first_line[SEEN_BELOW] = shape.line;
     return true;
 }
 
@@ -63,31 +63,31 @@ static bool locate_rhs(const AmgxHeader *header, const Triplets *tail, int64_t a
 }
 
 static bool take_tail(const Text *text, const AmgxHeader *header, const Triplets *tail, int64_t block,
-                      Shape shape, Body *body, Content *content) {
-    const Reading *reading = text->reading;
+                      FileShape shape, Body *body, Content *content) {
+    const Reader *reader = text->reader;
     const double *rhs = NULL;
     if (!locate_rhs(header, tail, shape.rows * block, shape.rows, &rhs))
-        return refuse(reading, text->line,
+        return refuse(reader, text->line,
                       "the AMGX header announces%s%s%s after the entries, %" PRId64
                       " values in all, but %" PRId64 " follow; correct the header, or write the file again",
                       block ? " diagonal" : "", header->rhs ? " rhs" : "",
                       header->solution ? " solution" : "",
                       shape.rows * (block + header->rhs + header->solution), tail->count);
     if (rhs) {
-        if (!dense_alloc(&content->rhs, shape.rows, 1, reading->error))
+        if (!dense_alloc(&content->rhs, shape.rows, 1, reader->error))
             return false;
         memcpy(content->rhs.values, rhs, (size_t)shape.rows * sizeof *rhs);
     }
-    return !block || append_diagonal(reading, tail->value, block, shape, body);
+    return !block || append_diagonal(reader, tail->value, block, shape, body);
 }
 
-bool read_amgx_tail(Text *text, const AmgxHeader *header, Shape shape, Body *body, Content *content) {
+bool read_amgx_tail(Text *text, const AmgxHeader *header, FileShape shape, Body *body, Content *content) {
     if (!header->diagonal && !header->rhs && !header->solution)
         return true;
     int64_t block = header->diagonal ? max64(header->block[0], 1) : 0;
     if (block && (header->block[0] != header->block[1] || shape.rows != shape.columns || shape.rows % block ||
                   shape.mirror == MIRROR_SKEW))
-        return refuse(text->reading, shape.line,
+        return refuse(text->reader, shape.line,
                       "the AMGX header's diagonal blocks don't fit this matrix; correct the header");
     Body tail = {0};
     Layout layout = {.parts = 1, .lone_comma_is_decimal = true};

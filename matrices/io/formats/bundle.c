@@ -14,13 +14,13 @@ typedef struct {
     Content content;
     Error error; // counts only if the member keeps the role
     Warnings warnings;
-} Role;
+} BundleRole;
 
 typedef struct {
-    const Reading *reading;
-    Role matrix, rhs;
+    const Reader *reader;
+    BundleRole matrix, rhs;
     bool matrix_names_folder;
-    Excerpt rival; // another matrix, with an unrelated name
+    Excerpt second_matrix; // another matrix, with an unrelated name
 } Bundle;
 
 static Span last_component(Span path) {
@@ -46,23 +46,23 @@ static bool derives_from(Span name, Span base) {
            memcmp(name.start, base.start, (size_t)length) == 0;
 }
 
-static Reading reading_for(const Bundle *bundle, Role *role) {
-    Reading reading = *bundle->reading;
-    reading.name = role->name;
-    reading.error = &role->error;
-    reading.warnings = &role->warnings;
-    return reading;
+static Reader reader_for(const Bundle *bundle, BundleRole *role) {
+    Reader reader = *bundle->reader;
+    reader.name = role->name;
+    reader.error = &role->error;
+    reader.warnings = &role->warnings;
+    return reader;
 }
 
-static void give_role(const Bundle *bundle, Role *role, TarMember *member, Span stem) {
+static void give_role(const Bundle *bundle, BundleRole *role, TarMember *member, Span stem) {
     content_free(&role->content);
-    *role = (Role){0};
+    *role = (BundleRole){0};
     memcpy(role->stem, stem.start, (size_t)span_length(stem));
-    (void)snprintf(role->name, sizeof role->name, "%s(%s)", bundle->reading->name,
+    (void)snprintf(role->name, sizeof role->name, "%s(%s)", bundle->reader->name,
                    excerpt(last_component(span_of(member->name))).text);
-    Reading reading = reading_for(bundle, role);
-    reading.vector_rows = role == &bundle->rhs ? bundle->matrix.content.sparse.rows : 0;
-    read_content(&member->source, &reading, &role->content);
+    Reader reader = reader_for(bundle, role);
+    reader.vector_rows = role == &bundle->rhs ? bundle->matrix.content.sparse.rows : 0;
+    read_content(&member->source, &reader, &role->content);
 }
 
 // In SuiteSparse, NAME_B is another matrix of the problem. Only a name all in capitals may mean NAME_b by it.
@@ -86,67 +86,68 @@ static void consider(Bundle *bundle, TarMember *member) {
         give_role(bundle, &bundle->matrix, member, stem);
         bundle->matrix_names_folder = names_folder;
         if (names_folder)
-            bundle->rival.text[0] = '\0';
+            bundle->second_matrix.text[0] = '\0';
     } else if (names_folder || (!bundle->matrix_names_folder && !derives_from(stem, matrix))) {
-        bundle->rival = excerpt(stem);
+        bundle->second_matrix = excerpt(stem);
     }
 }
 
-static bool accept_role(const Reading *reading, const Role *role) {
+static bool accept_role(const Reader *reader, const BundleRole *role) {
     if (role->error.status != STATUS_OK)
-        return fail(reading->error, role->error.status, "%s", role->error.message);
+        return fail(reader->error, role->error.status, "%s", role->error.message);
     for (int k = 0; k < role->warnings.count; k++)
-        add_warning(reading->warnings, "%s", role->warnings.text[k]);
+        add_warning(reader->warnings, "%s", role->warnings.text[k]);
     return true;
 }
 
 static bool attach_rhs(Bundle *bundle, Content *content) {
-    Role *role = &bundle->rhs;
+    BundleRole *role = &bundle->rhs;
     Span stem = span_of(role->stem), matrix = span_of(bundle->matrix.stem);
     if (!span_is(stem, "b") && !(derives_from(stem, matrix) && span_length(stem) == span_length(matrix) + 2))
         return true;
-    if (!accept_role(bundle->reading, role))
+    if (!accept_role(bundle->reader, role))
         return false;
-    Reading reading = reading_for(bundle, role);
-    if (content_make_columns(&reading, content->sparse.rows, &role->content)) {
+    Reader reader = reader_for(bundle, role);
+    if (content_make_columns(&reader, content->sparse.rows, &role->content)) {
         dense_free(&content->rhs);
         content->rhs = role->content.dense;
         role->content.dense = (Dense){0};
     } else if (role->error.status == STATUS_BAD_INPUT) {
-        add_warning(bundle->reading->warnings, "not used: %s", role->error.message);
+        add_warning(bundle->reader->warnings, "not used: %s", role->error.message);
     } else {
-        return accept_role(bundle->reading, role);
+        return accept_role(bundle->reader, role);
     }
     return true;
 }
 
-static bool settle(Bundle *bundle, Content *content) {
-    const Reading *reading = bundle->reading;
+static bool finish_bundle(Bundle *bundle, Content *content) {
+    const Reader *reader = bundle->reader;
     if (!bundle->matrix.stem[0])
-        return refuse(reading, 0,
+        return refuse(reader, 0,
                       "the archive holds no matrix (a .mtx or .rb file); unpack it and name the file");
-    if (bundle->rival.text[0])
-        return refuse(reading, 0,
+    if (bundle->second_matrix.text[0])
+        return refuse(reader, 0,
                       "the archive holds several matrices, such as '%s' and '%s'; unpack it and name one",
-                      excerpt(span_of(bundle->matrix.stem)).text, bundle->rival.text);
+                      excerpt(span_of(bundle->matrix.stem)).text, bundle->second_matrix.text);
     *content = bundle->matrix.content;
     bundle->matrix.content = (Content){0};
     content->size_line = 0;
     describe(content, ", tar");
-    return accept_role(reading, &bundle->matrix) && content_make_sparse(reading, content) &&
+    return accept_role(reader, &bundle->matrix) && content_make_sparse(reader, content) &&
            attach_rhs(bundle, content);
 }
 
-bool read_bundle(Source *source, const Reading *reading, Content *content) {
-    Bundle bundle = {.reading = reading};
+bool read_bundle(Source *source, const Reader *reader, Content *content) {
+    Bundle bundle = {.reader = reader};
     TarMember member = {0};
-    // A fault of the archive itself is recorded by the reading of the source that met it.
+    // A fault of the archive itself is recorded by the reader of the source that met it.
     bool intact = true;
-    while (intact && tar_next(source, reading, &member)) {
+    while (intact && tar_next(source, reader, &member)) {
         consider(&bundle, &member);
         intact = !member.source.failed;
     }
-    bool ok = intact && !source->failed && reading->error->status == STATUS_OK && settle(&bundle, content);
+    bool ok =
+        intact && !source->failed && reader->error->status == STATUS_OK && finish_bundle(&bundle, content);
     content_free(&bundle.matrix.content);
     content_free(&bundle.rhs.content);
     return ok;

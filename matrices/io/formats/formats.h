@@ -20,22 +20,22 @@ void content_free(Content *content);
 void describe(Content *content, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Each leaves only that form in the content. Columns are refused unless they have the wanted length.
-bool content_make_sparse(const Reading *reading, Content *content);
-bool content_make_columns(const Reading *reading, int64_t rows, Content *content);
+bool content_make_sparse(const Reader *reader, Content *content);
+bool content_make_columns(const Reader *reader, int64_t rows, Content *content);
 
 // Tells the format from the bytes, and reads it.
-bool read_content(Source *source, const Reading *reading, Content *content);
+bool read_content(Source *source, const Reader *reader, Content *content);
 
 // Refuses what is recognisably not a matrix that we can read. Returns true otherwise.
-bool check_not_foreign(const Reading *reading, Span start);
+bool check_supported(const Reader *reader, Span start);
 
-bool read_bundle(Source *source, const Reading *reading, Content *content);
+bool read_bundle(Source *source, const Reader *reader, Content *content);
 
 bool is_npy(Span start);
-bool read_npy(Source *source, const Reading *reading, Content *content);
+bool read_npy(Source *source, const Reader *reader, Content *content);
 
-bool is_boeing(Span start);
-bool read_boeing(Text *text, Content *content);
+bool is_harwell_boeing(Span start);
+bool read_harwell_boeing(Text *text, Content *content);
 
 // AMGX's extension of Matrix Market: a comment that announces more data after the entries.
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
 // Leaves the text at the first line of numbers, which it gives as `first`.
 bool read_preamble(Text *text, Preamble *preamble, Span *first);
 
-bool read_market(Text *text, const Preamble *preamble, Content *content);
+bool read_matrix_market(Text *text, const Preamble *preamble, Content *content);
 bool read_triplet_list(Text *text, const Preamble *preamble, Content *content);
 bool read_table(Text *text, const Preamble *preamble, Content *content);
 
@@ -75,4 +75,4 @@ bool read_table(Text *text, const Preamble *preamble, Content *content);
 bool parse_amgx_header(Span line, AmgxHeader *header);
 
 // Reads what follows the entries: a diagonal goes into the body, and a right-hand side into the content.
-bool read_amgx_tail(Text *text, const AmgxHeader *header, Shape shape, Body *body, Content *content);
+bool read_amgx_tail(Text *text, const AmgxHeader *header, FileShape shape, Body *body, Content *content);

@@ -129,12 +129,12 @@ static bool parse_fixed(FortranRun *run, Span line, int count) {
     for (int k = 0; k < count; k++) {
         Span field = {at, at + min64(run->format.width, line.end - at)};
         if (!parse_field(field, run->format, &run->values[k], &fault))
-            return refuse(text->reading, text->line, "among the %s, %s", run->what, fault.message);
+            return refuse(text->reader, text->line, "among the %s, %s", run->what, fault.message);
         at = field.end;
     }
     Span rest = span_trim((Span){at, line.end});
     return rest.start == rest.end || (rest.start - line.start >= CARD_COLUMNS && span_length(rest) <= 8) ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "there are more %s here than the header declares; check its counts and formats", run->what);
 }
 
@@ -148,7 +148,7 @@ static bool read_line_of_run(FortranRun *run) {
     Text *text = run->text;
     Span line;
     if (!text_data_line(text, &line))
-        return !text->failed && refuse(text->reading, text->line,
+        return !text->failed && refuse(text->reader, text->line,
                                        "the file ends after %" PRId64 " of %" PRId64 " %s: " TRUNCATED_REMEDY,
                                        run->parsed, run->total, run->what);
     int64_t count = min64(run->format.per_line, run->total - run->parsed);
@@ -157,7 +157,7 @@ static bool read_line_of_run(FortranRun *run) {
         take_fields((Fields){.rest = span_trim(line)}, NULL, 0) <= to_record_end)
         count = to_record_end;
     if (text->unterminated && text->at == text->lines_end && !is_whole(line, count * run->format.width))
-        return refuse(text->reading, text->line, "the file ends inside a line of %s: " TRUNCATED_REMEDY,
+        return refuse(text->reader, text->line, "the file ends inside a line of %s: " TRUNCATED_REMEDY,
                       run->what);
     run->held = (int)count;
     run->next = 0;

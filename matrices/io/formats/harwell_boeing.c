@@ -10,7 +10,7 @@
 
 // One matrix in the file: the main one, or its right-hand sides.
 typedef struct {
-    Shape shape;
+    FileShape shape;
     int64_t nnz;
     bool pattern;
     FortranFormat pointers, indices, values;
@@ -36,7 +36,7 @@ static bool is_vector_type(Span line) {
            (span_starts_with(line, "rhs") || span_starts_with(line, "sln") || span_starts_with(line, "est"));
 }
 
-bool is_boeing(Span start) {
+bool is_harwell_boeing(Span start) {
     take_line(&start);
     Span second = take_line(&start), third = take_line(&start);
     return (is_matrix_type(third) && second.start < second.end && is_digit(*second.start)) ||
@@ -47,7 +47,7 @@ static bool header_line(Text *text, Span *line) {
     if (text_line(text, line))
         return true;
     return !text->failed &&
-           refuse(text->reading, text->line, "the file ends inside its header: " TRUNCATED_REMEDY);
+           refuse(text->reader, text->line, "the file ends inside its header: " TRUNCATED_REMEDY);
 }
 
 // Reads the whole numbers at the end of a header line: at least `least`, and at most `most`.
@@ -60,14 +60,14 @@ static bool parse_counts(const Text *text, Span line, int least, int most, int64
     for (int k = 0; k < found - first; k++)
         parse_whole(fields[first + k], &counts[k]);
     return found - first >= least ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "this Harwell-Boeing header line should end with %d counts; correct it", least);
 }
 
 static bool take_format(const Text *text, Span *rest, FortranFormat *format) {
     Span given = span_trim(*rest);
     return take_fortran_format(rest, format) ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "expected a Fortran format like (16I5) or (4E20.12) at '%s'; correct it",
                   excerpt(given).text);
 }
@@ -82,7 +82,7 @@ static bool read_values(FortranRun *run, Triplets *into) {
     for (into->count = 0; into->count < run->total; into->count++) {
         int64_t grown = min64(2 * into->count + 1024, run->total);
         if ((into->count == into->capacity &&
-             !triplets_reserve_values(into, grown, run->text->reading->error)) ||
+             !triplets_reserve_values(into, grown, run->text->reader->error)) ||
             !next_fortran_value(run, &into->value[into->count]))
             return false;
     }
@@ -99,7 +99,7 @@ static bool read_pointers(Text *text, const Section *section, Triplets *pointers
         bool in_order = j == 0 ? pointer == 1 : pointer >= pointers->value[j - 1];
         if (!in_order || pointer != floor(pointer) ||
             (j + 1 == pointers->count && pointer != (double)section->nnz + 1))
-            return refuse(text->reading, line + j / section->pointers.per_line,
+            return refuse(text->reader, line + j / section->pointers.per_line,
                           "column pointer %" PRId64 " is %.17g, but the pointers must rise from 1 to %" PRId64
                           ", one more than the entries; %s",
                           j + 1, pointer, section->nnz + 1,
@@ -116,11 +116,11 @@ static bool read_indices(Text *text, const Section *section, const double *point
         int64_t k = entries->count;
         double row;
         if ((k == entries->capacity &&
-             !triplets_reserve(entries, min64(2 * k + 1024, section->nnz), text->reading->error)) ||
+             !triplets_reserve(entries, min64(2 * k + 1024, section->nnz), text->reader->error)) ||
             !next_fortran_value(&run, &row))
             return false;
         if (row < 1 || row > (double)section->shape.rows || row != floor(row))
-            return refuse(text->reading, text->line,
+            return refuse(text->reader, text->line,
                           "the row index %.17g is outside the range 1 to %" PRId64 "; correct it or the size",
                           row, section->shape.rows);
         while (pointers[column + 1] <= (double)k + 1)
@@ -128,7 +128,7 @@ static bool read_indices(Text *text, const Section *section, const double *point
         entries->row[k] = (int32_t)row - 1;
         entries->column[k] = column;
         if (entries->row[k] != column)
-            body->first_line[entries->row[k] < column ? SIGHT_ABOVE : SIGHT_BELOW] = text->line;
+            body->first_line[entries->row[k] < column ? SEEN_ABOVE : SEEN_BELOW] = text->line;
     }
     return true;
 }
@@ -142,7 +142,7 @@ static bool read_entry_values(Text *text, const Section *section, const Triplets
         if (section->shape.mirror == MIRROR_SKEW && entries->row[k] == entries->column[k] &&
             entries->value[k] != 0)
             return refuse(
-                text->reading, text->line,
+                text->reader, text->line,
                 "a skew-symmetric matrix has a zero diagonal, but entry (%d, %d) is not zero; store the "
                 "whole matrix as type RUA",
                 entries->row[k] + 1, entries->row[k] + 1);
@@ -155,14 +155,14 @@ static bool read_sparse(Text *text, const Section *section, Csr *a) {
     Body body = {0};
     bool ok = read_pointers(text, section, &pointers) && read_indices(text, section, pointers.value, &body) &&
               read_entry_values(text, section, &body.entries) &&
-              assemble_body(text->reading, &body, section->shape, a);
+              assemble_body(text->reader, &body, section->shape, a);
     triplets_free(&pointers);
     body_free(&body);
     return ok;
 }
 
 static bool read_dense(Text *text, const Section *section, Dense *dense) {
-    Shape shape = section->shape;
+    FileShape shape = section->shape;
     FortranRun run = {text, section->values, "right-hand side values", .total = shape.rows * shape.columns,
                       .record = shape.rows};
     Triplets values = {0};
@@ -172,7 +172,7 @@ static bool read_dense(Text *text, const Section *section, Dense *dense) {
 }
 
 static bool check_section(const Text *text, const Section *section) {
-    return check_declared_size(text->reading, text->line, section->shape.rows, section->shape.columns,
+    return check_declared_size(text->reader, text->line, section->shape.rows, section->shape.columns,
                                section->nnz);
 }
 
@@ -181,7 +181,7 @@ static bool read_vectors_of(Text *text, const Section *section, bool sparse, Den
         return read_dense(text, section, vectors);
     Content held = {.size_line = section->shape.line};
     bool ok = read_sparse(text, section, &held.sparse) &&
-              content_make_columns(text->reading, section->shape.rows, &held);
+              content_make_columns(text->reader, section->shape.rows, &held);
     *vectors = held.dense;
     return ok;
 }
@@ -190,7 +190,7 @@ static bool read_vector_file(Text *text, Span type, Content *content) {
     int64_t counts[3] = {0};
     bool sparse = lower_case(type.start[4]) == 's';
     if (span_length(type) > 15 && lower_case(type.start[15]) == 'c' && is_blank(type.start[14]))
-        return refuse(text->reading, text->line, COMPLEX_REMEDY);
+        return refuse(text->reader, text->line, COMPLEX_REMEDY);
     if (!parse_counts(text, type, 3, 3, counts))
         return false;
     Section section = {.shape = {counts[0], counts[1], MIRROR_NONE, text->line}, .nnz = counts[2]};
@@ -206,9 +206,9 @@ static bool parse_matrix_type(const Text *text, Span line, Section *section) {
     char field = lower_case(line.start[0]), symmetry = lower_case(line.start[1]);
     int64_t counts[4] = {0};
     if (field == 'c')
-        return refuse(text->reading, text->line, COMPLEX_REMEDY);
+        return refuse(text->reader, text->line, COMPLEX_REMEDY);
     if (field == 'q' || lower_case(line.start[2]) == 'e')
-        return refuse(text->reading, text->line,
+        return refuse(text->reader, text->line,
                       "type %.3s is not supported; export the assembled matrix with its values", line.start);
     if (!parse_counts(text, line, 3, 4, counts))
         return false;
@@ -218,7 +218,7 @@ static bool parse_matrix_type(const Text *text, Span line, Section *section) {
     *section = (Section){
         .shape = {counts[0], counts[1], mirror, text->line}, .nnz = counts[2], .pattern = field == 'p'};
     if (mirror != MIRROR_NONE && counts[0] != counts[1])
-        return refuse(text->reading, text->line,
+        return refuse(text->reader, text->line,
                       "only a square matrix can be symmetric; correct the type or the size");
     return check_section(text, section);
 }
@@ -249,8 +249,7 @@ static bool read_matrix_file(Text *text, Span cards, Content *content) {
         return false;
     line = span_trim(line);
     if (!is_matrix_type(line))
-        return refuse(text->reading, text->line,
-                      "expected a type like RUA and the sizes; correct the header");
+        return refuse(text->reader, text->line, "expected a type like RUA and the sizes; correct the header");
     describe(content, "Harwell-Boeing %.3s", line.start);
     content->size_line = text->line;
     bool has_rhs = counts[RHS_CARDS] > 0;
@@ -262,7 +261,7 @@ static bool read_matrix_file(Text *text, Span cards, Content *content) {
            (!has_rhs || read_vectors_of(text, &rhs, sparse_rhs, &content->rhs));
 }
 
-bool read_boeing(Text *text, Content *content) {
+bool read_harwell_boeing(Text *text, Content *content) {
     Span title, line;
     if (!header_line(text, &title) || !header_line(text, &line))
         return false;

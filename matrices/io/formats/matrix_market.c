@@ -9,7 +9,7 @@ static Mirror mirror_of(const MM_typecode code) {
     return mm_is_skew(code) ? MIRROR_SKEW : MIRROR_SYMMETRIC;
 }
 
-static int64_t values_in_array(Shape shape) {
+static int64_t values_in_array(FileShape shape) {
     return shape.mirror == MIRROR_NONE ? shape.rows * shape.columns
                                        : shape.rows * (shape.rows + shape.mirror) / 2;
 }
@@ -26,36 +26,36 @@ static bool parse_size_line(const Text *text, Span line, const MM_typecode code,
         return true;
     }
     return count == 3 || (count == 2 && !coordinate) ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "the size line should hold %s, but it is '%s'; correct it or the banner",
                   coordinate ? "three whole numbers (rows, columns, entries)"
                              : "two whole numbers (rows, columns)",
                   excerpt(line).text);
 }
 
-static bool read_size(Text *text, const MM_typecode code, Shape *shape, int64_t *count, int *indices) {
-    const Reading *reading = text->reading;
+static bool read_size(Text *text, const MM_typecode code, FileShape *shape, int64_t *count, int *indices) {
+    const Reader *reader = text->reader;
     Span line;
     int64_t sizes[3] = {0};
     if (!text_data_line(text, &line) || !parse_size_line(text, line, code, sizes, indices) ||
-        !check_declared_size(reading, text->line, sizes[0], sizes[1], sizes[2]))
+        !check_declared_size(reader, text->line, sizes[0], sizes[1], sizes[2]))
         return false;
-    *shape = (Shape){sizes[0], sizes[1], mirror_of(code), text->line};
+    *shape = (FileShape){sizes[0], sizes[1], mirror_of(code), text->line};
     if (shape->mirror != MIRROR_NONE && shape->rows != shape->columns)
-        return refuse(reading, text->line,
+        return refuse(reader, text->line,
                       "the size is %" PRId64 " x %" PRId64 ", but only a square matrix can be symmetric; "
                       "the banner should say 'general'",
                       shape->rows, shape->columns);
     *count = mm_is_coordinate(code) ? sizes[2] : values_in_array(*shape);
     if (sizes[2] != 0 && sizes[2] != *count)
         return refuse(
-            reading, text->line,
+            reader, text->line,
             "an array's size line holds rows and columns only; if the entries have indices, the banner "
             "should say 'coordinate'");
-    return check_declared_size(reading, text->line, shape->rows, shape->columns, *count);
+    return check_declared_size(reader, text->line, shape->rows, shape->columns, *count);
 }
 
-static Layout layout_of(const Preamble *preamble, Shape shape, int indices) {
+static Layout layout_of(const Preamble *preamble, FileShape shape, int indices) {
     const char *code = preamble->code;
     Layout layout = {.parts = mm_is_pattern(code) ? 0 : 1 + mm_is_complex(code)};
     if (mm_is_array(code)) {
@@ -73,12 +73,12 @@ static Layout layout_of(const Preamble *preamble, Shape shape, int indices) {
     return layout;
 }
 
-static bool check_complete(const Text *text, const Body *body, Shape shape, int64_t declared) {
+static bool check_complete(const Text *text, const Body *body, FileShape shape, int64_t declared) {
     if (body->entries.count == declared)
         return true;
     bool counted_all =
         shape.rows > 1 && shape.columns > 1 && body->entries.row && declared == shape.rows * shape.columns;
-    return refuse(text->reading, text->line,
+    return refuse(text->reader, text->line,
                   "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
                   " declares: %s",
                   body->entries.count, declared, shape.line,
@@ -86,25 +86,25 @@ static bool check_complete(const Text *text, const Body *body, Shape shape, int6
                               : TRUNCATED_REMEDY);
 }
 
-static bool check_nothing_follows(Text *text, const Body *body, Shape shape, int64_t declared) {
+static bool check_nothing_follows(Text *text, const Body *body, FileShape shape, int64_t declared) {
     Span line;
     if (!body->overflowed && !text_data_line(text, &line))
         return !text->failed;
-    return refuse(text->reading, text->line,
+    return refuse(text->reader, text->line,
                   "there is more data after the %" PRId64 " entries that line %" PRId64
                   " declares; correct the size line, or remove the extra lines",
                   declared, shape.line);
 }
 
 // The array holds the lower triangle by columns, without the diagonal if it is skew.
-static bool unfold_array(const Reading *reading, Triplets *entries, Shape shape, Dense *dense) {
+static bool unfold_array(const Reader *reader, Triplets *entries, FileShape shape, Dense *dense) {
     if (shape.mirror == MIRROR_NONE) {
         *dense = (Dense){shape.rows, shape.columns, entries->value};
         entries->value = NULL;
         return true;
     }
     int64_t n = shape.rows, k = 0;
-    if (!dense_alloc(dense, n, n, reading->error))
+    if (!dense_alloc(dense, n, n, reader->error))
         return false;
     for (int64_t j = 0; j < n; j++) {
         dense->values[j + j * n] = shape.mirror == MIRROR_SKEW ? 0 : entries->value[k++];
@@ -116,21 +116,21 @@ static bool unfold_array(const Reading *reading, Triplets *entries, Shape shape,
     return true;
 }
 
-static bool describe_banner(const Reading *reading, const Preamble *preamble, Content *content) {
+static bool describe_banner(const Reader *reader, const Preamble *preamble, Content *content) {
     char *words = mm_typecode_to_str(preamble->code);
     if (!words)
-        return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while reading a banner");
+        return fail(reader->error, STATUS_NO_MEMORY, "out of host memory while reading a banner");
     describe(content, "Matrix Market %s%s", strchr(words, ' ') + 1, preamble->amgx.present ? ", AMGX" : "");
     free(words);
     return true;
 }
 
-bool read_market(Text *text, const Preamble *preamble, Content *content) {
-    const Reading *reading = text->reading;
+bool read_matrix_market(Text *text, const Preamble *preamble, Content *content) {
+    const Reader *reader = text->reader;
     bool array = mm_is_array(preamble->code);
     if (array && mm_is_pattern(preamble->code))
-        return refuse(reading, preamble->banner_line, "an array can't be a pattern; correct the banner");
-    Shape shape = {0};
+        return refuse(reader, preamble->banner_line, "an array can't be a pattern; correct the banner");
+    FileShape shape = {0};
     int64_t declared = 0;
     int indices = 0;
     if (!read_size(text, preamble->code, &shape, &declared, &indices))
@@ -141,8 +141,8 @@ bool read_market(Text *text, const Preamble *preamble, Content *content) {
     bool ok = read_body(text, &layout, declared, &body) && check_complete(text, &body, shape, declared) &&
               (array || read_amgx_tail(text, &preamble->amgx, shape, &body, content)) &&
               check_nothing_follows(text, &body, shape, declared) &&
-              (array ? unfold_array(reading, &body.entries, shape, &content->dense)
-                     : assemble_body(reading, &body, shape, &content->sparse));
+              (array ? unfold_array(reader, &body.entries, shape, &content->dense)
+                     : assemble_body(reader, &body, shape, &content->sparse));
     body_free(&body);
-    return ok && describe_banner(reading, preamble, content);
+    return ok && describe_banner(reader, preamble, content);
 }

@@ -13,16 +13,15 @@ typedef struct {
     int bytes; // of a number, or of each part of a complex one
     bool big_endian, by_columns;
     int64_t rows, columns;
-} Array;
+} NpyHeader;
 
 bool is_npy(Span start) {
     return span_starts_with(start, "\x93numpy");
 }
 
-static bool read_all(Source *source, const Reading *reading, void *to, int64_t bytes) {
+static bool read_all(Source *source, const Reader *reader, void *to, int64_t bytes) {
     int64_t got = source_read(source, to, bytes);
-    return got == bytes ||
-           (got >= 0 && refuse(reading, 0, "the .npy file ends too early: " TRUNCATED_REMEDY));
+    return got == bytes || (got >= 0 && refuse(reader, 0, "the .npy file ends too early: " TRUNCATED_REMEDY));
 }
 
 // What follows the key and its colon; empty if there is no such key.
@@ -34,7 +33,7 @@ static Span value_of(Span header, const char *key) {
     return span_trim(header);
 }
 
-static bool parse_type(Span type, Array *array) {
+static bool parse_type(Span type, NpyHeader *array) {
     if (span_length(type) < 6 || !is_one_of(type.start[0], "'\"") || !is_one_of(type.start[1], "<>|="))
         return false;
     array->big_endian = type.start[1] == '>';
@@ -49,7 +48,7 @@ static bool parse_type(Span type, Array *array) {
     return is_one_of(array->kind, "iub") && (wide || array->bytes == 1 || array->bytes == 2);
 }
 
-static bool parse_shape(Span shape, Array *array) {
+static bool parse_shape(Span shape, NpyHeader *array) {
     const char *close =
         span_starts_with(shape, "(") ? memchr(shape.start, ')', (size_t)span_length(shape)) : NULL;
     if (!close)
@@ -69,31 +68,31 @@ static bool parse_shape(Span shape, Array *array) {
     return true;
 }
 
-static bool read_header(Source *source, const Reading *reading, Array *array) {
+static bool read_header(Source *source, const Reader *reader, NpyHeader *array) {
     unsigned char lead[MAGIC_BYTES + 2], length_bytes[4];
     char text[MAX_HEADER_BYTES];
-    if (!read_all(source, reading, lead, sizeof lead))
+    if (!read_all(source, reader, lead, sizeof lead))
         return false;
     int width = lead[MAGIC_BYTES] == 1 ? 2 : 4;
-    if (!read_all(source, reading, length_bytes, width))
+    if (!read_all(source, reader, length_bytes, width))
         return false;
     int64_t length = (int64_t)unsigned_at(length_bytes, width, false);
     if (length > MAX_HEADER_BYTES)
-        return refuse(reading, 0, "the .npy header exceeds the limit of %d bytes; save a plain array",
+        return refuse(reader, 0, "the .npy header exceeds the limit of %d bytes; save a plain array",
                       MAX_HEADER_BYTES);
-    if (!read_all(source, reading, text, length))
+    if (!read_all(source, reader, text, length))
         return false;
     Span header = {text, text + length}, order = value_of(header, "fortran_order");
     if (!parse_type(value_of(header, "descr"), array))
-        return refuse(reading, 0,
+        return refuse(reader, 0,
                       "the .npy array doesn't hold plain numbers; save it with astype(float), and a sparse "
                       "matrix with scipy.io.mmwrite");
     array->by_columns = span_starts_with(order, "true");
     if (!parse_shape(value_of(header, "shape"), array) ||
         !(array->by_columns || span_starts_with(order, "false")))
-        return refuse(reading, 0,
+        return refuse(reader, 0,
                       "the .npy header gives no shape of one or two dimensions; reshape the array");
-    return check_declared_size(reading, 0, array->rows, array->columns, 0);
+    return check_declared_size(reader, 0, array->rows, array->columns, 0);
 }
 
 static double half_value(uint64_t bits) {
@@ -103,7 +102,7 @@ static double half_value(uint64_t bits) {
     return exponent == 31 ? NAN : bits >> 15 ? -magnitude : magnitude;
 }
 
-static double decode(const Array *array, const unsigned char *at) {
+static double decode(const NpyHeader *array, const unsigned char *at) {
     uint64_t bits = unsigned_at(at, array->bytes, array->big_endian),
              sign = (uint64_t)1 << (8 * array->bytes - 1);
     if (array->kind == 'i')
@@ -119,38 +118,38 @@ static double decode(const Array *array, const unsigned char *at) {
     return array->bytes == 4 ? narrow : wide;
 }
 
-static bool read_values(Source *source, const Reading *reading, const Array *array, Triplets *into) {
+static bool read_values(Source *source, const Reader *reader, const NpyHeader *array, Triplets *into) {
     unsigned char raw[BATCH * 16];
     int64_t total = array->rows * array->columns,
             stride = (int64_t)array->bytes * (array->kind == 'c' ? 2 : 1);
     while (into->count < total) {
         int64_t count = min64(BATCH, total - into->count);
-        if (!read_all(source, reading, raw, count * stride) ||
+        if (!read_all(source, reader, raw, count * stride) ||
             (into->count + count > into->capacity &&
-             !triplets_reserve_values(into, min64(2 * into->capacity + BATCH, total), reading->error)))
+             !triplets_reserve_values(into, min64(2 * into->capacity + BATCH, total), reader->error)))
             return false;
         for (const unsigned char *at = raw; at < raw + count * stride; at += stride) {
             double value = into->value[into->count++] = decode(array, at);
             if (!isfinite(value))
-                return refuse(reading, 0,
+                return refuse(reader, 0,
                               "value %" PRId64 " is not a finite number; correct the program that wrote it",
                               into->count);
             if (array->kind == 'c' && decode(array, at + array->bytes) != 0)
-                return refuse(reading, 0, "value %" PRId64 " has an imaginary part, and " COMPLEX_REMEDY,
+                return refuse(reader, 0, "value %" PRId64 " has an imaginary part, and " COMPLEX_REMEDY,
                               into->count);
         }
     }
     int64_t extra = source_skip(source, 1);
     return extra == 0 ||
-           (extra > 0 && refuse(reading, 0, "more data follows the .npy array; save one array a file"));
+           (extra > 0 && refuse(reader, 0, "more data follows the .npy array; save one array a file"));
 }
 
-bool read_npy(Source *source, const Reading *reading, Content *content) {
-    Array array = {0};
+bool read_npy(Source *source, const Reader *reader, Content *content) {
+    NpyHeader array = {0};
     Triplets values = {0};
-    bool ok = read_header(source, reading, &array) && read_values(source, reading, &array, &values);
+    bool ok = read_header(source, reader, &array) && read_values(source, reader, &array, &values);
     content->dense = array.by_columns ? (Dense){array.rows, array.columns, values.value}
                                       : (Dense){array.columns, array.rows, values.value};
     describe(content, "NumPy array");
-    return ok && (array.by_columns || dense_transpose(&content->dense, reading->error));
+    return ok && (array.by_columns || dense_transpose(&content->dense, reader->error));
 }

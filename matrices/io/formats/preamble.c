@@ -44,7 +44,7 @@ static bool check_not_second_banner(const Text *text, Span line, const Preamble 
     Span culprit;
     return !span_starts_with(span_trim(line), "%%matrixmarket") ||
            mm_parse_banner(line, &code, &culprit) != 0 || memcmp(code, preamble->code, sizeof code) == 0 ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "this banner contradicts the one in line %" PRId64 "; remove the wrong one",
                   preamble->banner_line);
 }
@@ -62,30 +62,30 @@ static bool note_banner(const Text *text, Span line, Preamble *preamble) {
         preamble->lookalike = excerpt(trimmed);
     }
     if (status == MM_NO_HEADER && resembles_banner(line))
-        return refuse(text->reading, text->line,
+        return refuse(text->reader, text->line,
                       "the banner is misspelt; it should read like " EXAMPLE_BANNER);
     if (status != MM_UNSUPPORTED_TYPE || span_starts_with(trimmed, "% "))
         return true;
     if (culprit.start == culprit.end)
         return refuse(
-            text->reading, text->line,
+            text->reader, text->line,
             "the banner says neither 'coordinate' nor 'array'; it should read like " EXAMPLE_BANNER);
-    return refuse(text->reading, text->line,
+    return refuse(text->reader, text->line,
                   "the banner has the unknown or repeated word '%s'; it should read like " EXAMPLE_BANNER,
                   excerpt(culprit).text);
 }
 
 // A line of words, as opposed to data, damaged or not. pandas begins its heading with an empty field.
-static bool is_heading(const Reading *reading, Span first[3], int64_t count) {
+static bool is_heading(const Reader *reader, Span first[3], int64_t count) {
     Number number;
     if (first[0].start == first[0].end)
-        return reading->vector_rows > 0;
+        return reader->vector_rows > 0;
     bool units = span_is(first[0], "-");
     if ((!units && is_one_of(*first[0].start, "0123456789+-.*#")) || parse_number(first[0], &number) ||
         names_no_number(first[0]) || (*first[0].start == '(' && looks_complex(first[0])) ||
         span_has(first[0], '\0'))
         return false;
-    return reading->vector_rows > 0 || count != 3 || !parse_number(first[2], &number);
+    return reader->vector_rows > 0 || count != 3 || !parse_number(first[2], &number);
 }
 
 static Heading parse_heading(int64_t line_number, Span line) {
@@ -124,22 +124,22 @@ static bool refuse_without_numbers(const Text *text, const Preamble *preamble) {
     if (text->failed)
         return false;
     if (preamble->banner_line)
-        return refuse(text->reading, text->line, "the file ends before its size line: " TRUNCATED_REMEDY);
+        return refuse(text->reader, text->line, "the file ends before its size line: " TRUNCATED_REMEDY);
     if (preamble->heading.line)
-        return refuse(text->reading, preamble->heading.line,
+        return refuse(text->reader, preamble->heading.line,
                       "there are words here ('%s') but no numbers; the formats read are Matrix Market, "
                       "Harwell-Boeing, triplets, CSV and .npy",
                       preamble->heading.first.text);
-    return refuse(text->reading, 0, "the file is empty but for comments and blank lines; write it again");
+    return refuse(text->reader, 0, "the file is empty but for comments and blank lines; write it again");
 }
 
 static bool check_without_banner(const Text *text, const Preamble *preamble, Span first_field) {
     if (preamble->lookalike_line)
-        return refuse(text->reading, preamble->lookalike_line,
+        return refuse(text->reader, preamble->lookalike_line,
                       "'%s' looks like a damaged banner; remove it, or make it read like " EXAMPLE_BANNER,
                       preamble->lookalike.text);
     return first_field.start < first_field.end ||
-           refuse(text->reading, text->line,
+           refuse(text->reader, text->line,
                   "the first value is missing; if this is a heading, write the matrix without row and column "
                   "names (pandas: index=False, header=False; R: row.names=FALSE)");
 }
@@ -157,7 +157,7 @@ bool read_preamble(Text *text, Preamble *preamble, Span *first) {
             note_commented_heading(text->line, *first, preamble);
         if (count == 0 || preamble->banner_line == text->line)
             continue;
-        if (preamble->banner_line || !is_heading(text->reading, fields, count)) {
+        if (preamble->banner_line || !is_heading(text->reader, fields, count)) {
             if (!preamble->banner_line && !check_without_banner(text, preamble, fields[0]))
                 return false;
             text_unread(text, *first);
@@ -165,7 +165,7 @@ bool read_preamble(Text *text, Preamble *preamble, Span *first) {
         }
         if (++headings > MAX_HEADINGS)
             return refuse(
-                text->reading, text->line,
+                text->reader, text->line,
                 "more than %d lines begin with words ('%s'), not numbers; mark headings with '#', or "
                 "save the data as Matrix Market or CSV",
                 MAX_HEADINGS, excerpt(*first).text);

@@ -4,7 +4,7 @@
 #include "matrices/io/text/fields.h"
 
 typedef struct {
-    const Reading *reading;
+    const Reader *reader;
     const Preamble *preamble;
     int64_t first_line;
     int64_t width;    // of the first line
@@ -18,7 +18,7 @@ enum { NEARBY_BYTES = 1 << 16 };
 typedef enum { COMMAS_SEPARATE, COMMAS_DECIMAL, COMMAS_UNKNOWN } Commas;
 
 // A line like "24,5" is one number or two. The heading or any other kind of line nearby tells which.
-static Commas judge_commas(const Text *text, const Preamble *preamble) {
+static Commas classify_commas(const Text *text, const Preamble *preamble) {
     int64_t lines = 0;
     for (const char *at = text->at; at < text->lines_end;) {
         Span line = line_at(at), content = line_content(line);
@@ -35,7 +35,7 @@ static Commas judge_commas(const Text *text, const Preamble *preamble) {
     }
     if (preamble->heading.fields == 1)
         return COMMAS_DECIMAL;
-    bool one_row = lines == 1 && text->reading->vector_rows == 2;
+    bool one_row = lines == 1 && text->reader->vector_rows == 2;
     bool named_pair = preamble->heading.fields == 2 && preamble->heading.separator == ',';
     return one_row || named_pair ? COMMAS_SEPARATE : COMMAS_UNKNOWN;
 }
@@ -48,12 +48,12 @@ static void keep_as_column(Table *table, int64_t skipped) {
 }
 
 // Some programs put the length first, and Fortran wraps a vector over lines of several values.
-static void straighten_vector(Table *table, int64_t rows) {
+static void unwrap_vector(Table *table, int64_t rows) {
     bool leads_with_size =
         table->values[0] == (double)rows && table->count == rows + table->width &&
         (table->width == 1 || (table->width == 2 && table->odd_line && table->values[1] == 1));
     if (leads_with_size) {
-        warn_about(table->reading, table->first_line, "this line was taken for the length of the vector");
+        warn_about(table->reader, table->first_line, "this line was taken for the length of the vector");
         keep_as_column(table, table->width);
     } else if (table->odd_line && table->count == rows) {
         keep_as_column(table, 0);
@@ -69,7 +69,7 @@ static bool counts_rows(const Dense *d, int64_t column) {
 }
 
 // pandas writes row numbers under an empty name, and R under none.
-static bool settle_row_numbers(const Table *table, Dense *d) {
+static bool drop_row_numbers(const Table *table, Dense *d) {
     const Heading *heading = &table->preamble->heading;
     bool named = heading->row_numbers >= 0 && heading->row_numbers < d->columns &&
                  (heading->fields == d->columns || heading->separator);
@@ -77,7 +77,7 @@ static bool settle_row_numbers(const Table *table, Dense *d) {
     bool counts = counts_rows(d, column);
     if (named && (!counts || d->columns == 1))
         return refuse(
-            table->reading, heading->line, "column %" PRId64 " is headed as row numbers, but %s", column + 1,
+            table->reader, heading->line, "column %" PRId64 " is headed as row numbers, but %s", column + 1,
             counts ? "no values stand beside it; export them too"
                    : "it doesn't count up from 0 or 1; sort the rows, or rename or remove the column");
     if (!counts || d->columns == 1)
@@ -85,14 +85,14 @@ static bool settle_row_numbers(const Table *table, Dense *d) {
     if (named || heading->fields == d->columns - 1) {
         // R quotes its names. Without quotes, the line may be a title above all the columns.
         if (!named && !heading->quoted)
-            warn_about(table->reading, heading->line,
+            warn_about(table->reader, heading->line,
                        "the first column has no name and counts the rows, so it was left out; if it is a "
                        "vector, name every column");
         double *numbers = d->values + column * d->rows;
         d->columns--;
         memmove(numbers, numbers + d->rows, (size_t)(d->rows * (d->columns - column)) * sizeof *numbers);
     } else if (d->rows > 2) {
-        warn_about(table->reading, 0,
+        warn_about(table->reader, 0,
                    "the first column counts the rows, and was read as a vector too; if it only numbers them, "
                    "leave it out or head it 'index'");
     }
@@ -100,28 +100,28 @@ static bool settle_row_numbers(const Table *table, Dense *d) {
 }
 
 static bool check_table(const Table *table, int64_t rows) {
-    const Reading *reading = table->reading;
+    const Reader *reader = table->reader;
     int64_t lines = table->count / table->width;
     if (table->odd_line)
-        return refuse(reading, table->odd_line,
+        return refuse(reader, table->odd_line,
                       "this line doesn't have the %" PRId64 " value%s that line %" PRId64
                       " has; give every line the same number",
                       table->width, table->width == 1 ? "" : "s", table->first_line);
     int64_t expected = rows ? rows : table->width;
     if (lines == expected + 1 && (rows || lines > 2) && table->values[0] == 0 &&
         !table->preamble->heading.line)
-        return refuse(reading, table->first_line,
+        return refuse(reader, table->first_line,
                       "there are %" PRId64 " rows, but the matrix has %" PRId64 "%s; if this line is the "
                       "heading that pandas adds, write the file with header=False",
                       lines, expected, rows ? "" : " columns");
     if (rows == 0 && lines != table->width && lines > 1 && table->width > 1)
         return refuse(
-            reading, table->first_line,
+            reader, table->first_line,
             "%" PRId64 " lines of %" PRId64 " values are neither triplets (row, column, value) nor a "
             "square matrix; add a Matrix Market header%s",
             lines, table->width, table->width == 4 ? " (complex values are not supported yet)" : "");
     if (lines == rows - 1 && table->width != rows && table->preamble->heading.line)
-        return refuse(reading, table->preamble->heading.line,
+        return refuse(reader, table->preamble->heading.line,
                       "only %" PRId64 " rows follow this heading, but the matrix has %" PRId64
                       "; if '%s' should be a number, correct it",
                       lines, rows, table->preamble->heading.first.text);
@@ -129,24 +129,24 @@ static bool check_table(const Table *table, int64_t rows) {
 }
 
 static bool shape_table(Table *table, Dense *dense) {
-    int64_t rows = table->reading->vector_rows;
+    int64_t rows = table->reader->vector_rows;
     if (rows > 0)
-        straighten_vector(table, rows);
+        unwrap_vector(table, rows);
     *dense = (Dense){table->width, table->count / table->width, table->values};
-    return check_table(table, rows) && dense_transpose(dense, table->reading->error) &&
-           (dense->rows != rows || settle_row_numbers(table, dense));
+    return check_table(table, rows) && dense_transpose(dense, table->reader->error) &&
+           (dense->rows != rows || drop_row_numbers(table, dense));
 }
 
 bool read_table(Text *text, const Preamble *preamble, Content *content) {
-    Table table = {.reading = text->reading, .preamble = preamble, .first_line = text->line + 1};
+    Table table = {.reader = text->reader, .preamble = preamble, .first_line = text->line + 1};
     if (!text_look_ahead(text, NEARBY_BYTES))
         return false;
-    Commas commas = judge_commas(text, preamble);
+    Commas commas = classify_commas(text, preamble);
     if (commas == COMMAS_UNKNOWN)
-        return refuse(text->reading, table.first_line,
+        return refuse(text->reader, table.first_line,
                       "'%s' could be one number with a decimal comma, or two columns; %s",
                       excerpt(line_at(text->at)).text,
-                      text->reading->vector_rows
+                      text->reader->vector_rows
                           ? "write decimal points, or add a heading that names each column"
                           : "a matrix needs row, column and value, or a Matrix Market header");
     Layout layout = {.parts = 1, .lone_comma_is_decimal = commas == COMMAS_DECIMAL};
@@ -155,7 +155,7 @@ bool read_table(Text *text, const Preamble *preamble, Content *content) {
     bool ok = read_body(text, &layout, MAX_ENTRIES, &body);
     if (ok) {
         table.width = layout.width;
-        table.odd_line = body.first_line[SIGHT_ODD_WIDTH];
+        table.odd_line = body.first_line[SEEN_ODD_WIDTH];
         table.values = body.entries.value;
         table.count = body.entries.count;
         body.entries.value = NULL;

@@ -1,13 +1,13 @@
 // Lines of "row column value" without a banner, as MATLAB's spconvert takes them.
 #include "matrices/io/formats/formats.h"
 
-static Shape extent(const Triplets *entries, int64_t first) {
+static FileShape extent(const Triplets *entries, int64_t first) {
     int32_t row = -1, column = -1;
     for (int64_t k = first; k < entries->count; k++) {
         row = entries->row[k] > row ? entries->row[k] : row;
         column = entries->column[k] > column ? entries->column[k] : column;
     }
-    return (Shape){.rows = (int64_t)row + 1, .columns = (int64_t)column + 1};
+    return (FileShape){.rows = (int64_t)row + 1, .columns = (int64_t)column + 1};
 }
 
 static void drop_first(Triplets *entries) {
@@ -18,16 +18,18 @@ static void drop_first(Triplets *entries) {
 }
 
 // The first line may be a size line instead of an entry, if it bounds all the others.
-static bool settle_shape(const Reading *reading, int64_t first_line, Triplets *entries, Shape *shape) {
-    Shape first = {(int64_t)entries->row[0] + 1, (int64_t)entries->column[0] + 1, MIRROR_NONE, first_line};
-    Shape others = extent(entries, 1);
-    *shape = (Shape){.rows = max64(first.rows, others.rows), .columns = max64(first.columns, others.columns)};
+static bool infer_shape(const Reader *reader, int64_t first_line, Triplets *entries, FileShape *shape) {
+    FileShape first = {(int64_t)entries->row[0] + 1, (int64_t)entries->column[0] + 1, MIRROR_NONE,
+                       first_line};
+    FileShape others = extent(entries, 1);
+    *shape =
+        (FileShape){.rows = max64(first.rows, others.rows), .columns = max64(first.columns, others.columns)};
     double count = entries->value[0];
     int64_t following = entries->count - 1;
     if (following == 0 || first.rows < others.rows || first.columns < others.columns)
         return true;
     if (count == (double)following) {
-        warn_about(reading, first_line,
+        warn_about(reader, first_line,
                    "there is no banner; this line was taken for the size, and the matrix for general");
         drop_first(entries);
         *shape = first;
@@ -35,42 +37,41 @@ static bool settle_shape(const Reading *reading, int64_t first_line, Triplets *e
     }
     if (count < (double)first.rows || count > (double)MAX_ENTRIES || count != (double)(int64_t)count)
         return true;
-    return refuse(reading, first_line,
+    return refuse(reader, first_line,
                   "this looks like a size line that declares %.0f entries, but %" PRId64
                   " follow, so the file may "
                   "be truncated; if the line is an entry, move it down or add a Matrix Market header",
                   count, following);
 }
 
-static bool check_heading(const Reading *reading, const Preamble *preamble) {
+static bool check_heading(const Reader *reader, const Preamble *preamble) {
     Span name = span_of(preamble->heading.first.text);
     if (preamble->heading.fields == 3 &&
         (span_starts_with(name, "col") || span_starts_with(name, "val") || span_is(name, "j")))
-        return refuse(reading, preamble->heading.line,
+        return refuse(reader, preamble->heading.line,
                       "the heading begins with '%s'; put the fields in the order row, column, value",
                       name.start);
     if (preamble->reordered_line)
         return refuse(
-            reading, preamble->reordered_line,
+            reader, preamble->reordered_line,
             "this comment names the fields in another order; put them in the order row, column, value");
     if (preamble->heading.line)
-        warn_about(reading, preamble->heading.line,
+        warn_about(reader, preamble->heading.line,
                    "skipped as a heading; the fields are read as row, column, value");
     return true;
 }
 
 bool read_triplet_list(Text *text, const Preamble *preamble, Content *content) {
-    const Reading *reading = text->reading;
+    const Reader *reader = text->reader;
     Layout layout = {.indices = 2, .parts = 1, .rows = MAX_DIMENSION, .columns = MAX_DIMENSION, .base = 1};
     int64_t first_line = text->line + 1;
     Body body = {0};
-    Shape shape;
-    bool ok = check_heading(reading, preamble) && read_body(text, &layout, MAX_ENTRIES, &body) &&
-              settle_shape(reading, first_line, &body.entries, &shape);
+    FileShape shape;
+    bool ok = check_heading(reader, preamble) && read_body(text, &layout, MAX_ENTRIES, &body) &&
+              infer_shape(reader, first_line, &body.entries, &shape);
     if (ok && body.entries.count == 3 && !shape.line)
-        warn_about(reading, 0,
-                   "its three lines were read as row, column, value, not as a dense 3 x 3 matrix");
-    ok = ok && assemble_body(reading, &body, shape, &content->sparse);
+        warn_about(reader, 0, "its three lines were read as row, column, value, not as a dense 3 x 3 matrix");
+    ok = ok && assemble_body(reader, &body, shape, &content->sparse);
     body_free(&body);
     describe(content, "triplets");
     return ok;

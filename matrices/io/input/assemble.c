@@ -10,23 +10,23 @@
 enum { GRAIN = 1 << 16 };
 
 // Rows cost memory even when empty, so a few bytes must not be able to ask for billions.
-static bool check_density(const Reading *reading, Shape shape, int64_t entries) {
-    int64_t allowed = max64(FREE_DIMENSION + MAX_ROWS_AN_ENTRY * entries, reading->vector_rows);
+static bool check_density(const Reader *reader, FileShape shape, int64_t entries) {
+    int64_t allowed = max64(FREE_DIMENSION + MAX_ROWS_AN_ENTRY * entries, reader->vector_rows);
     return (shape.rows <= allowed && shape.columns <= allowed) ||
-           refuse(reading, shape.line,
+           refuse(reader, shape.line,
                   "the size is %" PRId64 " x %" PRId64 ", but with only %" PRId64
                   " entries nearly all rows or "
                   "columns would be empty; check the size and the indices",
                   shape.rows, shape.columns, entries);
 }
 
-static bool refuse_pair(const Reading *reading, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
+static bool refuse_pair(const Reader *reader, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
     int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
     char upper[NUMBER_ROOM + 1], lower[NUMBER_ROOM + 1];
     *write_double(upper, a->value[k]) = '\0';
     *write_double(lower, entry_at(a, j, i)) = '\0';
     return refuse(
-        reading, line_of_entry(body, i, j),
+        reader, line_of_entry(body, i, j),
         "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%d, %d) "
         "is %s and (%d, %d) is %s; store one triangle, or declare the matrix 'general'",
         mirror == MIRROR_SKEW ? "skew-" : "", i + 1, j + 1, upper, j + 1, i + 1, lower);
@@ -74,20 +74,20 @@ static void list_each_pair_once(const Csr *a, Triplets *entries) {
     }
 }
 
-static bool build(const Reading *reading, Body *body, Shape shape, Csr *a) {
+static bool build(const Reader *reader, Body *body, FileShape shape, Csr *a) {
     return triplets_to_csr(&body->entries, (int32_t)shape.rows, (int32_t)shape.columns, shape.mirror,
-                           reading->threads, a, reading->error);
+                           reader->threads, a, reader->error);
 }
 
-static bool build_from_both_triangles(const Reading *reading, Body *body, Shape shape, Csr *a) {
-    if (!triplets_copy_to_csr(body->entries, (int32_t)shape.rows, (int32_t)shape.columns, reading->threads, a,
-                              reading->error))
+static bool build_from_both_triangles(const Reader *reader, Body *body, FileShape shape, Csr *a) {
+    if (!triplets_copy_to_csr(body->entries, (int32_t)shape.rows, (int32_t)shape.columns, reader->threads, a,
+                              reader->error))
         return false;
-    Pairing found = match_pairs(a, shape.mirror, reading->threads);
+    Pairing found = match_pairs(a, shape.mirror, reader->threads);
     if (found.first_conflict < a->nnz)
-        return refuse_pair(reading, body, a, shape.mirror, found.first_conflict);
+        return refuse_pair(reader, body, a, shape.mirror, found.first_conflict);
     if (found.pairs > 0)
-        warn_about(reading, 0,
+        warn_about(reader, 0,
                    "both triangles are stored, though the header promises one; each of the %" PRId64
                    " matching pairs counts once",
                    found.pairs);
@@ -95,30 +95,30 @@ static bool build_from_both_triangles(const Reading *reading, Body *body, Shape 
         return true;
     list_each_pair_once(a, &body->entries);
     csr_free(a);
-    return build(reading, body, shape, a);
+    return build(reader, body, shape, a);
 }
 
 // Each entry was finite, but duplicates may add up to infinity.
-static bool check_sums(const Reading *reading, const Csr *a) {
+static bool check_sums(const Reader *reader, const Csr *a) {
     int64_t first = a->nnz;
-#pragma omp parallel for num_threads(team_size(reading->threads, a->nnz, GRAIN)) reduction(min : first)
+#pragma omp parallel for num_threads(team_size(reader->threads, a->nnz, GRAIN)) reduction(min : first)
     for (int64_t k = 0; k < a->nnz; k++)
         if (!isfinite(a->value[k]))
             first = min64(first, k);
     return first == a->nnz ||
            refuse(
-               reading, 0,
+               reader, 0,
                "the duplicates of entry (%d, %d) add up to a value too large for double precision; rescale "
                "the system",
                row_holding(a->row_start, a->rows, first) + 1, a->column[first] + 1);
 }
 
-bool assemble_body(const Reading *reading, Body *body, Shape shape, Csr *a) {
-    bool both = shape.mirror != MIRROR_NONE && body->first_line[SIGHT_ABOVE] && body->first_line[SIGHT_BELOW];
+bool assemble_body(const Reader *reader, Body *body, FileShape shape, Csr *a) {
+    bool both = shape.mirror != MIRROR_NONE && body->first_line[SEEN_ABOVE] && body->first_line[SEEN_BELOW];
     int64_t given = shape.mirror == MIRROR_NONE ? body->entries.count : -1;
-    bool ok = check_density(reading, shape, body->entries.count) &&
-              (both ? build_from_both_triangles(reading, body, shape, a) : build(reading, body, shape, a)) &&
-              (a->nnz == given || check_sums(reading, a));
+    bool ok = check_density(reader, shape, body->entries.count) &&
+              (both ? build_from_both_triangles(reader, body, shape, a) : build(reader, body, shape, a)) &&
+              (a->nnz == given || check_sums(reader, a));
     if (!ok)
         csr_free(a);
     return ok;

@@ -7,8 +7,8 @@ typedef struct {
     int64_t rows, columns;
     Mirror mirror;
     int64_t line; // that declares it; 0 if none does
-} Shape;
+} FileShape;
 
-// Uses up the body's entries, which lie inside the shape. A mirrored body must have its sightings above and
-// below the diagonal; where it stores an entry and its image, they must agree and count once.
-bool assemble_body(const Reading *reading, Body *body, Shape shape, Csr *a);
+// Uses up the body's entries, which lie inside the shape. A mirrored body must have noted its entries above
+// and below the diagonal; where it stores an entry and its image, they must agree and count once.
+bool assemble_body(const Reader *reader, Body *body, FileShape shape, Csr *a);

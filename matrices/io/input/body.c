@@ -12,19 +12,19 @@ typedef struct {
     Chunk chunk;
     Span lines;
     int64_t place, unplaced; // where the chunk's entries belong, and how many are still to be copied there
-} Slot;
+} ChunkSlot;
 
 typedef struct {
     Text *text;
     const Layout *layout;
     int64_t limit;
     Body *body;
-    Slot *slots;
+    ChunkSlot *slots;
     int64_t slot_count;
 } Scan;
 
 static bool reserve(const Scan *scan, int64_t capacity) {
-    Error *error = scan->text->reading->error;
+    Error *error = scan->text->reader->error;
     size_t entry_bytes = sizeof(double) + (scan->layout->indices ? 2 * sizeof(int32_t) : 0);
     if (!host_require(error, (size_t)(capacity - scan->body->entries.count) * entry_bytes,
                       "the file's entries"))
@@ -57,7 +57,7 @@ static bool note_lines(const Scan *scan, const Chunk *chunk) {
             continue;
         if (!last || body->run_count == body->run_capacity) {
             int64_t capacity = 2 * body->run_capacity + 16;
-            LineRun *runs = host_resize(scan->text->reading->error, body->runs, capacity, sizeof *runs);
+            LineRun *runs = host_resize(scan->text->reader->error, body->runs, capacity, sizeof *runs);
             if (!runs)
                 return false;
             body->runs = runs;
@@ -70,14 +70,14 @@ static bool note_lines(const Scan *scan, const Chunk *chunk) {
 
 static bool report_fault(const Text *text, const Chunk *chunk) {
     if (chunk->fault.status != STATUS_BAD_INPUT)
-        return fail(text->reading->error, chunk->fault.status, "%s", chunk->fault.message);
+        return fail(text->reader->error, chunk->fault.status, "%s", chunk->fault.message);
     bool cut = text->unterminated && chunk->stop == text->lines_end;
-    return refuse(text->reading, text->line + chunk->lines, "%s%s", chunk->fault.message,
+    return refuse(text->reader, text->line + chunk->lines, "%s%s", chunk->fault.message,
                   cut ? ". The file ends in this line, so it may be truncated" : "");
 }
 
 // Counts the slot's entries into the body. It was parsed up to `limit_used` entries, which may be too many.
-static bool claim_place(const Scan *scan, Slot *slot, int64_t limit_used) {
+static bool claim_place(const Scan *scan, ChunkSlot *slot, int64_t limit_used) {
     Chunk *chunk = &slot->chunk;
     Text *text = scan->text;
     Body *body = scan->body;
@@ -88,7 +88,7 @@ static bool claim_place(const Scan *scan, Slot *slot, int64_t limit_used) {
         return report_fault(text, chunk);
     if (scan->layout->keep_lines && !note_lines(scan, chunk))
         return false;
-    for (int what = 0; what < SIGHTS; what++)
+    for (int what = 0; what < FEATURES; what++)
         if (!body->first_line[what] && chunk->first_line[what])
             body->first_line[what] = text->line + chunk->first_line[what];
     body->overflowed = chunk->entries.count > wanted;
@@ -101,7 +101,7 @@ static bool claim_place(const Scan *scan, Slot *slot, int64_t limit_used) {
     return true;
 }
 
-static void copy_to_place(Slot *slot, const Triplets *to) {
+static void copy_to_place(ChunkSlot *slot, const Triplets *to) {
     const Triplets *from = &slot->chunk.entries;
     size_t count = (size_t)slot->unplaced;
     slot->unplaced = 0;
@@ -130,7 +130,7 @@ static Span lines_of_chunk(Span window, int64_t offset, int64_t bytes) {
 static bool add_slots(Scan *scan, int64_t count) {
     if (count <= scan->slot_count)
         return true;
-    Slot *slots = host_resize(scan->text->reading->error, scan->slots, count, sizeof *slots);
+    ChunkSlot *slots = host_resize(scan->text->reader->error, scan->slots, count, sizeof *slots);
     if (!slots)
         return false;
     memset(slots + scan->slot_count, 0, (size_t)(count - scan->slot_count) * sizeof *slots);
@@ -143,9 +143,9 @@ static bool add_slots(Scan *scan, int64_t count) {
 static void refill_slots(const Scan *scan, Span window, int64_t limit) {
     int64_t bytes = scan->text->chunk_bytes;
 #pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(team_size(scan->text->reading->threads, scan->slot_count, 1))
+    num_threads(team_size(scan->text->reader->threads, scan->slot_count, 1))
     for (int64_t k = 0; k < scan->slot_count; k++) {
-        Slot *slot = &scan->slots[k];
+        ChunkSlot *slot = &scan->slots[k];
         copy_to_place(slot, &scan->body->entries);
         slot->lines = k * bytes < span_length(window) ? lines_of_chunk(window, k * bytes, bytes) : (Span){0};
         if (slot->lines.start != slot->lines.end)
@@ -161,22 +161,22 @@ static bool scan_window(Scan *scan) {
         !add_slots(scan, divide_up(span_length(window), scan->text->chunk_bytes)))
         return false;
     refill_slots(scan, window, limit);
-    for (Slot *slot = scan->slots; slot < scan->slots + scan->slot_count && entries->count < scan->limit;
+    for (ChunkSlot *slot = scan->slots; slot < scan->slots + scan->slot_count && entries->count < scan->limit;
          slot++)
         if (slot->lines.start != slot->lines.end && !claim_place(scan, slot, limit))
             return false;
     return true;
 }
 
-static bool check_decimal_marks(const Reading *reading, const int64_t first_line[SIGHTS]) {
-    int64_t comma = first_line[SIGHT_COMMA] ? first_line[SIGHT_COMMA] : first_line[SIGHT_MAYBE_GROUPED];
-    if (comma && first_line[SIGHT_POINT])
-        return refuse(reading, comma,
+static bool check_decimal_marks(const Reader *reader, const int64_t first_line[FEATURES]) {
+    int64_t comma = first_line[SEEN_COMMA] ? first_line[SEEN_COMMA] : first_line[SEEN_MAYBE_GROUPED];
+    if (comma && first_line[SEEN_POINT])
+        return refuse(reader, comma,
                       "a number has a comma, while line %" PRId64 " has a decimal point, so one of them may "
                       "mark thousands; write decimal points and no thousands separators",
-                      first_line[SIGHT_POINT]);
-    if (comma && !first_line[SIGHT_COMMA])
-        return refuse(reading, comma,
+                      first_line[SEEN_POINT]);
+    if (comma && !first_line[SEEN_COMMA])
+        return refuse(reader, comma,
                       "the comma in a number like 1,234 could be a decimal comma or mark thousands; write "
                       "decimal points and no thousands separators");
     return true;
@@ -192,7 +192,7 @@ bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body) {
     for (int64_t k = 0; k < scan.slot_count; k++)
         chunk_free(&scan.slots[k].chunk);
     free(scan.slots);
-    return ok && !text->failed && check_decimal_marks(text->reading, body->first_line) &&
+    return ok && !text->failed && check_decimal_marks(text->reader, body->first_line) &&
            (body->entries.capacity == body->entries.count || reserve(&scan, body->entries.count));
 }
 

@@ -12,9 +12,9 @@ typedef struct {
 
 typedef struct {
     Triplets entries;
-    int64_t first_line[SIGHTS]; // 0: never seen
-    bool overflowed;            // the last line read went on past the limit
-    LineRun *runs;              // where the layout keeps lines
+    int64_t first_line[FEATURES]; // 0: never seen
+    bool overflowed;              // the last line read went on past the limit
+    LineRun *runs;                // where the layout keeps lines
     int64_t run_count, run_capacity;
 } Body;
 

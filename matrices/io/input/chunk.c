@@ -15,14 +15,14 @@
 typedef struct {
     int64_t row, column;
     double value;
-} Entry;
+} Triplet;
 
-static inline void sight(Chunk *chunk, Sight what) {
+static inline void note_seen(Chunk *chunk, Feature what) {
     if (!chunk->first_line[what])
         chunk->first_line[what] = chunk->lines;
 }
 
-static inline void store(Chunk *chunk, const Layout *layout, Entry entry) {
+static inline void store(Chunk *chunk, const Layout *layout, Triplet entry) {
     int64_t k = chunk->entries.count++;
     chunk->entries.value[k] = entry.value;
     if (!layout->indices)
@@ -33,7 +33,7 @@ static inline void store(Chunk *chunk, const Layout *layout, Entry entry) {
         return;
     chunk->entry_line[k] = (int32_t)chunk->lines;
     if (entry.row != entry.column)
-        sight(chunk, entry.row < entry.column ? SIGHT_ABOVE : SIGHT_BELOW);
+        note_seen(chunk, entry.row < entry.column ? SEEN_ABOVE : SEEN_BELOW);
 }
 
 // The general path: any spelling that the formats allow, and every message.
@@ -61,9 +61,9 @@ static bool parse_value(Chunk *chunk, Span field, double *value) {
     if (!parse_finite(field, &number, &chunk->fault))
         return false;
     if (number.mark)
-        sight(chunk, number.mark == '.'     ? SIGHT_POINT
-                     : number.maybe_grouped ? SIGHT_MAYBE_GROUPED
-                                            : SIGHT_COMMA);
+        note_seen(chunk, number.mark == '.'     ? SEEN_POINT
+                         : number.maybe_grouped ? SEEN_MAYBE_GROUPED
+                                                : SEEN_COMMA);
     *value = number.value;
     return true;
 }
@@ -92,7 +92,7 @@ static bool parse_entry(Chunk *chunk, const Layout *layout, Span line) {
         return true;
     if (count != layout->indices + layout->parts)
         return refuse_field_count(chunk, layout, line, count);
-    Entry entry = {.value = 1};
+    Triplet entry = {.value = 1};
     double imaginary = 0;
     const Span *parts = fields + layout->indices;
     if ((layout->indices >= 1 &&
@@ -115,13 +115,13 @@ static bool parse_values(Chunk *chunk, const Layout *layout, Span line) {
     Fields fields = split_fields(line, layout->lone_comma_is_decimal);
     int64_t width = 0;
     for (Span field; next_field(&fields, &field); width++) {
-        Entry entry = {0};
+        Triplet entry = {0};
         if (!parse_value(chunk, field, &entry.value))
             return false;
         store(chunk, layout, entry);
     }
     if (width > 0 && layout->width > 0 && width != layout->width)
-        sight(chunk, SIGHT_ODD_WIDTH);
+        note_seen(chunk, SEEN_ODD_WIDTH);
     return true;
 }
 
@@ -148,7 +148,7 @@ static inline const char *plain_index(const char *at, int base, int64_t size, in
 
 // Returns the line's end.
 static inline const char *plain_line(Chunk *chunk, const Layout *layout, const char *at, const char *end) {
-    Entry entry = {.value = 1};
+    Triplet entry = {.value = 1};
     if (layout->indices && (!(at = plain_index(at, layout->base, layout->rows, &entry.row)) ||
                             !(at = plain_index(at, layout->base, layout->columns, &entry.column))))
         return NULL;
@@ -159,8 +159,8 @@ static inline const char *plain_line(Chunk *chunk, const Layout *layout, const c
     at = skip_blanks(value.end);
     if (!is_line_end(*at) || (layout->skew && entry.row == entry.column))
         return NULL;
-    if (!chunk->first_line[SIGHT_POINT] && span_has(value, '.'))
-        sight(chunk, SIGHT_POINT);
+    if (!chunk->first_line[SEEN_POINT] && span_has(value, '.'))
+        note_seen(chunk, SEEN_POINT);
     store(chunk, layout, entry);
     return at;
 }

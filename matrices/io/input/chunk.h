@@ -21,22 +21,22 @@ typedef struct {
 
 // Things whose meaning depends on the rest of the file.
 typedef enum {
-    SIGHT_POINT,         // a decimal point
-    SIGHT_COMMA,         // a decimal comma
-    SIGHT_MAYBE_GROUPED, // a comma that could also mark thousands
-    SIGHT_ODD_WIDTH,     // a line that doesn't hold `width` values
-    SIGHT_ABOVE,         // an entry above the diagonal
-    SIGHT_BELOW,
-    SIGHTS
-} Sight;
+    SEEN_POINT,         // a decimal point
+    SEEN_COMMA,         // a decimal comma
+    SEEN_MAYBE_GROUPED, // a comma that could also mark thousands
+    SEEN_ODD_WIDTH,     // a line that doesn't hold `width` values
+    SEEN_ABOVE,         // an entry above the diagonal
+    SEEN_BELOW,
+    FEATURES
+} Feature;
 
 typedef struct {
     Triplets entries;
-    int32_t *entry_line;        // where the layout keeps lines
-    int64_t lines;              // read so far, the one at fault included
-    int64_t first_line[SIGHTS]; // counted from 1; 0: never seen
-    const char *stop;           // after the last line read
-    Error fault;                // without a file or a line
+    int32_t *entry_line;          // where the layout keeps lines
+    int64_t lines;                // read so far, the one at fault included
+    int64_t first_line[FEATURES]; // counted from 1; 0: never seen
+    const char *stop;             // after the last line read
+    Error fault;                  // without a file or a line
 } Chunk;
 
 // Reads lines until `text` ends, a line is at fault, or there are `limit` entries. A line of plain values may

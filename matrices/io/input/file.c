@@ -28,7 +28,7 @@ static int read_exactly(int descriptor, char *to, int64_t bytes, int64_t offset)
 static int read_in_parallel(const FileSource *file, char *to, int64_t bytes) {
     int64_t offset = lseek(file->descriptor, 0, SEEK_CUR);
     int fault = 0;
-#pragma omp parallel for num_threads(team_size(file->source.reading->threads, bytes, PIECE_BYTES))           \
+#pragma omp parallel for num_threads(team_size(file->source.reader->threads, bytes, PIECE_BYTES))            \
     schedule(dynamic) reduction(max                                                                          \
                                 : fault)
     for (int64_t at = 0; at < bytes; at += PIECE_BYTES)
@@ -38,13 +38,13 @@ static int read_in_parallel(const FileSource *file, char *to, int64_t bytes) {
 }
 
 static bool report_progress(const Source *source, int64_t bytes) {
-    const Reading *reading = source->reading;
-    return !reading->progress || !reading->progress(bytes, source->size, reading->progress_data) ||
-           refuse(reading, 0, "reading was cancelled");
+    const Reader *reader = source->reader;
+    return !reader->progress || !reader->progress(bytes, source->size, reader->progress_data) ||
+           refuse(reader, 0, "reading was cancelled");
 }
 
 static int64_t refuse_read(const Source *source, int fault) {
-    refuse(source->reading, 0, "can't be read: %s",
+    refuse(source->reader, 0, "can't be read: %s",
            fault == ENDED_EARLY ? "it shrank meanwhile; wait until it is complete" : strerror(fault));
     return -1;
 }
@@ -69,16 +69,16 @@ static int64_t produce_from_file(Source *source, char *to, int64_t room) {
     return report_progress(source, source->produced + got) ? got : -1;
 }
 
-bool file_source_open(FileSource *file, const char *path, const Reading *reading) {
+bool file_source_open(FileSource *file, const char *path, const Reader *reader) {
     int descriptor =
         strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    *file = (FileSource){{.produce = produce_from_file, .reading = reading}, descriptor};
+    *file = (FileSource){{.produce = produce_from_file, .reader = reader}, descriptor};
     struct stat facts;
     if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
-        return refuse(reading, 0, "can't be opened: %s", strerror(errno));
+        return refuse(reader, 0, "can't be opened: %s", strerror(errno));
     if (S_ISDIR(facts.st_mode)) {
         close(descriptor);
-        return refuse(reading, 0, "is a folder; name the file in it");
+        return refuse(reader, 0, "is a folder; name the file in it");
     }
     if (S_ISREG(facts.st_mode))
         file->source.size = max64(0, facts.st_size - lseek(file->descriptor, 0, SEEK_CUR));

@@ -8,10 +8,10 @@ static bool check_inflation(Source *source, int64_t bytes) {
     while (file->inner)
         file = file->inner;
     file->inflated += bytes;
-    int64_t allowed = FREE_INFLATED_BYTES + BYTES_A_VECTOR_ROW * source->reading->vector_rows +
+    int64_t allowed = FREE_INFLATED_BYTES + BYTES_A_VECTOR_ROW * source->reader->vector_rows +
                       MAX_INFLATION * file->produced;
     return file->inflated <= allowed ||
-           refuse(source->reading, 0,
+           refuse(source->reader, 0,
                   "the gzip stream expands beyond the limit of %d times its size; if that is real, "
                   "decompress it first",
                   MAX_INFLATION);
@@ -34,17 +34,17 @@ static bool fetch_input(GzipSource *gzip) {
 }
 
 static bool inflate_some(GzipSource *gzip) {
-    const Reading *reading = gzip->source.reading;
+    const Reader *reader = gzip->source.reader;
     int status = inflate(&gzip->stream, Z_NO_FLUSH);
     gzip->between_members = status == Z_STREAM_END;
     if (status == Z_STREAM_END)
         status = inflateReset(&gzip->stream);
     if (status == Z_BUF_ERROR)
-        return refuse(reading, 0, "the gzip stream ends too early: " TRUNCATED_REMEDY);
+        return refuse(reader, 0, "the gzip stream ends too early: " TRUNCATED_REMEDY);
     if (status == Z_MEM_ERROR)
-        return fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
+        return fail(reader->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
     return status == Z_OK ||
-           refuse(reading, 0, "the gzip stream is corrupt (%s); download it again, as binary",
+           refuse(reader, 0, "the gzip stream is corrupt (%s); download it again, as binary",
                   gzip->stream.msg ? gzip->stream.msg : "no reason given");
 }
 
@@ -66,8 +66,8 @@ static int64_t produce_from_gzip(Source *source, char *to, int64_t room) {
     return check_inflation(source, got) ? got : -1;
 }
 
-bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading) {
-    *gzip = (GzipSource){.source = {.produce = produce_from_gzip, .reading = reading, .inner = inner}};
+bool gzip_source_open(GzipSource *gzip, Source *inner, const Reader *reader) {
+    *gzip = (GzipSource){.source = {.produce = produce_from_gzip, .reader = reader, .inner = inner}};
     return inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) == Z_OK ||
-           fail(reading->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
+           fail(reader->error, STATUS_NO_MEMORY, "out of host memory while decompressing");
 }

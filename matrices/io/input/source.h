@@ -2,7 +2,7 @@
 // No source ever seeks back, so pipes work like files.
 #pragma once
 
-#include "matrices/io/input/reading.h"
+#include "matrices/io/input/reader.h"
 #include "matrices/io/text/span.h"
 
 #include <zlib.h>
@@ -13,7 +13,7 @@ enum { PEEK_BYTES = 1024 };
 typedef struct Source {
     // Gives some bytes, 0 at the end, or -1 after recording an error.
     int64_t (*produce)(struct Source *self, char *to, int64_t room);
-    const Reading *reading;
+    const Reader *reader;
     struct Source *inner; // NULL for the file itself
     int64_t size;         // 0 where unknown
     int64_t produced;
@@ -38,7 +38,7 @@ typedef struct {
 } FileSource;
 
 // "-" is standard input. If it opened, close() the descriptor afterwards.
-bool file_source_open(FileSource *file, const char *path, const Reading *reading);
+bool file_source_open(FileSource *file, const char *path, const Reader *reader);
 
 typedef struct {
     Source source;
@@ -48,7 +48,7 @@ typedef struct {
 } GzipSource;
 
 // If it opened, inflateEnd() the stream afterwards.
-bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading);
+bool gzip_source_open(GzipSource *gzip, Source *inner, const Reader *reader);
 
 static inline uint64_t unsigned_at(const void *at, int bytes, bool big_endian) {
     uint64_t bits = 0;
@@ -71,4 +71,4 @@ typedef struct {
     Encoding encoding;
 } WideSource;
 
-void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reading *reading);
+void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reader *reader);

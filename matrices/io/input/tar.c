@@ -9,7 +9,7 @@ enum { BLOCK = 512, EXTENSION_ROOM = 1 << 13 };
 typedef struct {
     char name[100], mode[8], owner[8], group[8], size[12], time[12], checksum[8];
     char type, link[100], magic[6], version[2], names_and_device[80], prefix[155], padding[12];
-} Header;
+} TarHeader;
 
 // Octal, or base 256 after a first byte of 0x80. Negative if it is neither.
 static int64_t number_in(const char *field, int length) {
@@ -28,38 +28,39 @@ static int64_t number_in(const char *field, int length) {
     return number;
 }
 
-static bool is_sound(const Header *header) {
+static bool is_valid_header(const TarHeader *header) {
     int64_t sum = 0;
     for (size_t k = 0; k < BLOCK; k++)
-        sum += k - offsetof(Header, checksum) < sizeof header->checksum ? ' '
-                                                                        : ((const unsigned char *)header)[k];
+        sum += k - offsetof(TarHeader, checksum) < sizeof header->checksum
+                   ? ' '
+                   : ((const unsigned char *)header)[k];
     return sum == number_in(header->checksum, sizeof header->checksum) &&
            number_in(header->size, sizeof header->size) >= 0;
 }
 
 // A damaged header is still recognised by its magic, and an old one without magic by its checksum.
 bool is_tar(Span start) {
-    const Header *header = (const Header *)start.start;
-    if (span_length(start) < (int64_t)offsetof(Header, version) || !span_has(start, '\0'))
+    const TarHeader *header = (const TarHeader *)start.start;
+    if (span_length(start) < (int64_t)offsetof(TarHeader, version) || !span_has(start, '\0'))
         return false;
-    return memcmp(start.start + offsetof(Header, magic), "ustar", 5) == 0 ||
-           (span_length(start) >= BLOCK && is_sound(header));
+    return memcmp(start.start + offsetof(TarHeader, magic), "ustar", 5) == 0 ||
+           (span_length(start) >= BLOCK && is_valid_header(header));
 }
 
-static bool check_whole(const Reading *reading, int64_t got, int64_t wanted) {
+static bool check_whole(const Reader *reader, int64_t got, int64_t wanted) {
     return got == wanted ||
-           (got >= 0 && refuse(reading, 0, "the tar archive ends too early: " TRUNCATED_REMEDY));
+           (got >= 0 && refuse(reader, 0, "the tar archive ends too early: " TRUNCATED_REMEDY));
 }
 
 static int64_t produce_from_member(Source *source, char *to, int64_t room) {
     int64_t wanted = min64(room, source->size - source->produced);
-    return check_whole(source->reading, source_read(source->inner, to, wanted), wanted) ? wanted : -1;
+    return check_whole(source->reader, source_read(source->inner, to, wanted), wanted) ? wanted : -1;
 }
 
 // Passes the rest of a member of `size` bytes, and its padding.
-static bool finish_member(Source *archive, const Reading *reading, int64_t size, int64_t taken) {
+static bool finish_member(Source *archive, const Reader *reader, int64_t size, int64_t taken) {
     int64_t rest = divide_up(size, BLOCK) * BLOCK - taken;
-    return check_whole(reading, source_skip(archive, rest), rest);
+    return check_whole(reader, source_skip(archive, rest), rest);
 }
 
 static void set_name(TarMember *member, Span name) {
@@ -81,34 +82,35 @@ static void apply_records(Span records, TarMember *member, int64_t *size) {
 }
 
 // A header of type L or x describes the member after it.
-static bool read_extension(Source *archive, const Reading *reading, const Header *header, TarMember *member,
+static bool read_extension(Source *archive, const Reader *reader, const TarHeader *header, TarMember *member,
                            int64_t *size) {
     char text[EXTENSION_ROOM];
     int64_t length = number_in(header->size, sizeof header->size), kept = min64(length, sizeof text);
-    if (!check_whole(reading, source_read(archive, text, kept), kept))
+    if (!check_whole(reader, source_read(archive, text, kept), kept))
         return false;
     if (header->type == 'L')
         set_name(member, (Span){text, text + kept});
     else
         apply_records((Span){text, text + kept}, member, size);
-    return finish_member(archive, reading, length, kept);
+    return finish_member(archive, reader, length, kept);
 }
 
-static bool read_header(Source *archive, const Reading *reading, Header *header) {
-    static const Header END;
-    if (!check_whole(reading, source_read(archive, header, BLOCK), BLOCK) || memcmp(header, &END, BLOCK) == 0)
+static bool read_header(Source *archive, const Reader *reader, TarHeader *header) {
+    static const TarHeader END;
+    if (!check_whole(reader, source_read(archive, header, BLOCK), BLOCK) || memcmp(header, &END, BLOCK) == 0)
         return false;
-    return is_sound(header) || refuse(reading, 0, "the tar archive is corrupt; download it again, as binary");
+    return is_valid_header(header) ||
+           refuse(reader, 0, "the tar archive is corrupt; download it again, as binary");
 }
 
-bool tar_next(Source *archive, const Reading *reading, TarMember *member) {
-    if (!finish_member(archive, reading, member->source.size, member->source.produced))
+bool tar_next(Source *archive, const Reader *reader, TarMember *member) {
+    if (!finish_member(archive, reader, member->source.size, member->source.produced))
         return false;
     int64_t size = -1;
     member->name[0] = '\0';
-    for (Header header; read_header(archive, reading, &header);) {
+    for (TarHeader header; read_header(archive, reader, &header);) {
         if (header.type == 'L' || header.type == 'x') {
-            if (!read_extension(archive, reading, &header, member, &size))
+            if (!read_extension(archive, reader, &header, member, &size))
                 return false;
             continue;
         }
@@ -119,10 +121,10 @@ bool tar_next(Source *archive, const Reading *reading, TarMember *member) {
                 (void)snprintf(member->name, sizeof member->name, "%.155s%s%.100s",
                                prefixed ? header.prefix : "", prefixed ? "/" : "", header.name);
             member->source =
-                (Source){.produce = produce_from_member, .reading = reading, .inner = archive, .size = size};
+                (Source){.produce = produce_from_member, .reader = reader, .inner = archive, .size = size};
             return true;
         }
-        if (!finish_member(archive, reading, size, 0))
+        if (!finish_member(archive, reader, size, 0))
             return false;
         size = -1;
         member->name[0] = '\0';

@@ -14,5 +14,5 @@ typedef struct {
 bool is_tar(Span start);
 
 // Skips the rest of `member`, which starts zeroed, and moves it to the next. Returns false at the end and on
-// failure, which it records in `reading`.
-bool tar_next(Source *archive, const Reading *reading, TarMember *member);
+// failure, which it records in `reader`.
+bool tar_next(Source *archive, const Reader *reader, TarMember *member);

@@ -9,10 +9,10 @@
 // The window starts small, for small files, and grows to many chunks a thread.
 enum { CHUNK_BYTES = 1 << 18, CHUNKS_A_THREAD = 32, FIRST_WINDOW_BYTES = 1 << 16, GROWTH = 8 };
 
-Text text_open(Source *source, const Reading *reading) {
+Text text_open(Source *source, const Reader *reader) {
     return (Text){.source = source,
-                  .reading = reading,
-                  .chunk_bytes = reading->chunk_bytes > 0 ? reading->chunk_bytes : CHUNK_BYTES};
+                  .reader = reader,
+                  .chunk_bytes = reader->chunk_bytes > 0 ? reader->chunk_bytes : CHUNK_BYTES};
 }
 
 void text_close(Text *text) {
@@ -20,11 +20,11 @@ void text_close(Text *text) {
 }
 
 static int64_t longest_line(const Text *text) {
-    return MAX_LINE_BYTES + BYTES_A_VECTOR_ROW * text->reading->vector_rows;
+    return MAX_LINE_BYTES + BYTES_A_VECTOR_ROW * text->reader->vector_rows;
 }
 
 static int64_t next_capacity(const Text *text, int64_t kept) {
-    int64_t threads = team_size(text->reading->threads, INT32_MAX, 1);
+    int64_t threads = team_size(text->reader->threads, INT32_MAX, 1);
     int64_t ideal = min64(threads * CHUNKS_A_THREAD * text->chunk_bytes, MAX_LINE_BYTES);
     int64_t grown = min64(text->buffer ? GROWTH * text->capacity : FIRST_WINDOW_BYTES, ideal);
     return min64(max64(max64(grown, text->capacity), 2 * kept), longest_line(text));
@@ -43,13 +43,13 @@ static bool slide(Text *text, int64_t least_capacity) {
     int64_t kept = text->buffer ? text->filled_end - text->at : 0;
     int64_t capacity = max64(next_capacity(text, kept), least_capacity);
     if (kept == capacity)
-        return refuse(text->reading, text->line + 1,
+        return refuse(text->reader, text->line + 1,
                       "the line exceeds the limit of %" PRId64 " MiB; write one entry a line",
                       longest_line(text) >> 20);
     if (kept > 0)
         memmove(text->buffer, text->at, (size_t)kept);
     if (capacity > text->capacity) {
-        char *grown = host_resize(text->reading->error, text->buffer, capacity + 1, 1);
+        char *grown = host_resize(text->reader->error, text->buffer, capacity + 1, 1);
         if (!grown)
             return false;
         text->buffer = grown;
@@ -74,7 +74,7 @@ static bool slide(Text *text, int64_t least_capacity) {
 
 bool text_fill(Text *text) {
     if (text->bytes_without_data > MAX_BYTES_WITHOUT_DATA && !text->failed)
-        text->failed = !refuse(text->reading, text->line,
+        text->failed = !refuse(text->reader, text->line,
                                "comments and blank lines exceed the limit of %d MiB in a row; remove them",
                                MAX_BYTES_WITHOUT_DATA >> 20);
     while (!text->failed && !text->ended && text->at == text->lines_end)

@@ -5,7 +5,7 @@
 
 typedef struct {
     Source *source;
-    const Reading *reading;
+    const Reader *reader;
     int64_t chunk_bytes;
     char *buffer;
     int64_t capacity;
@@ -18,7 +18,7 @@ typedef struct {
     bool unterminated; // the file's last line had no line end
 } Text;
 
-Text text_open(Source *source, const Reading *reading);
+Text text_open(Source *source, const Reader *reader);
 void text_close(Text *text);
 
 // Makes at least one line available. This and the next two return false at the end, and on failure, which

@@ -37,7 +37,7 @@ static int64_t produce_from_wide(Source *source, char *to, int64_t room) {
     if (got < 0)
         return -1;
     if (got % encoding.width != 0) {
-        refuse(source->reading, 0, "the UTF-%d text ends inside a character: " TRUNCATED_REMEDY,
+        refuse(source->reader, 0, "the UTF-%d text ends inside a character: " TRUNCATED_REMEDY,
                8 * encoding.width);
         return -1;
     }
@@ -48,6 +48,6 @@ static int64_t produce_from_wide(Source *source, char *to, int64_t room) {
     return got / encoding.width;
 }
 
-void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reading *reading) {
-    *wide = (WideSource){{.produce = produce_from_wide, .reading = reading, .inner = inner}, encoding};
+void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reader *reader) {
+    *wide = (WideSource){{.produce = produce_from_wide, .reader = reader, .inner = inner}, encoding};
 }

@@ -14,7 +14,7 @@ enum { BLOCK_ITEMS = 1 << 14, ROUND_BLOCKS = 16, GZIP_FRAME_BYTES = 32 };
 typedef struct {
     const Document *document;
     size_t text_room, packed_room; // for each block; the second is 0 without gzip
-} Plan;
+} BlockPlan;
 
 static bool start_gzip(z_stream *stream, int level) {
     enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
@@ -35,7 +35,7 @@ static Span compress_block(Span text, char *to, size_t room) {
     return (Span){to, finished ? to + stream.total_out : to};
 }
 
-static Span make_block(const Plan *plan, int64_t block, char *buffer) {
+static Span make_block(const BlockPlan *plan, int64_t block, char *buffer) {
     const Document *document = plan->document;
     size_t header_bytes = block == 0 ? document->header_bytes : 0;
     memcpy(buffer, document->header, header_bytes);
@@ -44,7 +44,7 @@ static Span make_block(const Plan *plan, int64_t block, char *buffer) {
     return plan->packed_room ? compress_block(text, buffer + plan->text_room, plan->packed_room) : text;
 }
 
-static bool write_round(const Plan *plan, const Span *blocks, int64_t count, Destination *destination) {
+static bool write_round(const BlockPlan *plan, const Span *blocks, int64_t count, Destination *destination) {
     for (int64_t k = 0; k < count; k++) {
         if (plan->packed_room && blocks[k].start == blocks[k].end)
             return fail(destination->error, STATUS_NO_MEMORY, "out of host memory while compressing");
@@ -55,7 +55,7 @@ static bool write_round(const Plan *plan, const Span *blocks, int64_t count, Des
 }
 
 // Two sets of buffers take turns: one thread writes a round of blocks while the others make the next.
-static bool write_blocks(const Plan *plan, int64_t blocks, int threads, char *buffers,
+static bool write_blocks(const BlockPlan *plan, int64_t blocks, int threads, char *buffers,
                          Destination *destination) {
     Span made[2][ROUND_BLOCKS];
     bool ok = true;
@@ -76,9 +76,9 @@ static bool write_blocks(const Plan *plan, int64_t blocks, int threads, char *bu
 }
 
 bool write_document(const char *path, const Document *document, int threads, Error *error) {
-    Plan plan = {document,
-                 document->header_bytes + (size_t)min64(document->items, BLOCK_ITEMS) * document->item_room,
-                 0};
+    BlockPlan plan = {
+        document, document->header_bytes + (size_t)min64(document->items, BLOCK_ITEMS) * document->item_room,
+        0};
     if (span_ends_with(span_of(path), ".gz"))
         plan.packed_room = compressBound(plan.text_room) + GZIP_FRAME_BYTES;
     int64_t blocks = max64(1, divide_up(document->items, BLOCK_ITEMS));

@@ -69,12 +69,12 @@ TEST(generated_stencils) {
 }
 
 TEST(generators_refuse_bad_names) {
-    static const Sample NAMES[] = {{"poison2d:3", "the kinds are poisson2d"},
-                                   {"box3d", "gen:KIND:SIZE"},
-                                   {"box3d:0", "from 1 to 1290"},
-                                   {"box3d:1291", "from 1 to 1290"},
-                                   {"box3d:3x", "whole number"},
-                                   {"powerlaw:100", "from 1 to 30"}};
+    static const FileSample NAMES[] = {{"poison2d:3", "the kinds are poisson2d"},
+                                       {"box3d", "gen:KIND:SIZE"},
+                                       {"box3d:0", "from 1 to 1290"},
+                                       {"box3d:1291", "from 1 to 1290"},
+                                       {"box3d:3x", "whole number"},
+                                       {"powerlaw:100", "from 1 to 30"}};
     for (size_t k = 0; k < sizeof NAMES / sizeof *NAMES; k++) {
         Error error = {0};
         Csr a;

@@ -4,7 +4,7 @@
 
 enum { SIZE = 300, COUNT = 200000 };
 
-typedef enum { BY_ROW, BY_COLUMN, SHUFFLED, ONE_ROW, ORDERS } Order;
+typedef enum { BY_ROW, BY_COLUMN, SHUFFLED, ONE_ROW, ORDERS } TripletOrder;
 
 // Every third row and column stays empty, as do the first and the last.
 static int32_t spread(int64_t position, int64_t positions) {
@@ -13,7 +13,7 @@ static int32_t spread(int64_t position, int64_t positions) {
 }
 
 // Also adds the entries up in `sums`, in the same order, so that even the rounding must match.
-static Triplets random_triplets(Order order, Mirror mirror, double *sums) {
+static Triplets random_triplets(TripletOrder order, Mirror mirror, double *sums) {
     uint64_t state = order;
     Error error = {0};
     Triplets entries = {.count = COUNT};
@@ -32,7 +32,7 @@ static Triplets random_triplets(Order order, Mirror mirror, double *sums) {
     return entries;
 }
 
-static void check_assembly(Order order, Mirror mirror, int threads) {
+static void check_assembly(TripletOrder order, Mirror mirror, int threads) {
     Error error = {0};
     Dense sums = {SIZE, SIZE, calloc((size_t)SIZE * SIZE, sizeof(double))};
     CHECK(sums.values);
@@ -47,7 +47,7 @@ static void check_assembly(Order order, Mirror mirror, int threads) {
 }
 
 TEST(triplets_sum_in_the_given_order_on_any_threads) {
-    for (Order order = 0; order < ORDERS; order++)
+    for (TripletOrder order = 0; order < ORDERS; order++)
         for (Mirror mirror = MIRROR_SKEW; mirror <= MIRROR_SYMMETRIC; mirror++)
             for (int threads = 1; threads <= 3; threads += 2)
                 check_assembly(order, mirror, threads);

@@ -95,9 +95,9 @@ void expect_values(Bytes file, Expected expected) {
         Error error = {0};
         Warnings warnings = {0};
         Content content;
-        Reading reading = {
+        Reader reader = {
             "sample", 1, expected.vector_rows, CHUNK_SIZES[k], .error = &error, .warnings = &warnings};
-        CHECK_THAT(read_from_memory(file.data, (int64_t)file.size, &reading, &content), "%s, in:\n%.400s",
+        CHECK_THAT(read_from_memory(file.data, (int64_t)file.size, &reader, &content), "%s, in:\n%.400s",
                    error.message, file.data);
         check_content(file.data, &content, &expected);
         CHECK_THAT(expected.warning ? strstr(warnings.text[0], expected.warning) != NULL
@@ -112,8 +112,8 @@ void expect_refusal(Bytes file, int64_t vector_rows, const char *message) {
     for (size_t k = 0; k < sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES; k++) {
         Error error = {0};
         Content content;
-        Reading reading = {"sample", 1, vector_rows, CHUNK_SIZES[k], .error = &error};
-        bool accepted = read_from_memory(file.data, (int64_t)file.size, &reading, &content);
+        Reader reader = {"sample", 1, vector_rows, CHUNK_SIZES[k], .error = &error};
+        bool accepted = read_from_memory(file.data, (int64_t)file.size, &reader, &content);
         CHECK_THAT(!accepted && error.status == STATUS_BAD_INPUT &&
                        strncmp(error.message, "sample", 6) == 0 && strstr(error.message, message),
                    "expected '%s', got '%s' for:\n%.400s", message, error.message, file.data);
@@ -121,14 +121,14 @@ void expect_refusal(Bytes file, int64_t vector_rows, const char *message) {
     free(file.data);
 }
 
-void expect_all_values(const Sample *samples, Expected expected) {
+void expect_all_values(const FileSample *samples, Expected expected) {
     for (; samples->text; samples++) {
         expected.warning = samples->message;
         expect_values(bytes_of(samples->text), expected);
     }
 }
 
-void expect_all_refused(const Sample *samples, int64_t vector_rows) {
+void expect_all_refused(const FileSample *samples, int64_t vector_rows) {
     for (; samples->text; samples++)
         expect_refusal(bytes_of(samples->text), vector_rows, samples->message);
 }

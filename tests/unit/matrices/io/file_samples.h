@@ -32,11 +32,11 @@ void expect_refusal(Bytes file, int64_t vector_rows, const char *message);
 typedef struct {
     const char *text;
     const char *message; // a refusal or a warning
-} Sample;
+} FileSample;
 
 // Each list ends with a NULL text.
-void expect_all_values(const Sample *samples, Expected expected);
-void expect_all_refused(const Sample *samples, int64_t vector_rows);
+void expect_all_values(const FileSample *samples, Expected expected);
+void expect_all_refused(const FileSample *samples, int64_t vector_rows);
 
 bool same_bits(const double *a, const double *b, int64_t count);
 bool same_csr(const Csr *a, const Csr *b);

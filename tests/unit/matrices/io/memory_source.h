@@ -15,8 +15,7 @@ static inline int64_t produce_from_memory(Source *source, char *to, int64_t room
     return got;
 }
 
-static inline bool read_from_memory(const void *bytes, int64_t size, const Reading *reading,
-                                    Content *content) {
-    MemorySource memory = {{.produce = produce_from_memory, .reading = reading, .size = size}, bytes};
-    return read_source(&memory.source, reading, content);
+static inline bool read_from_memory(const void *bytes, int64_t size, const Reader *reader, Content *content) {
+    MemorySource memory = {{.produce = produce_from_memory, .reader = reader, .size = size}, bytes};
+    return read_source(&memory.source, reader, content);
 }

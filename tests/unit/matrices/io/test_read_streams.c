@@ -45,13 +45,13 @@ TEST(read_is_the_same_wherever_chunks_are_cut) {
     Bytes good = untidy_file(&a, INT64_MAX, &bad_line), bad = untidy_file(&a, 777, &bad_line), where = {0};
     add_text(&where, "f: line %" PRId64 ": 'x", bad_line);
     for (size_t k = 0; k < sizeof CHUNKS / sizeof *CHUNKS; k++) {
-        Reading reading = {"f", CHUNKS[k] > 50 ? 3 : 1, 0, CHUNKS[k], .error = &error};
+        Reader reader = {"f", CHUNKS[k] > 50 ? 3 : 1, 0, CHUNKS[k], .error = &error};
         Content content;
         error = (Error){0};
-        CHECK_THAT(read_from_memory(good.data, (int64_t)good.size, &reading, &content), "%s", error.message);
+        CHECK_THAT(read_from_memory(good.data, (int64_t)good.size, &reader, &content), "%s", error.message);
         CHECK(same_csr(&content.sparse, &a));
         content_free(&content);
-        CHECK(!read_from_memory(bad.data, (int64_t)bad.size, &reading, &content));
+        CHECK(!read_from_memory(bad.data, (int64_t)bad.size, &reader, &content));
         CHECK_THAT(strstr(error.message, where.data), "%s, not %s", error.message, where.data);
     }
     free(good.data), free(bad.data), free(where.data);
@@ -80,9 +80,9 @@ static void *feed_pipe(void *data) {
     return NULL;
 }
 
-static void expect_matrix_at(const char *path, const Reading *reading, const Csr *a) {
+static void expect_matrix_at(const char *path, const Reader *reader, const Csr *a) {
     Content content;
-    CHECK_THAT(read_path(path, reading, &content), "%s", reading->error->message);
+    CHECK_THAT(read_path(path, reader, &content), "%s", reader->error->message);
     CHECK(same_csr(&content.sparse, a));
     content_free(&content);
 }
@@ -94,8 +94,8 @@ TEST(read_large_files_from_disk_and_pipe) {
     const char *path = test_path("large.mtx");
     CHECK(generate_named_matrix("box3d:24", 2, &a, &error) && write_matrix(path, &a, 3, &error));
     Progress progress = {.cancel_at = INT64_MAX};
-    Reading reading = {.threads = 3, .progress = note_progress, .progress_data = &progress, .error = &error};
-    expect_matrix_at(path, &reading, &a);
+    Reader reader = {.threads = 3, .progress = note_progress, .progress_data = &progress, .error = &error};
+    expect_matrix_at(path, &reader, &a);
     CHECK(progress.total > 1 << 23 && progress.bytes == progress.total);
 
     int ends[2];
@@ -104,21 +104,21 @@ TEST(read_large_files_from_disk_and_pipe) {
     CHECK(pipe(ends) == 0 && pthread_create(&feeder, NULL, feed_pipe, ends) == 0);
     (void)snprintf(name, sizeof name, "/dev/fd/%d", ends[0]);
     progress = (Progress){.cancel_at = INT64_MAX};
-    expect_matrix_at(name, &reading, &a);
+    expect_matrix_at(name, &reader, &a);
     CHECK(pthread_join(feeder, NULL) == 0 && close(ends[0]) == 0 && progress.total == 0);
 
     Content content;
     progress = (Progress){.cancel_at = 100000};
-    CHECK(!read_path(path, &reading, &content) && strstr(error.message, "cancelled"));
+    CHECK(!read_path(path, &reader, &content) && strstr(error.message, "cancelled"));
     csr_free(&a);
 }
 
 TEST(read_names_paths_that_are_not_files) {
     Error missing = {0}, folder = {0};
     Content content;
-    CHECK(!read_path(test_path("absent.mtx"), &(Reading){.error = &missing}, &content));
+    CHECK(!read_path(test_path("absent.mtx"), &(Reader){.error = &missing}, &content));
     CHECK(missing.status == STATUS_BAD_INPUT && strstr(missing.message, "absent.mtx: can't be opened"));
-    CHECK(!read_path(test_path("."), &(Reading){.error = &folder}, &content) &&
+    CHECK(!read_path(test_path("."), &(Reader){.error = &folder}, &content) &&
           strstr(folder.message, "is a folder"));
 }
 
@@ -140,8 +140,8 @@ static int64_t produce_for_ever(Source *source, char *to, int64_t room) {
 
 static void expect_endless_refused(const char *head, const char *repeated, bool gzip, const char *message) {
     Error error = {0};
-    Reading reading = {"endless", 1, .error = &error};
-    Endless endless = {{.produce = produce_for_ever, .reading = &reading}, bytes_of(head), {0}};
+    Reader reader = {"endless", 1, .error = &error};
+    Endless endless = {{.produce = produce_for_ever, .reader = &reader}, bytes_of(head), {0}};
     while (endless.body.size < 1 << 18)
         add_bytes(&endless.body, repeated, strlen(repeated));
     if (gzip) {
@@ -149,7 +149,7 @@ static void expect_endless_refused(const char *head, const char *repeated, bool 
         endless.body = gzipped(endless.body);
     }
     Content content = {0};
-    CHECK(!read_content(&endless.source, &reading, &content));
+    CHECK(!read_content(&endless.source, &reader, &content));
     CHECK_THAT(error.status == STATUS_BAD_INPUT && strstr(error.message, message), "%s", error.message);
     content_free(&content);
     free(endless.head.data), free(endless.body.data);

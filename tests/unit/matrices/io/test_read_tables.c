@@ -6,7 +6,7 @@
 static const double TWO_COLUMNS[] = {1, 2, 3, 4, 5, 6};
 
 TEST(read_headerless_matrices) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {GENERAL_ENTRIES, NULL},
         {"3 3 0\n" GENERAL_ENTRIES, NULL},
         {"# name: A\n 1.0e+00 1.0e+00 4.5e+00\n1,3,-1\n2 2 12.5\n3 1 0.25\n3 3 7\n", NULL},
@@ -25,7 +25,7 @@ TEST(read_headerless_matrices) {
 }
 
 TEST(read_refuses_unclear_headerless_matrices) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {"3 3 9\n" GENERAL_ENTRIES,
          "line 1: this looks like a size line that declares 9 entries, but 5 follow"},
         {"0 0 1\n1 1 2\n", "line 1: the row index is 0"},
@@ -49,7 +49,7 @@ TEST(read_refuses_unclear_headerless_matrices) {
 }
 
 TEST(read_text_vectors) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {VECTOR_VALUES, NULL},
         {"1.5 -2 30\n", NULL},
         {"1.5,-2,30\r\n", NULL},
@@ -73,7 +73,7 @@ TEST(read_text_vectors) {
 }
 
 TEST(read_text_with_several_columns) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {"1 2\n3 4\n5 6\n", NULL},
         {"1,2\n3,4\n5,6.0\n", NULL},
         {"a,b\n1,2\n3,4\n5,6\n", NULL},
@@ -86,7 +86,7 @@ TEST(read_text_with_several_columns) {
 }
 
 TEST(read_refuses_unclear_text_vectors) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {"1,5\n2,5\n3,5\n", "line 1: '1,5' could be one number with a decimal comma, or two columns"},
         {"1\n2\n", "the vector has 2 values, but the matrix has 3 rows"},
         {"1 2\n3\n5 6\n", "line 2: this line doesn't have the 2 values"},

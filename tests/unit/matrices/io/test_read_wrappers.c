@@ -138,7 +138,7 @@ TEST(read_refuses_every_truncated_wrapper) {
 }
 
 TEST(read_names_foreign_files) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {"", "the file is empty"},
         {"\n <!DOCTYPE html>\n<html>", "web page"},
         {"\xef\xbb\xbf<?xml version='1.0'?>", "web page"},

@@ -27,7 +27,7 @@ static void expect_round_trip(const char *name, const double *values, int32_t ro
     Error error = {0};
     Content content;
     CHECK_THAT(write_vectors(path, values, rows, columns, 2, &error) &&
-                   read_path(path, &(Reading){.threads = 2, .vector_rows = rows, .error = &error}, &content),
+                   read_path(path, &(Reader){.threads = 2, .vector_rows = rows, .error = &error}, &content),
                "%s", error.message);
     CHECK_THAT(content.dense.columns == columns &&
                    same_bits(content.dense.values, values, (int64_t)rows * columns),

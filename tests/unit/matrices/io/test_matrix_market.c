@@ -7,8 +7,8 @@
 #define SKEW BANNER("coordinate real skew-symmetric")
 #define ARRAY BANNER("array real general")
 
-TEST(read_market_headers_as_they_are_written) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_headers_as_they_are_written) {
+    static const FileSample SAMPLES[] = {
         {SYMMETRIC_FILE, NULL},
         {"%%MATRIXMARKET MATRIX COORDINATE REAL SYMMETRIC\n3 3 5\n" LOWER_ENTRIES, NULL},
         {"%matrixmarket matrix coordinate double hermitian\n3 3 5\n" LOWER_ENTRIES, NULL},
@@ -27,8 +27,8 @@ TEST(read_market_headers_as_they_are_written) {
     expect_all_values(SAMPLES, SYMMETRIC_SAMPLE);
 }
 
-TEST(read_market_entries_as_they_are_written) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_entries_as_they_are_written) {
+    static const FileSample SAMPLES[] = {
         {BANNER("coordinate real") "3 3 5\n" GENERAL_ENTRIES "\n% end\n\x1a", NULL},
         {GENERAL "3 3 5\r\n1 1 4.5\r1 3 -1\r\r\n2 2 12.5\n\n% c\r3 1 0.25 # c\r\n3 3 7\r", NULL},
         {GENERAL "3 3 5\n+1 01 0.45D+01\n1 3 -1.\n2 2 +125q-1\n3 1 .25\n3 3 0.07+002\n", NULL},
@@ -48,8 +48,8 @@ TEST(read_market_entries_as_they_are_written) {
     expect_all_values(SAMPLES, GENERAL_SAMPLE);
 }
 
-TEST(read_market_either_or_both_triangles) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_either_or_both_triangles) {
+    static const FileSample SAMPLES[] = {
         {SYMMETRIC "3 3 5\n1 1 4.5\n1 2 -1\n2 2 12.5\n2 3 0.25\n3 3 7\n", NULL},
         {SYMMETRIC "3 3 5\n1 1 4.5\n1 2 -1\n2 2 12.5\n3 2 0.25\n3 3 7\n", NULL},
         {SYMMETRIC "3 3 7\n" LOWER_ENTRIES "1 2 -1\n2 3 0.25\n", "2 matching pairs"},
@@ -60,8 +60,8 @@ TEST(read_market_either_or_both_triangles) {
     expect_all_values(SAMPLES, SYMMETRIC_SAMPLE);
 }
 
-TEST(read_market_skew_pattern_and_empty) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_skew_pattern_and_empty) {
+    static const FileSample SAMPLES[] = {
         {SKEW "3 3 2\n2 1 5\n3 2 -2\n", NULL},
         {SKEW "3 3 3\n1 2 -5\n2 2 0\n2 3 2\n", NULL},
         {SKEW "3 3 3\n1 2 -5\n2 1 5\n2 3 2\n", "both triangles"},
@@ -74,8 +74,8 @@ TEST(read_market_skew_pattern_and_empty) {
     expect_values(bytes_of(GENERAL "1 2 0\n"), (Expected){0, 1, 2, .values = (double[]){0, 0}});
 }
 
-TEST(read_market_refuses_bad_headers) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_refuses_bad_headers) {
+    static const FileSample SAMPLES[] = {
         {GENERAL, "line 1: the file ends before its size line"},
         {BANNER("coordinat real general") "1 1 0\n",
          "line 1: the banner has the unknown or repeated word 'coordinat'"},
@@ -110,8 +110,8 @@ TEST(read_market_refuses_bad_headers) {
     expect_all_refused(SAMPLES, 0);
 }
 
-TEST(read_market_refuses_bad_bodies) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_refuses_bad_bodies) {
+    static const FileSample SAMPLES[] = {
         {GENERAL "3 3 6\n" GENERAL_ENTRIES, "line 7: the file ends after 5 of the 6 entries"},
         {GENERAL "3 3 9\n" GENERAL_ENTRIES, "not rows times columns"},
         {GENERAL "3 3 6\n" GENERAL_ENTRIES "2 1", "may be truncated"},
@@ -133,8 +133,8 @@ TEST(read_market_refuses_bad_bodies) {
     expect_all_refused(SAMPLES, 0);
 }
 
-TEST(read_market_names_the_fault_in_an_entry) {
-    static const Sample LINES[] = {
+TEST(read_matrix_market_names_the_fault_in_an_entry) {
+    static const FileSample LINES[] = {
         {"0 1 2", "the row index is 0, so the file looks 0-based"},
         {"2000001 1 2", "the row index 2000001 is outside the range 1 to 2000000"},
         {"1 -1 2", "the column index -1 is outside"},
@@ -170,7 +170,7 @@ TEST(read_market_names_the_fault_in_an_entry) {
 }
 
 TEST(read_amgx_extensions) {
-    static const Sample SAMPLES[] = {
+    static const FileSample SAMPLES[] = {
         {GENERAL "%%AMGX rhs\n3 3 5\n" GENERAL_ENTRIES VECTOR_VALUES, NULL},
         {GENERAL "%%NVAMG 1 1 sorted rhs solution\n3 3 5\n" GENERAL_ENTRIES "3\n" VECTOR_VALUES
                  "3\n0\n0\n0\n",
@@ -189,8 +189,8 @@ TEST(read_amgx_extensions) {
     expect_refusal(bytes_of(GENERAL "%%AMGX 2 diagonal\n3 3 5\n" GENERAL_ENTRIES), 0, "blocks don't fit");
 }
 
-TEST(read_market_vectors) {
-    static const Sample SAMPLES[] = {
+TEST(read_matrix_market_vectors) {
+    static const FileSample SAMPLES[] = {
         {VECTOR_FILE, NULL},
         {ARRAY "1 3\n1.5 -2 30\n", NULL},
         {ARRAY "3\n1,5\n-2\n30\n", NULL},
@@ -202,7 +202,7 @@ TEST(read_market_vectors) {
         {GENERAL "1 3 3\n1 1 1.5\n1 2 -2\n1 3 30\n", NULL},
         {0},
     };
-    static const Sample REFUSED[] = {
+    static const FileSample REFUSED[] = {
         {ARRAY "2 1\n1\n2\n", "line 2: the vector has 2 values, but the matrix has 3 rows"},
         {ARRAY "2 3\n" VECTOR_VALUES VECTOR_VALUES, "save the transpose"},
         {GENERAL_FILE, "give the matrix first"},

@@ -1,4 +1,4 @@
-#include "matrices/io/input/reading.h"
+#include "matrices/io/input/reader.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,11 +6,11 @@
 
 enum { NAME_SHOWN = 200, MESSAGE_ROOM = 1024 };
 
-bool report_at(const Reading *reading, bool refusal, int64_t line, const char *format, ...) {
+bool report_at(const Reader *reader, bool refusal, int64_t line, const char *format, ...) {
     char message[MESSAGE_ROOM];
     // A long name loses its start, so that the cause always fits.
-    size_t length = strlen(reading->name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
-    int used = snprintf(message, MESSAGE_ROOM, "%s%s: ", cut ? "..." : "", reading->name + cut);
+    size_t length = strlen(reader->name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
+    int used = snprintf(message, MESSAGE_ROOM, "%s%s: ", cut ? "..." : "", reader->name + cut);
     if (line > 0)
         used += snprintf(message + used, (size_t)(MESSAGE_ROOM - used), "line %" PRId64 ": ", line);
     va_list values;
@@ -18,24 +18,23 @@ bool report_at(const Reading *reading, bool refusal, int64_t line, const char *f
     (void)vsnprintf(message + used, (size_t)(MESSAGE_ROOM - used), format, values);
     va_end(values);
     if (refusal)
-        return fail(reading->error, STATUS_BAD_INPUT, "%s", message);
-    add_warning(reading->warnings, "%s", message);
+        return fail(reader->error, STATUS_BAD_INPUT, "%s", message);
+    add_warning(reader->warnings, "%s", message);
     return true;
 }
 
-bool check_declared_size(const Reading *reading, int64_t line, int64_t rows, int64_t columns,
-                         int64_t entries) {
+bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64_t columns, int64_t entries) {
     if (rows < 0 || columns < 0 || entries < 0)
-        return refuse(reading, line, "a size is negative; the program that wrote it may have overflowed");
+        return refuse(reader, line, "a size is negative; the program that wrote it may have overflowed");
     if (rows == 0 || columns == 0)
-        return refuse(reading, line, "the size is %" PRId64 " x %" PRId64 ", which is empty; export it again",
+        return refuse(reader, line, "the size is %" PRId64 " x %" PRId64 ", which is empty; export it again",
                       rows, columns);
     if (rows > MAX_DIMENSION || columns > MAX_DIMENSION)
-        return refuse(reading, line,
+        return refuse(reader, line,
                       "the size exceeds the limit of %" PRId64 " rows or columns; check the header",
                       MAX_DIMENSION);
     if (entries > MAX_ENTRIES)
-        return refuse(reading, line,
+        return refuse(reader, line,
                       "the declared count exceeds the limit of %" PRId64 " entries; check the header",
                       MAX_ENTRIES);
     return true;

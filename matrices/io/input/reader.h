@@ -30,17 +30,16 @@ typedef struct {
     void *progress_data;
     Error *error;
     Warnings *warnings; // may be NULL
-} Reading;
+} Reader;
 
 // Each puts the file's name, and the line unless that is 0, before the message. refuse() returns false.
-#define refuse(reading, line, ...) report_at(reading, true, line, __VA_ARGS__)
-#define warn_about(reading, line, ...) report_at(reading, false, line, __VA_ARGS__)
-bool report_at(const Reading *reading, bool refusal, int64_t line, const char *format, ...)
+#define refuse(reader, line, ...) report_at(reader, true, line, __VA_ARGS__)
+#define warn_about(reader, line, ...) report_at(reader, false, line, __VA_ARGS__)
+bool report_at(const Reader *reader, bool refusal, int64_t line, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 // Refuses a declared size that is not positive or is beyond the limits.
-bool check_declared_size(const Reading *reading, int64_t line, int64_t rows, int64_t columns,
-                         int64_t entries);
+bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64_t columns, int64_t entries);
 
 #define COMPLEX_REMEDY "complex values are not supported yet; solve the equivalent real system"
 #define TRUNCATED_REMEDY "it looks truncated; download or write it again"

@@ -9,8 +9,8 @@
 static const struct {
     const char *magic;
     size_t length;
-    const char *verdict;
-} FOREIGN[] = {
+    const char *description;
+} UNSUPPORTED[] = {
     {MAGIC("version https://git-lfs"), "a Git LFS pointer, not the data; run 'git lfs pull'"},
     {MAGIC("/annex/objects/"), "a git-annex pointer, not the data; run 'git annex get'"},
     {MAGIC("BZh"), "compressed with bzip2" UNPACK("bzcat")},
@@ -32,19 +32,19 @@ static const struct {
     {MAGIC("{\\rtf"), "a rich-text document; save it as plain text"},
 };
 
-bool check_not_foreign(const Reading *reading, Span start) {
+bool check_supported(const Reader *reader, Span start) {
     if (start.start == start.end)
-        return refuse(reading, 0, "the file is empty; download or write it again");
-    for (size_t k = 0; k < sizeof FOREIGN / sizeof *FOREIGN; k++)
-        if ((size_t)span_length(start) >= FOREIGN[k].length &&
-            memcmp(start.start, FOREIGN[k].magic, FOREIGN[k].length) == 0)
-            return refuse(reading, 0, "this is %s", FOREIGN[k].verdict);
+        return refuse(reader, 0, "the file is empty; download or write it again");
+    for (size_t k = 0; k < sizeof UNSUPPORTED / sizeof *UNSUPPORTED; k++)
+        if ((size_t)span_length(start) >= UNSUPPORTED[k].length &&
+            memcmp(start.start, UNSUPPORTED[k].magic, UNSUPPORTED[k].length) == 0)
+            return refuse(reader, 0, "this is %s", UNSUPPORTED[k].description);
     while (start.start < start.end && (is_blank(*start.start) || is_line_end(*start.start)))
         start.start++;
     if (span_length(start) > 1 && *start.start == '<' &&
         (is_letter(start.start[1]) || is_one_of(start.start[1], "!?")))
         return refuse(
-            reading, 0,
+            reader, 0,
             "this is a web page (HTML or XML), not the data; download the file from its direct link");
     return true;
 }

@@ -9,8 +9,8 @@
 #define PATTERN "  1  3  4  6\n13213\n"
 #define VALUES "  4.50  0.25 12.50 -1.00  7.00\n"
 
-TEST(read_boeing_formats) {
-    static const Sample SAMPLES[] = {
+TEST(read_harwell_boeing_formats) {
+    static const FileSample SAMPLES[] = {
         {HEADER(RUA, "(5F6.2)") PATTERN VALUES, NULL},
         {HEADER(RUA, "(2X,5F4.1)") PATTERN "  4.500.2512.5-1.07.00\n", NULL},
         {HEADER(RUA, "(5E25.16)") PATTERN "4.5 0.25 12.5 -1. 0.7E+01", "no line end"},
@@ -36,13 +36,13 @@ TEST(read_boeing_formats) {
                   (Expected){0, 2, 2, .values = (double[]){0, -5, 5, 0}});
 }
 
-TEST(read_boeing_right_hand_sides) {
-    static const Sample SAMPLES[] = {
+TEST(read_harwell_boeing_right_hand_sides) {
+    static const FileSample SAMPLES[] = {
         {RHS_HEADER("FGX 1 0") PATTERN VALUES " 0.15E+01-0.20E+01\n 0.30E+02\n 0.00E+00 0.00E+00\n", NULL},
         {RHS_HEADER("MNN 1 3") PATTERN VALUES "  1  4\n123\n 0.15E+01-0.20E+01\n 0.30E+02\n", NULL},
         {0},
     };
-    static const Sample TWO[] = {
+    static const FileSample TWO[] = {
         {RHS_HEADER("F   2") PATTERN VALUES "1. 3.\n5. 2.\n4. 6.\n", NULL},
         {RHS_HEADER("F   2") PATTERN VALUES "1. 3.\n5.\n2. 4.\n6.\n", NULL},
         {TITLE "rhsrd case1    r 3 2 6\n(6F3.0)\n 1. 3. 5. 2. 4. 6.\n", NULL},
@@ -55,8 +55,8 @@ TEST(read_boeing_right_hand_sides) {
     expect_all_values(TWO, (Expected){3, 3, 2, .values = (double[]){1, 2, 3, 4, 5, 6}});
 }
 
-TEST(read_boeing_refusals) {
-    static const Sample SAMPLES[] = {
+TEST(read_harwell_boeing_refusals) {
+    static const FileSample SAMPLES[] = {
         {HEADER(CUA, "(5F6.2)"), "line 3: complex"},
         {HEADER(RUE, "(5F6.2)"), "line 3: type RUE is not supported"},
         {HEADER(RUA, "(5A6)"), "line 4: expected a Fortran format"},
