@@ -53,11 +53,13 @@ static bool refuse_kind(const char *kind, Error *error) {
     return fail(error, STATUS_BAD_INPUT, "there is no generator named '%s'; the kinds are %s", kind, names);
 }
 
-static size_t peak_bytes(const GeneratorKind *kind, int64_t size) {
-    size_t nodes = kind->dimensions ? 1 : (size_t)1 << size;
+static bool generate(const GeneratorKind *kind, int32_t size, int threads, Csr *a, Error *error) {
+    int32_t nodes = kind->dimensions ? 1 : 1 << size;
     for (int axis = 0; axis < kind->dimensions; axis++)
-        nodes *= (size_t)size;
-    return nodes * (size_t)kind->bytes_a_node;
+        nodes *= size;
+    Geometry geometry = {size, nodes * kind->unknowns, kind->dimensions, kind->unknowns, kind->diagonals};
+    return host_require(error, (size_t)nodes * (size_t)kind->bytes_a_node, "the generated matrix") &&
+           kind->generate(geometry, threads, a, error);
 }
 
 bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) {
@@ -75,9 +77,7 @@ bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) 
         if (*end || size < 1 || size > known->largest_size)
             return fail(error, STATUS_BAD_INPUT, "the SIZE of %s must be a whole number from 1 to %d (%s)",
                         kind, known->largest_size, known->description);
-        Geometry geometry = {(int32_t)size, known->dimensions, known->unknowns, known->diagonals};
-        return host_require(error, peak_bytes(known, size), "the generated matrix") &&
-               known->generate(geometry, threads, a, error);
+        return generate(known, (int32_t)size, threads, a, error);
     }
     return refuse_kind(kind, error);
 }

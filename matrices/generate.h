@@ -3,8 +3,6 @@
 
 #include "matrices/csr.h"
 
-BEGIN_C
-
 // `name` is "KIND:SIZE". SIZE is the edge length of the grid, or the base-2 logarithm of the rows for
 // "powerlaw". 0 threads means all cores. Free `a` with csr_free().
 bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error);
@@ -15,5 +13,3 @@ const char *generator_description(int index);
 
 // Seeded, uniform in [0, 1).
 void generate_random_vector(double *values, int64_t count, int threads);
-
-END_C

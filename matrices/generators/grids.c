@@ -35,13 +35,8 @@ static int grid_row(const void *shape, int32_t row, int32_t *column) {
     return length;
 }
 
-static bool grid_pattern(Geometry grid, int threads, Csr *a, Error *error) {
-    int32_t rows = grid.size * grid.size * (grid.dimensions == 3 ? grid.size : 1) * grid.unknowns;
-    return build_pattern(grid_row, &grid, rows, threads, a, error);
-}
-
 bool generate_grid(Geometry grid, int threads, Csr *a, Error *error) {
-    if (!grid_pattern(grid, threads, a, error))
+    if (!build_pattern(grid_row, &grid, grid.rows, threads, a, error))
         return false;
     set_laplacian_values(a, threads);
     return true;
@@ -49,7 +44,7 @@ bool generate_grid(Geometry grid, int threads, Csr *a, Error *error) {
 
 // -div grad u + v . grad u with u = 0 on the boundary, by upwind differences, times h^2. `drift` is v h.
 static bool finite_differences(Geometry grid, const double drift[3], int threads, Csr *a, Error *error) {
-    if (!grid_pattern(grid, threads, a, error))
+    if (!build_pattern(grid_row, &grid, grid.rows, threads, a, error))
         return false;
     double diagonal = 2 * grid.dimensions + drift[0] + drift[1] + drift[2];
 #pragma omp parallel for num_threads(team_size(threads, a->rows, 1 << 14))

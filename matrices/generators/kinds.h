@@ -4,8 +4,8 @@
 #include "matrices/csr.h"
 
 typedef struct {
-    int32_t size;     // the edge of a grid, in nodes
-    int dimensions;   // there are size^dimensions nodes, or 2^size where this is 0
+    int32_t size, rows; // there are size^dimensions nodes, or 2^size where that is 0
+    int dimensions;
     int32_t unknowns; // a node
     bool diagonals;   // all 26 neighbours, not just the 6 along the axes
 } Geometry;

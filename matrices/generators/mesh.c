@@ -78,8 +78,8 @@ static int mesh_row(const void *shape, int32_t row, int32_t *column) {
 }
 
 bool generate_mesh(Geometry geometry, int threads, Csr *a, Error *error) {
-    int32_t size = geometry.size, count = size * size * size;
-    PointCloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / size)};
+    int32_t count = geometry.rows;
+    PointCloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / geometry.size)};
     cloud.cells = max64(1, CUBE_EDGE / cloud.radius);
     int64_t cell_count = cloud.cells * cloud.cells * cloud.cells;
     bool ok = (cloud.cell_start = host_zeroed(error, cell_count + 2, sizeof *cloud.cell_start)) &&

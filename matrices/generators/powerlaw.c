@@ -18,7 +18,7 @@ static void draw_edge(int64_t edge, int scale, int32_t *row, int32_t *column) {
 }
 
 bool generate_powerlaw(Geometry geometry, int threads, Csr *a, Error *error) {
-    int32_t rows = (int32_t)1 << geometry.size;
+    int32_t rows = geometry.rows;
     Triplets edges = {.count = (int64_t)rows * (EDGES_A_ROW + 1)};
     if (!triplets_reserve(&edges, edges.count, error)) {
         triplets_free(&edges);

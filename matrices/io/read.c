@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 bool read_source(Source *source, const Reader *reader, Content *content) {
-    *content = (Content){0};
     bool ok = read_content(source, reader, content) &&
               (reader->vector_rows ? content_make_columns(reader, reader->vector_rows, content)
                                    : content_make_sparse(reader, content));

@@ -17,5 +17,6 @@ static inline int64_t produce_from_memory(Source *source, char *to, int64_t room
 
 static inline bool read_from_memory(const void *bytes, int64_t size, const Reader *reader, Content *content) {
     MemorySource memory = {{.produce = produce_from_memory, .reader = reader, .size = size}, bytes};
+    *content = (Content){0};
     return read_source(&memory.source, reader, content);
 }
