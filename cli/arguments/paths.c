@@ -57,7 +57,7 @@ static int check_inputs(const path_list *inputs) {
     return EXIT_DONE;
 }
 
-static int check_spares_inputs(const request *asked, named_path output, const path_list *inputs) {
+static int check_keeps_inputs(const request *asked, named_path output, const path_list *inputs) {
     for (int i = 0; i < inputs->count; i++) {
         named_path input = inputs->item[i];
         bool resumes = input.path == asked->x0 && output.path == asked->output; /* --x0 x.mtx -o x.mtx */
@@ -82,7 +82,7 @@ int request_check_paths(const request *asked) {
     path_list outputs = outputs_of(asked);
     int status = check_inputs(&inputs);
     for (int i = 0; i < outputs.count && !status; i++) {
-        status = check_spares_inputs(asked, outputs.item[i], &inputs);
+        status = check_keeps_inputs(asked, outputs.item[i], &inputs);
         if (!status)
             status = check_distinct(&outputs, i);
     }

@@ -1,6 +1,6 @@
 /* What the command line asks for. */
-#ifndef CLI_REQUEST_H
-#define CLI_REQUEST_H
+#ifndef CLI_ARGUMENTS_REQUEST_H
+#define CLI_ARGUMENTS_REQUEST_H
 
 #include "solver/cgsolve.h"
 

@@ -42,7 +42,7 @@ static const option_spec options[] = {
      .help = "stop at |b - Ax| <= T |b| (1e-8); 0 runs to --maxiter"},
     {"atol", "T", SOLVING, TAKES_TOLERANCE, AT(options.atol), .help = "or at |b - Ax| <= T (0)"},
     {"maxiter", "N", SOLVING, TAKES_INT64, AT(options.max_iterations), .most = 1e15,
-     .help = "the most iterations (20000 or more for each attempt)"},
+     .help = "the most iterations (20,000 or more for each attempt)"},
 
     {"method", "NAME", SOLVING, TAKES_CHOICES, AT(methods), .choices = method_word, .heading = "Method"},
     {"precond", "NAME", SOLVING, TAKES_CHOICES, AT(preconds), .choices = precond_word},

@@ -1,6 +1,6 @@
 /* Every command and option, once: parsing and --help both read these tables. */
-#ifndef CLI_TABLE_H
-#define CLI_TABLE_H
+#ifndef CLI_ARGUMENTS_TABLE_H
+#define CLI_ARGUMENTS_TABLE_H
 
 #include "cli/arguments/request.h"
 #include "cli/arguments/words.h"

@@ -1,6 +1,6 @@
 /* Finding a word, or the nearest one, in a vocabulary. */
-#ifndef CLI_WORDS_H
-#define CLI_WORDS_H
+#ifndef CLI_ARGUMENTS_WORDS_H
+#define CLI_ARGUMENTS_WORDS_H
 
 /* Gives word `index`, or NULL past the last. */
 typedef const char *(*vocabulary)(int index);

@@ -1,6 +1,6 @@
 /* Each command ends through process_finish() and returns its exit status. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+#ifndef CLI_COMMANDS_COMMANDS_H
+#define CLI_COMMANDS_COMMANDS_H
 
 #include "cli/arguments/request.h"
 

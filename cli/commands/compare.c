@@ -1,13 +1,13 @@
 #include "cli/commands/commands.h"
 
-#include "cli/commands/deliver.h"
+#include "cli/commands/outputs.h"
 #include "cli/output/json_report.h"
+#include "cli/output/problem_report.h"
 #include "cli/output/ranking.h"
-#include "cli/output/subject.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
-static void json_contestant(json_writer *json, const contestant *entry) {
+static void json_candidate(json_writer *json, const candidate *entry) {
     const solve_run *run = &entry->run;
     json_object(json, NULL);
     json_text(json, "label", entry->label);
@@ -28,14 +28,14 @@ static void json_contestant(json_writer *json, const contestant *entry) {
     json_close(json);
 }
 
-static void print_json(const problem *input, const contest *ranking) {
+static void print_json(const problem *input, const comparison *ranking) {
     json_writer json = json_start(stdout);
     json_matrix(&json, input);
     json_text(&json, "b", input->b_origin);
     json_device(&json, input);
     json_list(&json, "runs");
     for (int i = 0; i < ranking->count; i++)
-        json_contestant(&json, &ranking->entry[i]);
+        json_candidate(&json, &ranking->entry[i]);
     json_close(&json);
     json_object(&json, "seconds");
     json_input_seconds(&json, input);
@@ -44,55 +44,55 @@ static void print_json(const problem *input, const contest *ranking) {
     json_finish(&json);
 }
 
-static void print_table(const findings *found, bool files_written) {
-    sheet to = {.out = request_text_stream(found->asked)};
-    show_matrix(to, found->input, found->asked->verbose);
-    show_b(to, found->input);
-    show_device(to, found->input, NULL);
-    show_ranking(to, found->ranking);
+static void print_table(const solve_results *results, bool files_written) {
+    printer to = {.out = request_text_stream(results->asked)};
+    show_matrix(to, results->input, results->asked->verbose);
+    show_b(to, results->input);
+    show_device(to, results->input, NULL);
+    show_ranking(to, results->ranking);
     if (files_written)
-        show_outputs(to, found->asked);
-    show_ranking_notes(to, found->ranking);
+        show_outputs(to, results->asked);
+    show_ranking_notes(to, results->ranking);
 }
 
-static int report(const findings *found) {
-    int status = deliver(found);
-    if (found->asked->json)
-        print_json(found->input, found->ranking);
-    else if (!found->asked->quiet)
-        print_table(found, status == EXIT_DONE);
-    else if (!run_converged(found->run))
-        complain(EXIT_UNSOLVED, "%s: no combination converged", found->input->name);
+static int report(const solve_results *results) {
+    int status = write_outputs(results);
+    if (results->asked->json)
+        print_json(results->input, results->ranking);
+    else if (!results->asked->quiet)
+        print_table(results, status == EXIT_DONE);
+    else if (!run_converged(results->run))
+        complain(EXIT_UNSOLVED, "%s: no combination converged", results->input->name);
     if (status)
         return status;
-    return process_interrupted() ? EXIT_INTERRUPTED : run_exit_status(found->run);
+    return process_interrupted() ? EXIT_INTERRUPTED : run_exit_status(results->run);
 }
 
-static int compare(const request *asked, problem *input, portrait *looks, contest *ranking) {
+static int compare(const request *asked, problem *input, matrix_summary *summary, comparison *ranking) {
     int status = problem_read_system(input, asked);
     if (!status && (asked->report || asked->methods.count == 0))
-        status = portrait_take(looks, input, asked->options.threads, asked->report);
+        status = matrix_summary_compute(summary, input, asked->options.threads, asked->report);
     if (status)
         return status;
     process_defer_interrupts();
-    contest_run(ranking, asked, input, looks);
+    comparison_run(ranking, asked, input, summary);
     return ranking->entry[0].ran ? EXIT_DONE : run_complain(&ranking->entry[0].run, input);
 }
 
 int command_compare(const request *asked) {
     problem input = {0};
-    portrait looks = {0};
-    contest ranking = {0};
+    matrix_summary summary = {0};
+    comparison ranking = {0};
     chart plot = {0};
-    int status = compare(asked, &input, &looks, &ranking);
+    int status = compare(asked, &input, &summary, &ranking);
     if (!status) {
-        plot = chart_of_contest(&input, &ranking);
-        status = report(&(findings){asked, &input, &looks, &ranking.entry[0].run, &ranking, &plot});
+        plot = chart_of_comparison(&input, &ranking);
+        status = report(&(solve_results){asked, &input, &summary, &ranking.entry[0].run, &ranking, &plot});
     }
     status = process_finish(status);
     chart_release(&plot);
-    contest_release(&ranking);
-    portrait_release(&looks);
+    comparison_release(&ranking);
+    matrix_summary_release(&summary);
     problem_release(&input);
     return status;
 }

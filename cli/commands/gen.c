@@ -2,7 +2,7 @@
 
 #include "cli/arguments/words.h"
 #include "cli/job/progress.h"
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -29,10 +29,10 @@ static void report(const request *asked, const problem *input) {
         json_matrix(&json, input);
         json_finish(&json);
     } else if (!asked->quiet) {
-        sheet to = {.out = request_text_stream(asked)};
+        printer to = {.out = request_text_stream(asked)};
         show_matrix(to, input, false);
         if (asked->rhs)
-            sheet_line(to, "b", "A*1, which x = ones solves");
+            print_line(to, "b", "A*1, which x = ones solves");
         show_outputs(to, asked);
     }
 }

@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
 
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -16,8 +16,8 @@ typedef struct {
     const char *why;
 } suggestion;
 
-static suggestion suggest(const problem *input, const portrait *looks) {
-    const cgsolve_matrix_info *info = &looks->info;
+static suggestion suggest(const problem *input, const matrix_summary *summary) {
+    const cgsolve_matrix_info *info = &summary->info;
     int64_t rows = input->a.rows;
     bool mostly_dominant = info->dominant_rows >= rows - rows / 10;
     if (rows != input->a.columns)
@@ -30,7 +30,7 @@ static suggestion suggest(const problem *input, const portrait *looks) {
                             "not symmetric, but the diagonal is strong"};
     if (!info->symmetric)
         return (suggestion){"--method gmres --precond ilu", "not symmetric, and the diagonal is weak"};
-    if (!has_one_signed_diagonal(looks))
+    if (!has_one_signed_diagonal(summary))
         return (suggestion){"--method minres --precond jacobi",
                             "symmetric but indefinite; failing that, --method gmres --precond ilu"};
     if (mostly_dominant && rows >= LEAST_ROWS_FOR_MULTIGRID)
@@ -44,8 +44,8 @@ static int64_t stored_columns(const problem *input) {
     return b ? cgsolve_vectors_columns(b) : 0;
 }
 
-static void print_json(const problem *input, const portrait *looks) {
-    const cgsolve_matrix_info *info = &looks->info;
+static void print_json(const problem *input, const matrix_summary *summary) {
+    const cgsolve_matrix_info *info = &summary->info;
     json_writer json = json_start(stdout);
     json_matrix(&json, input);
     json_integer(&json, "columns", input->a.columns);
@@ -65,7 +65,7 @@ static void print_json(const problem *input, const portrait *looks) {
     json_integer(&json, "bandwidth", info->bandwidth);
     json_integer(&json, "solve_bytes", info->solve_bytes);
     json_integer(&json, "stored_right_hand_sides", stored_columns(input));
-    json_text(&json, "suggestion", suggest(input, looks).flags);
+    json_text(&json, "suggestion", suggest(input, summary).flags);
     json_object(&json, "seconds");
     json_number(&json, "read", input->read_seconds);
     json_number(&json, "total", process_seconds());
@@ -73,46 +73,46 @@ static void print_json(const problem *input, const portrait *looks) {
     json_finish(&json);
 }
 
-static void show_row_lengths(sheet to, const problem *input, const portrait *looks) {
+static void show_row_lengths(printer to, const problem *input, const matrix_summary *summary) {
     static const char bar[BAR_WIDTH + 1] = "########################################";
     table grid = table_start(">Row length\t>Rows\t");
-    for (const length_bin *bin = looks->bin; bin < looks->bin + looks->bins; bin++)
+    for (const length_bin *bin = summary->bin; bin < summary->bin + summary->bins; bin++)
         table_row(&grid, "%s\t%s\t%.*s", as_lengths(bin).text, as_count(bin->rows).text,
                   (int)lround(BAR_WIDTH * (double)bin->rows / (double)input->a.rows), bar);
     table_finish(&grid, to);
 }
 
-static void print_text(const problem *input, const portrait *looks) {
-    sheet to = {.out = stdout};
+static void print_text(const problem *input, const matrix_summary *summary) {
+    printer to = {.out = stdout};
     show_matrix(to, input, true);
     if (stored_columns(input))
-        sheet_line(to, "b", "%s stored with it", as_counted(stored_columns(input), "right-hand side").text);
-    show_portrait(to, input, looks);
-    show_row_lengths(to, input, looks);
-    if (looks->info.empty_rows && input->a.rows == input->a.columns)
-        sheet_line(to, "Singular", "there is a solution only if b is zero in the empty rows");
-    suggestion next = suggest(input, looks);
+        print_line(to, "b", "%s stored with it", as_counted(stored_columns(input), "right-hand side").text);
+    show_matrix_summary(to, input, summary);
+    show_row_lengths(to, input, summary);
+    if (summary->info.empty_rows && input->a.rows == input->a.columns)
+        print_line(to, "Singular", "there is a solution only if b is zero in the empty rows");
+    suggestion next = suggest(input, summary);
     if (next.flags)
-        sheet_line(to, "Try", "%s", next.flags);
-    sheet_line(to, next.flags ? "" : "Note", "%s", next.why);
+        print_line(to, "Try", "%s", next.flags);
+    print_line(to, next.flags ? "" : "Note", "%s", next.why);
 }
 
 int command_info(const request *asked) {
     problem input = {0};
-    portrait looks = {0};
+    matrix_summary summary = {0};
     int status = problem_read_matrix(&input, asked, asked->operand[0]);
     if (!status)
-        status = portrait_take(&looks, &input, asked->options.threads, false);
+        status = matrix_summary_compute(&summary, &input, asked->options.threads, false);
     if (!status) {
         console_clear_status();
         console_flush_warnings();
         if (asked->json)
-            print_json(&input, &looks);
+            print_json(&input, &summary);
         else if (!asked->quiet)
-            print_text(&input, &looks);
+            print_text(&input, &summary);
     }
     status = process_finish(status);
-    portrait_release(&looks);
+    matrix_summary_release(&summary);
     problem_release(&input);
     return status;
 }

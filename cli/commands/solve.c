@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 
-#include "cli/commands/deliver.h"
+#include "cli/commands/outputs.h"
 #include "cli/output/json_report.h"
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/output/summary.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
@@ -23,17 +23,17 @@ static void print_json(const problem *input, const solve_run *run, double write_
     json_finish(&json);
 }
 
-static void print_summary(const findings *found, bool files_written, double write_seconds) {
-    const request *asked = found->asked;
-    const solve_run *run = found->run;
-    sheet to = {.out = request_text_stream(asked)};
-    show_setting(to, found->input, run, asked->verbose);
+static void print_summary(const solve_results *results, bool files_written, double write_seconds) {
+    const request *asked = results->asked;
+    const solve_run *run = results->run;
+    printer to = {.out = request_text_stream(asked)};
+    show_settings(to, results->input, run, asked->verbose);
     if (run->columns > 1)
         show_columns(to, run, asked->verbose);
     if (run->worst->result.attempts > 1)
         show_attempts(to, run->worst);
     show_outcome(to, run, asked->verbose);
-    show_times(to, found->input, run, asked->output || asked->history ? write_seconds : 0);
+    show_times(to, results->input, run, asked->output || asked->history ? write_seconds : 0);
     if (run->has_profile && asked->profile)
         show_profile(to, run);
     if (files_written)
@@ -42,26 +42,26 @@ static void print_summary(const findings *found, bool files_written, double writ
     show_shortcut(to, run);
 }
 
-static int report(const findings *found) {
-    const solve_run *run = found->run;
+static int report(const solve_results *results) {
+    const solve_run *run = results->run;
     double solved_at = process_seconds();
-    int status = deliver(found);
+    int status = write_outputs(results);
     double write_seconds = process_seconds() - solved_at;
-    if (found->asked->json)
-        print_json(found->input, run, write_seconds);
-    else if (!found->asked->quiet)
-        print_summary(found, status == EXIT_DONE, write_seconds);
+    if (results->asked->json)
+        print_json(results->input, run, write_seconds);
+    else if (!results->asked->quiet)
+        print_summary(results, status == EXIT_DONE, write_seconds);
     else if (!run_converged(run))
-        complain(EXIT_UNSOLVED, "%s: not converged: %s, at a residual of %.2e%s%s", found->input->name,
-                 as_verdict(run).text, run->largest_residual, run->worst->result.advice[0] ? "; " : "",
+        complain(EXIT_UNSOLVED, "%s: not converged: %s, at a residual of %.2e%s%s", results->input->name,
+                 as_outcome(run).text, run->largest_residual, run->worst->result.advice[0] ? "; " : "",
                  run->worst->result.advice);
     return status ? status : run_exit_status(run);
 }
 
-static int solve(const request *asked, problem *input, portrait *looks, solve_run *run) {
+static int solve(const request *asked, problem *input, matrix_summary *summary, solve_run *run) {
     int status = problem_read_system(input, asked);
     if (!status && asked->report)
-        status = portrait_take(looks, input, asked->options.threads, true);
+        status = matrix_summary_compute(summary, input, asked->options.threads, true);
     if (status)
         return status;
     process_defer_interrupts();
@@ -73,21 +73,21 @@ static int solve(const request *asked, problem *input, portrait *looks, solve_ru
 
 int command_solve(const request *asked) {
     problem input = {0};
-    portrait looks = {0};
+    matrix_summary summary = {0};
     chart plot = {0};
     solve_run run = {
         .options = asked->options, .label = "Solving", .keeps_history = asked->history || wants_chart(asked)};
-    int status = solve(asked, &input, &looks, &run);
+    int status = solve(asked, &input, &summary, &run);
     if (!status) {
         if (wants_chart(asked))
             plot = chart_of_run(&input, &run);
-        status =
-            report(&(findings){.asked = asked, .input = &input, .looks = &looks, .run = &run, .plot = &plot});
+        status = report(&(solve_results){
+            .asked = asked, .input = &input, .summary = &summary, .run = &run, .plot = &plot});
     }
     status = process_finish(status);
     chart_release(&plot);
     run_release(&run);
-    portrait_release(&looks);
+    matrix_summary_release(&summary);
     problem_release(&input);
     return status;
 }

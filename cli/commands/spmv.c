@@ -2,10 +2,11 @@
 #include "cli/commands/commands.h"
 
 #include "cli/job/progress.h"
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static void print_json(const request *asked, const problem *input, const cgsolve_spmv_timing *timing) {
@@ -37,7 +38,7 @@ static void print_json(const request *asked, const problem *input, const cgsolve
     json_finish(&json);
 }
 
-static void show_products(sheet to, const problem *input, const cgsolve_spmv_timing *timing) {
+static void show_products(printer to, const problem *input, const cgsolve_spmv_timing *timing) {
     static const char *const names[] = {"CSR, one CPU core", "cuSPARSE CSR", "CSR5"};
     const double seconds[] = {timing->cpu_seconds, timing->cusparse_seconds, timing->csr5_seconds};
     table grid = table_start("Product\t>Time\t>GB/s\t>GFlop/s\t>Time / CSR5's");
@@ -50,35 +51,36 @@ static void show_products(sheet to, const problem *input, const cgsolve_spmv_tim
     table_finish(&grid, to);
 }
 
-static void show_traffic(sheet to, const problem *input, const cgsolve_spmv_timing *timing) {
+static void show_traffic(printer to, const problem *input, const cgsolve_spmv_timing *timing) {
     double peak = input->probe.info.peak_bandwidth;
-    sheet_line(to, "Traffic", "GB/s counts plain CSR's %s; CSR5 moves %s", as_bytes(timing->csr_bytes).text,
+    print_line(to, "Traffic", "GB/s counts plain CSR's %s; CSR5 moves %s", as_bytes(timing->csr_bytes).text,
                as_bytes(timing->csr5_bytes).text);
     if (peak > 0)
-        sheet_line(to, "", "at %s of the card's peak of %s GB/s",
+        print_line(to, "", "at %s of the card's peak of %s GB/s",
                    as_percent(timing->csr5_bytes / timing->csr5_seconds, peak).text,
                    as_figure(1e-9 * peak).text);
     if (!isfinite(timing->cusparse_seconds))
-        sheet_line(to, "cuSPARSE", "%s",
+        print_line(to, "cuSPARSE", "%s",
                    input->probe.info.device == CGSOLVE_DEVICE_GPU ? "not available" : "needs a GPU");
 }
 
 static void print_text(const request *asked, const problem *input, const cgsolve_spmv_timing *timing) {
-    sheet to = {.out = stdout};
+    printer to = {.out = stdout};
     show_matrix(to, input, asked->verbose);
     show_device(to, input, NULL);
-    sheet_line(to, "Precision", "%s", cgsolve_precision_name(asked->options.precision));
-    sheet_line(to, "Tiles", "omega %d, sigma %d%s%s", timing->omega, timing->sigma,
+    print_line(to, "Precision", "%s", cgsolve_precision_name(asked->options.precision));
+    print_line(to, "Tiles", "omega %d, sigma %d%s%s", timing->omega, timing->sigma,
                timing->layout[0] ? "; " : "", timing->layout);
-    sheet_line(to, "Convert", "%s, as long as %s products", as_seconds(timing->convert_seconds).text,
+    print_line(to, "Convert", "%s, as long as %s products", as_seconds(timing->convert_seconds).text,
                as_figure(timing->convert_seconds / timing->csr5_seconds).text);
-    sheet_line(to, "", "allocation %s, tile_ptr %s, tile_desc %s, transpose %s",
+    print_line(to, "", "allocation %s, tile_ptr %s, tile_desc %s, transpose %s",
                as_seconds(timing->allocation_seconds).text, as_seconds(timing->tile_ptr_seconds).text,
                as_seconds(timing->tile_desc_seconds).text, as_seconds(timing->transpose_seconds).text);
     show_products(to, input, timing);
     show_traffic(to, input, timing);
-    sheet_toned_line(to, timing->wrong_rows ? TONE_BAD : TONE_GOOD, "Check",
-                     timing->wrong_rows ? "fail" : "pass: every row is within rounding of the CPU's product");
+    print_coloured_line(to, timing->wrong_rows ? COLOUR_BAD : COLOUR_GOOD, "Check",
+                        timing->wrong_rows ? "fail"
+                                           : "pass: every row is within rounding of the CPU's product");
 }
 
 static int benchmark(const request *asked, const problem *input) {
@@ -95,9 +97,10 @@ static int benchmark(const request *asked, const problem *input) {
         print_text(asked, input, &timing);
     if (timing.wrong_rows == 0)
         return EXIT_DONE;
-    return complain(EXIT_UNSOLVED, "%s: the product is wrong in %s. Row %s is off by %.3g times its bound.",
-                    input->name, as_counted(timing.wrong_rows, "row").text,
-                    as_count(timing.worst_row + 1).text, timing.worst_error);
+    return complain(EXIT_UNSOLVED,
+                    "%s: the product is wrong in %" PRId64 " of its rows. Row %" PRId64
+                    " is off by %.3g times its bound.",
+                    input->name, timing.wrong_rows, timing.worst_row + 1, timing.worst_error);
 }
 
 int command_spmv(const request *asked) {

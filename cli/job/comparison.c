@@ -11,18 +11,18 @@
 
 enum { BY_METHOD, BY_PRECOND, BY_PRECISION, BY_BLAS, BY_SPMV, DIMENSIONS };
 
-static choice_list default_methods(const portrait *looks) {
-    if (!looks->info.symmetric)
+static choice_list default_methods(const matrix_summary *summary) {
+    if (!summary->info.symmetric)
         return (choice_list){2, {CGSOLVE_METHOD_BICGSTAB, CGSOLVE_METHOD_GMRES}};
-    if (has_one_signed_diagonal(looks))
+    if (has_one_signed_diagonal(summary))
         return (choice_list){2, {CGSOLVE_METHOD_CG, CGSOLVE_METHOD_BICGSTAB}};
     return (choice_list){2, {CGSOLVE_METHOD_MINRES, CGSOLVE_METHOD_GMRES}};
 }
 
-static int combinations(choice_list lists[DIMENSIONS], const request *asked, const portrait *looks) {
+static int combinations(choice_list lists[DIMENSIONS], const request *asked, const matrix_summary *summary) {
     static const choice_list default_preconds = {
         4, {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU, CGSOLVE_PRECOND_AMG}};
-    lists[BY_METHOD] = asked->methods.count ? asked->methods : default_methods(looks);
+    lists[BY_METHOD] = asked->methods.count ? asked->methods : default_methods(summary);
     lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds;
     lists[BY_PRECISION] = asked->precisions;
     lists[BY_BLAS] = asked->blas;
@@ -33,7 +33,8 @@ static int combinations(choice_list lists[DIMENSIONS], const request *asked, con
     return count;
 }
 
-static void enter(contestant *entry, const request *asked, const choice_list lists[DIMENSIONS], int number) {
+static void configure_candidate(candidate *entry, const request *asked, const choice_list lists[DIMENSIONS],
+                                int number) {
     static const char *const flags[DIMENSIONS] = {"method", "precond", "precision", "blas", "spmv"};
     int choice[DIMENSIONS] = {0};
     for (int d = DIMENSIONS - 1; d >= 0; d--) {
@@ -67,7 +68,7 @@ static void enter(contestant *entry, const request *asked, const choice_list lis
 
 /* Measuring slows a solve, so the share comes from a short run of its own. That also warms up whatever is
  * loaded on first use, which would otherwise count against the first combination. */
-static double measure_spmv_share(const contestant *entry, const problem *input) {
+static double measure_spmv_share(const candidate *entry, const problem *input) {
     solve_run trial = {.options = entry->run.options, .label = entry->label};
     cgsolve_options *options = &trial.options;
     options->profile = 1;
@@ -82,11 +83,11 @@ static double measure_spmv_share(const contestant *entry, const problem *input) 
     return share;
 }
 
-double contestant_seconds(const contestant *entry) {
+double candidate_seconds(const candidate *entry) {
     return entry->run.setup_seconds + entry->run.solve_seconds;
 }
 
-static bool ranks_before(const contestant *a, const contestant *b) {
+static bool ranks_before(const candidate *a, const candidate *b) {
     if (!a->ran || !b->ran)
         return a->ran;
     if (run_converged(&a->run) != run_converged(&b->run))
@@ -94,11 +95,11 @@ static bool ranks_before(const contestant *a, const contestant *b) {
     /* With no tolerance to meet, the run is for timing. */
     if (run_converged(&a->run) || (a->run.options.tol == 0 && a->run.options.atol == 0 &&
                                    a->run.total_iterations == b->run.total_iterations))
-        return contestant_seconds(a) < contestant_seconds(b);
+        return candidate_seconds(a) < candidate_seconds(b);
     return a->run.largest_residual < b->run.largest_residual;
 }
 
-static void rank(contest *ranking, const contestant *entry) {
+static void rank(comparison *ranking, const candidate *entry) {
     int place = ranking->count++;
     for (; place > 0 && ranks_before(entry, &ranking->entry[place - 1]); place--)
         ranking->entry[place] = ranking->entry[place - 1];
@@ -109,19 +110,20 @@ static void rank(contest *ranking, const contestant *entry) {
     }
 }
 
-static void release_entry(contestant *entry) {
+static void release_entry(candidate *entry) {
     run_release(&entry->run);
     free(entry->label);
     free(entry->flags);
 }
 
-void contest_run(contest *ranking, const request *asked, const problem *input, const portrait *looks) {
+void comparison_run(comparison *ranking, const request *asked, const problem *input,
+                    const matrix_summary *summary) {
     choice_list lists[DIMENSIONS];
-    int count = combinations(lists, asked, looks);
+    int count = combinations(lists, asked, summary);
     ranking->entry = must_allocate((size_t)count, sizeof *ranking->entry);
     for (int number = 0; number < count && (number == 0 || !process_interrupted()); number++) {
-        contestant entry = {0};
-        enter(&entry, asked, lists, number);
+        candidate entry = {0};
+        configure_candidate(&entry, asked, lists, number);
         entry.spmv_share = measure_spmv_share(&entry, input);
         if (number > 0 && process_interrupted()) {
             release_entry(&entry);
@@ -133,7 +135,7 @@ void contest_run(contest *ranking, const request *asked, const problem *input, c
     }
 }
 
-void contest_release(contest *ranking) {
+void comparison_release(comparison *ranking) {
     for (int i = 0; i < ranking->count; i++)
         release_entry(&ranking->entry[i]);
     free(ranking->entry);

@@ -1,6 +1,6 @@
 /* Several combinations of settings, run on one system and ranked. */
-#ifndef CLI_CONTEST_H
-#define CLI_CONTEST_H
+#ifndef CLI_JOB_COMPARISON_H
+#define CLI_JOB_COMPARISON_H
 
 #include "cli/job/matrix_summary.h"
 #include "cli/job/run.h"
@@ -11,18 +11,19 @@ typedef struct {
     bool ran;    /* if not, run.error says why */
     solve_run run;
     double spmv_share; /* NaN if unknown */
-} contestant;
+} candidate;
 
 typedef struct {
     int count;
-    contestant *entry; /* those that converged by time, then the rest by residual */
-} contest;
+    candidate *entry; /* those that converged by time, then the rest by residual */
+} comparison;
 
 /* After Ctrl-C, it holds the combinations begun so far. Only the first in rank keeps its x. */
-void contest_run(contest *ranking, const request *asked, const problem *input, const portrait *looks);
-void contest_release(contest *ranking);
+void comparison_run(comparison *ranking, const request *asked, const problem *input,
+                    const matrix_summary *summary);
+void comparison_release(comparison *ranking);
 
 /* Set-up and solve. */
-double contestant_seconds(const contestant *entry);
+double candidate_seconds(const candidate *entry);
 
 #endif

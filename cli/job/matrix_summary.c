@@ -13,13 +13,13 @@ static int bit_length(int64_t value) {
 }
 
 /* Bins of one width, unless the lengths are so skewed that only doubling widths show them. */
-static void count_row_lengths(portrait *looks, const cgsolve_sparse *a) {
+static void count_row_lengths(matrix_summary *summary, const cgsolve_sparse *a) {
     const int64_t *start = a->row;
-    int64_t shortest = looks->info.shortest_row;
-    int64_t longest = looks->info.longest_row;
-    bool doubling = longest - shortest > 4 * looks->info.median_row + MOST_EVEN_BINS;
+    int64_t shortest = summary->info.shortest_row;
+    int64_t longest = summary->info.longest_row;
+    bool doubling = longest - shortest > 4 * summary->info.median_row + MOST_EVEN_BINS;
     int64_t width = (longest - shortest) / MOST_EVEN_BINS + 1;
-    length_bin bins[PORTRAIT_BINS] = {{0}};
+    length_bin bins[MOST_LENGTH_BINS] = {{0}};
     for (int64_t i = 0; i < a->rows; i++) {
         int64_t length = start[i + 1] - start[i];
         length_bin *bin = &bins[doubling ? bit_length(length) : (length - shortest) / width];
@@ -29,42 +29,42 @@ static void count_row_lengths(portrait *looks, const cgsolve_sparse *a) {
             bin->longest = length;
         bin->rows++;
     }
-    for (int i = 0; i < PORTRAIT_BINS; i++)
+    for (int i = 0; i < MOST_LENGTH_BINS; i++)
         if (bins[i].rows)
-            looks->bin[looks->bins++] = bins[i];
+            summary->bin[summary->bins++] = bins[i];
 }
 
-static void count_cells(portrait *looks, const cgsolve_sparse *a) {
+static void count_cells(matrix_summary *summary, const cgsolve_sparse *a) {
     const int64_t *start = a->row;
     const int32_t *column = a->column;
-    looks->side = a->rows < PORTRAIT_CELLS ? (int)a->rows : PORTRAIT_CELLS;
-    looks->cells = must_allocate((size_t)looks->side * (size_t)looks->side, sizeof *looks->cells);
-    double cells_per_index = (double)looks->side / (double)a->rows;
+    summary->side = a->rows < SPY_PLOT_CELLS ? (int)a->rows : SPY_PLOT_CELLS;
+    summary->cells = must_allocate((size_t)summary->side * (size_t)summary->side, sizeof *summary->cells);
+    double cells_per_index = (double)summary->side / (double)a->rows;
     for (int64_t i = 0; i < a->rows; i++) {
-        int64_t *row = looks->cells + (int64_t)(((double)i + 0.5) * cells_per_index) * looks->side;
+        int64_t *row = summary->cells + (int64_t)(((double)i + 0.5) * cells_per_index) * summary->side;
         for (int64_t k = start[i]; k < start[i + 1]; k++)
             row[(int)((column[k] + 0.5) * cells_per_index)]++;
     }
 }
 
-int portrait_take(portrait *looks, const problem *input, int threads, bool with_picture) {
+int matrix_summary_compute(matrix_summary *summary, const problem *input, int threads, bool with_spy_plot) {
     cgsolve_error error;
     progress_note("Inspecting the matrix");
-    looks->info.size = sizeof looks->info;
-    if (cgsolve_matrix_inspect(input->matrix, threads, &looks->info, &error) != CGSOLVE_OK)
+    summary->info.size = sizeof summary->info;
+    if (cgsolve_matrix_inspect(input->matrix, threads, &summary->info, &error) != CGSOLVE_OK)
         return complain_of(&error, input->name);
-    count_row_lengths(looks, &input->a);
-    if (with_picture)
-        count_cells(looks, &input->a);
+    count_row_lengths(summary, &input->a);
+    if (with_spy_plot)
+        count_cells(summary, &input->a);
     return EXIT_DONE;
 }
 
-void portrait_release(portrait *looks) {
-    free(looks->cells);
+void matrix_summary_release(matrix_summary *summary) {
+    free(summary->cells);
 }
 
-bool has_one_signed_diagonal(const portrait *looks) {
-    const cgsolve_matrix_info *info = &looks->info;
+bool has_one_signed_diagonal(const matrix_summary *summary) {
+    const cgsolve_matrix_info *info = &summary->info;
     return (info->positive_diagonals == 0 || info->negative_diagonals == 0) &&
            info->zero_diagonals <= info->empty_rows;
 }

@@ -1,11 +1,11 @@
-/* What a matrix looks like, in little enough memory to outlive it. */
-#ifndef CLI_PORTRAIT_H
-#define CLI_PORTRAIT_H
+/* A matrix's statistics and spy plot, in little enough memory to outlive it. */
+#ifndef CLI_JOB_MATRIX_SUMMARY_H
+#define CLI_JOB_MATRIX_SUMMARY_H
 
 #include "cli/job/problem.h"
 
-#define PORTRAIT_CELLS 128
-#define PORTRAIT_BINS 34
+#define SPY_PLOT_CELLS 128
+#define MOST_LENGTH_BINS 34
 
 typedef struct {
     int64_t shortest, longest, rows;
@@ -14,15 +14,15 @@ typedef struct {
 typedef struct {
     cgsolve_matrix_info info;
     int bins;
-    length_bin bin[PORTRAIT_BINS];
-    int side;       /* of the picture, in cells; 0 without one */
+    length_bin bin[MOST_LENGTH_BINS];
+    int side;       /* of the spy plot, in cells; 0 without one */
     int64_t *cells; /* nonzeros in each, row after row */
-} portrait;
+} matrix_summary;
 
-/* Returns an exit status, having complained if it isn't 0. Only a square matrix can have a picture. */
-int portrait_take(portrait *looks, const problem *input, int threads, bool with_picture);
-void portrait_release(portrait *looks);
+/* Returns an exit status, having complained if it isn't 0. Only a square matrix can have a spy plot. */
+int matrix_summary_compute(matrix_summary *summary, const problem *input, int threads, bool with_spy_plot);
+void matrix_summary_release(matrix_summary *summary);
 
-bool has_one_signed_diagonal(const portrait *looks);
+bool has_one_signed_diagonal(const matrix_summary *summary);
 
 #endif

@@ -1,11 +1,11 @@
 #include "cli/job/problem.h"
 
 #include "cli/job/progress.h"
-#include "cli/output/units.h"
 #include "cli/system/console.h"
 #include "cli/system/output.h"
 #include "cli/system/process.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -19,31 +19,31 @@ typedef struct {
     const char *name;
     double started;
     bool cancelled;
-} read_watch;
+} read_monitor;
 
 static const char *name_of(const char *path) {
     return is_standard_stream(path) ? "standard input" : path;
 }
 
-static int watch_read(int64_t bytes, int64_t total, void *data) {
-    read_watch *watch = data;
-    double seconds = process_seconds() - watch->started;
-    progress_of_read(watch->name, bytes, total, seconds);
-    watch->cancelled = watch->probe->failed; /* no use reading on without a device */
-    return watch->cancelled;
+static int monitor_read(int64_t bytes, int64_t total, void *data) {
+    read_monitor *monitor = data;
+    double seconds = process_seconds() - monitor->started;
+    progress_of_read(monitor->name, bytes, total, seconds);
+    monitor->cancelled = monitor->probe->failed; /* no use reading on without a device */
+    return monitor->cancelled;
 }
 
-static cgsolve_read_options watched(read_watch *watch, const problem *input, const request *asked,
-                                    const char *path) {
-    *watch = (read_watch){.probe = &input->probe, .name = name_of(path), .started = process_seconds()};
+static cgsolve_read_options monitored_read_options(read_monitor *monitor, const problem *input,
+                                                   const request *asked, const char *path) {
+    *monitor = (read_monitor){.probe = &input->probe, .name = name_of(path), .started = process_seconds()};
     return (cgsolve_read_options){.size = sizeof(cgsolve_read_options),
                                   .threads = asked->options.threads,
-                                  .progress = watch_read,
-                                  .progress_data = watch};
+                                  .progress = monitor_read,
+                                  .progress_data = monitor};
 }
 
-static int complain_of_read(problem *input, const read_watch *watch, const cgsolve_error *error) {
-    return watch->cancelled ? probe_finish(&input->probe) : complain_of(error, NULL);
+static int complain_of_read(problem *input, const read_monitor *monitor, const cgsolve_error *error) {
+    return monitor->cancelled ? probe_finish(&input->probe) : complain_of(error, NULL);
 }
 
 static bool can_read_again(const char *path) {
@@ -52,7 +52,7 @@ static bool can_read_again(const char *path) {
 }
 
 /* Whether the operands make a system when taken the other way round. */
-static bool look_swapped(const request *asked) {
+static bool operands_seem_swapped(const request *asked) {
     const char *const *paths = asked->operand;
     if (asked->operands < 2 || !can_read_again(paths[0]) || !can_read_again(paths[1]))
         return false;
@@ -80,11 +80,12 @@ static int refuse_swapped(const request *asked) {
 }
 
 static int refuse_shape(const problem *input, const request *asked) {
-    if (look_swapped(asked))
+    if (operands_seem_swapped(asked))
         return refuse_swapped(asked);
     bool is_vector = input->a.rows == 1 || input->a.columns == 1;
-    return complain(EXIT_REFUSED, "%s: the matrix is %s x %s, and a solve needs a square one. %s",
-                    input->name, as_count(input->a.rows).text, as_count(input->a.columns).text,
+    return complain(EXIT_REFUSED,
+                    "%s: the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one. %s",
+                    input->name, input->a.rows, input->a.columns,
                     is_vector ? "This looks like a vector: give the matrix first, then b."
                               : "Least squares problems aren't supported.");
 }
@@ -106,13 +107,14 @@ static bool has_one_triangle(const cgsolve_sparse *a) {
 }
 
 int problem_read_matrix(problem *input, const request *asked, const char *path) {
-    read_watch watch;
-    cgsolve_read_options options = watched(&watch, input, asked, path);
+    read_monitor monitor;
+    cgsolve_read_options options = monitored_read_options(&monitor, input, asked, path);
     cgsolve_error error;
     input->name = name_of(path);
     if (cgsolve_matrix_read(path, &options, &input->matrix, &error) != CGSOLVE_OK) {
-        bool is_b = error.status == CGSOLVE_BAD_INPUT && !watch.cancelled && asked->command != COMMAND_GEN;
-        return is_b && look_swapped(asked) ? refuse_swapped(asked) : complain_of_read(input, &watch, &error);
+        bool is_b = error.status == CGSOLVE_BAD_INPUT && !monitor.cancelled && asked->command != COMMAND_GEN;
+        return is_b && operands_seem_swapped(asked) ? refuse_swapped(asked)
+                                                    : complain_of_read(input, &monitor, &error);
     }
     input->a.size = sizeof input->a;
     cgsolve_matrix_view(input->matrix, &input->a);
@@ -125,7 +127,7 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
             "%s: only one triangle is stored, so the matrix is taken as triangular. If it is half of "
             "a symmetric one, its header should say 'symmetric', not 'general'.",
             input->name);
-    input->read_seconds = process_seconds() - watch.started;
+    input->read_seconds = process_seconds() - monitor.started;
     return EXIT_DONE;
 }
 
@@ -150,11 +152,11 @@ double *problem_times_ones(const problem *input, int threads) {
 }
 
 static int read_vectors(problem *input, const request *asked, const char *path, cgsolve_vectors **vectors) {
-    read_watch watch;
-    cgsolve_read_options options = watched(&watch, input, asked, path);
+    read_monitor monitor;
+    cgsolve_read_options options = monitored_read_options(&monitor, input, asked, path);
     cgsolve_error error;
     if (cgsolve_vectors_read(path, input->a.rows, &options, vectors, &error) != CGSOLVE_OK)
-        return complain_of_read(input, &watch, &error);
+        return complain_of_read(input, &monitor, &error);
     for (int i = 0; cgsolve_vectors_warning(*vectors, i); i++)
         console_warn("%s", cgsolve_vectors_warning(*vectors, i));
     return EXIT_DONE;
@@ -216,8 +218,8 @@ static int read_x0(problem *input, const request *asked) {
             memcpy(input->x0 + c * rows, cgsolve_vectors_values(x0) + c % columns * rows,
                    (size_t)rows * sizeof(double));
     } else {
-        status = complain(EXIT_REFUSED, "%s: the first guess has %s, but b has %s", name_of(asked->x0),
-                          as_counted(columns, "column").text, as_count(input->columns).text);
+        status = complain(EXIT_REFUSED, "%s: the first guess has %" PRId64 " columns, but b has %" PRId64,
+                          name_of(asked->x0), columns, input->columns);
     }
     cgsolve_vectors_destroy(x0);
     return status;

@@ -1,6 +1,6 @@
 /* The input of a command: the matrix and, for a solve, b and the first guess. */
-#ifndef CLI_PROBLEM_H
-#define CLI_PROBLEM_H
+#ifndef CLI_JOB_PROBLEM_H
+#define CLI_JOB_PROBLEM_H
 
 #include "cli/arguments/request.h"
 #include "cli/system/probe.h"

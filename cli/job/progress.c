@@ -23,8 +23,8 @@ void progress_note(const char *activity) {
         console_status("%s...", activity);
 }
 
-static phrase time_left(double seconds) {
-    phrase left = {""};
+static short_text time_left(double seconds) {
+    short_text left = {""};
     if (seconds >= 0 && seconds < 120)
         snprintf(left.text, sizeof left.text, ", about %.0f s left", ceil(seconds));
     else if (seconds >= 0 && seconds < 1e6)
@@ -46,33 +46,35 @@ void progress_of_read(const char *name, int64_t bytes, int64_t total, double sec
 }
 
 /* Supposes that the residual goes on falling at its mean rate so far. NaN where nothing can be said. */
-static double solve_seconds_left(const solve_watch *watch, const cgsolve_progress *progress) {
-    double spent = process_seconds() - watch->first_seconds;
-    double iterations = (double)(progress->iteration - watch->first_iteration);
-    double gained = log(watch->first_residual / watch->best_residual);
-    double to_goal = gained > 0 ? spent * log(watch->best_residual / progress->relative_goal) / gained : NAN;
-    if (watch->max_iterations < 0)
+static double solve_seconds_left(const solve_monitor *monitor, const cgsolve_progress *progress) {
+    double spent = process_seconds() - monitor->first_seconds;
+    double iterations = (double)(progress->iteration - monitor->first_iteration);
+    double gained = log(monitor->first_residual / monitor->best_residual);
+    double to_goal =
+        gained > 0 ? spent * log(monitor->best_residual / progress->relative_goal) / gained : NAN;
+    if (monitor->max_iterations < 0)
         return to_goal;
-    return fmin(to_goal, spent * ((double)watch->max_iterations - (double)progress->iteration) / iterations);
+    return fmin(to_goal,
+                spent * ((double)monitor->max_iterations - (double)progress->iteration) / iterations);
 }
 
 int progress_of_solve(const cgsolve_progress *progress, void *data) {
-    solve_watch *watch = data;
-    if (watch->attempt != progress->attempt) {
-        watch->attempt = progress->attempt;
-        watch->first_iteration = progress->iteration;
-        watch->first_seconds = process_seconds();
-        watch->first_residual = watch->best_residual = progress->relative_residual;
+    solve_monitor *monitor = data;
+    if (monitor->attempt != progress->attempt) {
+        monitor->attempt = progress->attempt;
+        monitor->first_iteration = progress->iteration;
+        monitor->first_seconds = process_seconds();
+        monitor->first_residual = monitor->best_residual = progress->relative_residual;
     }
-    watch->best_residual = fmin(watch->best_residual, progress->relative_residual);
+    monitor->best_residual = fmin(monitor->best_residual, progress->relative_residual);
     if (update_is_due()) {
         char attempt[32] = "";
         if (progress->attempt > 1)
             snprintf(attempt, sizeof attempt, "attempt %d, ", progress->attempt);
         console_flush_warnings();
-        console_status("%s: %siteration %s, residual %.1e%s", watch->label, attempt,
+        console_status("%s: %siteration %s, residual %.1e%s", monitor->label, attempt,
                        as_count(progress->iteration).text, progress->relative_residual,
-                       time_left(solve_seconds_left(watch, progress)).text);
+                       time_left(solve_seconds_left(monitor, progress)).text);
     }
     return process_interrupted();
 }

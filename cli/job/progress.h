@@ -1,6 +1,6 @@
 /* What the user sees while waiting. A short run shows nothing. */
-#ifndef CLI_PROGRESS_H
-#define CLI_PROGRESS_H
+#ifndef CLI_JOB_PROGRESS_H
+#define CLI_JOB_PROGRESS_H
 
 #include "solver/cgsolve.h"
 
@@ -17,9 +17,9 @@ typedef struct {
     int32_t attempt;
     int64_t first_iteration;
     double first_seconds, first_residual, best_residual;
-} solve_watch;
+} solve_monitor;
 
-/* A cgsolve_monitor whose data is a solve_watch. It also passes Ctrl-C on. */
+/* A cgsolve_monitor whose data is a solve_monitor. It also passes Ctrl-C on. */
 int progress_of_solve(const cgsolve_progress *progress, void *data);
 
 #endif

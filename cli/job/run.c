@@ -1,6 +1,7 @@
 #include "cli/job/run.h"
 
 #include "cli/job/progress.h"
+#include "cli/output/units.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -23,7 +24,7 @@ bool run_create_solver(solve_run *run, const problem *input) {
     return true;
 }
 
-static void record_attempts(const solve_run *run, column_record *column) {
+static void record_attempts(const solve_run *run, column_result *column) {
     column->result.attempts = column->result.attempts > 1 ? column->result.attempts : 1;
     column->attempts = must_allocate((size_t)column->result.attempts, sizeof *column->attempts);
     for (int i = 0; i < column->result.attempts; i++) {
@@ -61,17 +62,17 @@ static void add_profile(solve_run *run) {
     run->has_profile = true;
 }
 
-static int severity(const column_record *column) {
+static int severity(const column_result *column) {
     return (column->result.reason != CGSOLVE_CONVERGED) + (column->result.reason == CGSOLVE_INTERRUPTED);
 }
 
-static bool is_worse(const column_record *a, const column_record *b) {
+static bool is_worse(const column_result *a, const column_result *b) {
     if (severity(a) != severity(b))
         return severity(a) > severity(b);
     return a->result.relative_residual > b->result.relative_residual;
 }
 
-static void add_to_totals(solve_run *run, const column_record *column) {
+static void add_to_totals(solve_run *run, const column_result *column) {
     const cgsolve_result *result = &column->result;
     if (!run->worst || is_worse(column, run->worst))
         run->worst = column;
@@ -87,7 +88,7 @@ static void add_to_totals(solve_run *run, const column_record *column) {
     run->solve_seconds += result->solve_seconds;
 }
 
-static void record_column(solve_run *run, column_record *column) {
+static void record_column(solve_run *run, column_result *column) {
     record_attempts(run, column);
     if (run->keeps_history)
         record_history(run, &column->history);
@@ -101,11 +102,11 @@ static void record_column(solve_run *run, column_record *column) {
 
 /* After Ctrl-C a column gets no iterations, but still its first guess and an honest residual. */
 static bool solve_column(solve_run *run, const problem *input, const char *label) {
-    column_record *column = &run->column[run->columns];
+    column_result *column = &run->column[run->columns];
     int64_t offset = run->columns * input->a.rows;
-    solve_watch watch = {.label = label, .max_iterations = run->options.max_iterations};
+    solve_monitor monitor = {.label = label, .max_iterations = run->options.max_iterations};
     cgsolve_options options = run->options;
-    options.monitor_data = &watch;
+    options.monitor_data = &monitor;
     bool skipped = process_interrupted();
     if (skipped)
         options.max_iterations = 0;
@@ -139,7 +140,8 @@ bool run_solve(solve_run *run, const problem *input) {
     while (solved && run->columns < input->columns) {
         char *label = must_print("%s", run->label);
         if (input->columns > 1)
-            must_append(&label, ", column %" PRId64 " of %" PRId64, run->columns + 1, input->columns);
+            must_append(&label, ", column %s of %s", as_count(run->columns + 1).text,
+                        as_count(input->columns).text);
         solved = solve_column(run, input, label);
         free(label);
     }
@@ -152,7 +154,7 @@ void run_drop_solver(solve_run *run) {
     run->solver = NULL;
 }
 
-static void release_column(const column_record *column) {
+static void release_column(const column_result *column) {
     for (int i = 0; i < column->result.attempts; i++)
         free((void *)column->attempts[i].precond_description);
     free(column->attempts);
@@ -212,11 +214,11 @@ int run_write_x(const solve_run *run, const problem *input, const char *path) {
     return EXIT_DONE;
 }
 
-const cgsolve_attempt *last_attempt(const column_record *column) {
+const cgsolve_attempt *last_attempt(const column_result *column) {
     return &column->attempts[column->result.attempts - 1];
 }
 
-const cgsolve_attempt *best_attempt(const column_record *column) {
+const cgsolve_attempt *best_attempt(const column_result *column) {
     if (column->result.reason == CGSOLVE_CONVERGED)
         return last_attempt(column);
     const cgsolve_attempt *best = column->attempts;
@@ -226,6 +228,6 @@ const cgsolve_attempt *best_attempt(const column_record *column) {
     return best;
 }
 
-double relative_to_b(const column_record *column, double norm) {
+double relative_to_b(const column_result *column, double norm) {
     return norm == 0 ? 0 : norm / column->result.b_norm;
 }

@@ -1,6 +1,6 @@
 /* One solver on every column of b, and a record of what happened that outlives the solver. */
-#ifndef CLI_RUN_H
-#define CLI_RUN_H
+#ifndef CLI_JOB_RUN_H
+#define CLI_JOB_RUN_H
 
 #include "cli/job/problem.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     cgsolve_attempt *attempts; /* result.attempts of them, and at least one */
     cgsolve_history history;   /* empty unless asked for */
     cgsolve_spectrum spectrum; /* condition is 0 where there is no estimate */
-} column_record;
+} column_result;
 
 typedef struct {
     /* Set by the caller. */
@@ -23,10 +23,10 @@ typedef struct {
     cgsolve_error error;
     double *x;
     int64_t columns; /* solved so far */
-    column_record *column;
+    column_result *column;
 
     /* Over all columns. */
-    const column_record *worst;
+    const column_result *worst;
     int64_t most_iterations, total_iterations;
     double largest_residual; /* relative */
     double x_error;          /* the largest |x - 1| where b = A*1, or else NaN */
@@ -51,12 +51,12 @@ double run_profile_seconds(const solve_run *run); /* the sum of the parts */
 int run_complain(const solve_run *run, const problem *input);
 int run_write_x(const solve_run *run, const problem *input, const char *path);
 
-const cgsolve_attempt *last_attempt(const column_record *column);
+const cgsolve_attempt *last_attempt(const column_result *column);
 
 /* The attempt that found the x returned. */
-const cgsolve_attempt *best_attempt(const column_record *column);
+const cgsolve_attempt *best_attempt(const column_result *column);
 
 /* A norm over |b|, with 0 for 0/0. */
-double relative_to_b(const column_record *column, double norm);
+double relative_to_b(const column_result *column, double norm);
 
 #endif

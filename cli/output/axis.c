@@ -62,7 +62,7 @@ axis abscissa_axis(const chart *plot, abscissa quantity, int most_ticks) {
     }
     axis scale = {.quantity = quantity};
     bool counts = quantity == AGAINST_ITERATIONS;
-    if (plot->is_contest && longest > MOST_LINEAR_RATIO * shortest) {
+    if (plot->is_comparison && longest > MOST_LINEAR_RATIO * shortest) {
         scale.logarithmic = true;
         scale.low = counts ? 0 : floor(log10(shortest / 10));
         scale.high = log10(longest) + 0.03 * (log10(longest) - scale.low);
@@ -90,7 +90,7 @@ double axis_place(const axis *scale, double value) {
     return axis_place_tick(scale, scale->logarithmic ? log10(value) : value);
 }
 
-phrase abscissa_label(const axis *scale, double tick) {
+short_text abscissa_label(const axis *scale, double tick) {
     static const char *const units[] = {"s", "ms", "us"};
     double value = scale->logarithmic ? pow(10, tick) : tick;
     if (scale->quantity == AGAINST_ITERATIONS || value == 0)
@@ -99,7 +99,7 @@ phrase abscissa_label(const axis *scale, double tick) {
     double size = scale->logarithmic ? value : scale->high; /* a linear axis keeps to one unit */
     while (size * pow(1000, unit) < 1 - SLACK && unit + 1 < COUNT_OF(units))
         unit++;
-    phrase label;
+    short_text label;
     snprintf(label.text, sizeof label.text, "%g %s", value * pow(1000, unit), units[unit]);
     return label;
 }

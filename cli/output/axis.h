@@ -1,6 +1,6 @@
 /* Ranges and ticks that fit a chart. */
-#ifndef CLI_AXIS_H
-#define CLI_AXIS_H
+#ifndef CLI_OUTPUT_AXIS_H
+#define CLI_OUTPUT_AXIS_H
 
 #include "cli/output/chart.h"
 #include "cli/output/units.h"
@@ -23,7 +23,7 @@ double axis_tick(const axis *scale, int index);
 double axis_place_tick(const axis *scale, double tick);
 double axis_place(const axis *scale, double value);
 
-phrase abscissa_label(const axis *scale, double tick);
+short_text abscissa_label(const axis *scale, double tick);
 const char *abscissa_title(const axis *scale);
 
 #endif

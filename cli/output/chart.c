@@ -12,7 +12,7 @@
 
 /* Iterations first to last - 1 of a column. */
 typedef struct {
-    const column_record *column;
+    const column_result *column;
     int64_t first, last;
     double start_seconds;
     const cgsolve_attempt *follows; /* whose best x it starts from; may be NULL */
@@ -84,17 +84,17 @@ static void add_curve(chart *plot, char *label, stretch part) {
         return;
     if (part.follows && part.first > 0)
         add_value(&drawn->line, &part, part.first - 1, part.follows->relative_residual);
-    add_thinned(&drawn->line, &part, history->residual, LINE_BUCKETS, plot->is_contest);
-    if (plot->is_contest) /* many curves leave room only for where each truly ended */
+    add_thinned(&drawn->line, &part, history->residual, LINE_BUCKETS, plot->is_comparison);
+    if (plot->is_comparison) /* many curves leave room only for where each truly ended */
         add_point(&drawn->true_marks, &part, history->true_residual, part.last - 1);
     else
         add_thinned(&drawn->true_marks, &part, history->true_residual, MARK_BUCKETS, false);
     add_events(drawn, &part);
-    if (plot->is_contest)
+    if (plot->is_comparison)
         drawn->restarts.count = 0;
 }
 
-static stretch whole(const column_record *column, double start_seconds) {
+static stretch whole(const column_result *column, double start_seconds) {
     return (stretch){column, 0, column->history.count, start_seconds, NULL};
 }
 
@@ -104,7 +104,7 @@ static char *with_failure(char *label, cgsolve_reason reason) {
     return label;
 }
 
-static void add_attempts(chart *plot, const column_record *column) {
+static void add_attempts(chart *plot, const column_result *column) {
     stretch part = {.column = column};
     plot->is_sequence = true;
     for (int i = 0; i < column->result.attempts; i++) {
@@ -140,11 +140,11 @@ chart chart_of_run(const problem *input, const solve_run *run) {
     return plot;
 }
 
-chart chart_of_contest(const problem *input, const contest *ranking) {
+chart chart_of_comparison(const problem *input, const comparison *ranking) {
     chart plot = empty_chart(input, &ranking->entry[0].run);
-    plot.is_contest = true;
+    plot.is_comparison = true;
     for (int i = 0; i < ranking->count && ranking->entry[i].ran; i++) {
-        const column_record *column = ranking->entry[i].run.worst;
+        const column_result *column = ranking->entry[i].run.worst;
         add_curve(&plot, with_failure(must_print("%s", ranking->entry[i].label), column->result.reason),
                   whole(column, column->result.setup_seconds));
     }

@@ -1,4 +1,4 @@
-/* Draws a chart as SVG. Styles are attributes, which every converter reads; classes let a page restyle it. */
+/* Draws a chart as SVG. Styles are attributes, which every converter reads; classes let HTML restyle it. */
 #include "cli/output/axis.h"
 
 #include "cli/system/escape.h"
@@ -13,7 +13,7 @@
 #define GOAL_STYLE "class=\"guide\" stroke=\"" FAINT "\" stroke-dasharray=\"5 4\""
 
 enum { LEFT = 66, RIGHT = 14, TOP = 10, BELOW = 50, TITLE_HEIGHT = 26, LEGEND_ROW = 21, SWATCH = 24 };
-enum { SINGLE_WIDTH = 720, CONTEST_WIDTH = 960, LEAST_SIDE_BY_SIDE = 700 };
+enum { SINGLE_WIDTH = 720, COMPARISON_WIDTH = 960, LEAST_SIDE_BY_SIDE = 700 };
 
 typedef struct {
     FILE *out;
@@ -104,7 +104,7 @@ static void put_axes(const panel *frame) {
 static void put_curve(const panel *frame, int index) {
     const point_list *line = &frame->plot->curve[index].line;
     FILE *out = frame->out;
-    bool is_dense = !frame->plot->is_contest && line->count > frame->width;
+    bool is_dense = !frame->plot->is_comparison && line->count > frame->width;
     fprintf(out, "<polyline data-curve=\"%d\" stroke-linejoin=\"round\" stroke-width=\"%s\"", index,
             is_dense ? "1.3" : "1.6");
     put_stroke(out, index);
@@ -212,7 +212,7 @@ static double put_legend(FILE *out, const chart *plot, int width, double top) {
 }
 
 static void put_svg(FILE *out, const chart *plot, int width, bool standalone) {
-    int panels = plot->is_contest ? 2 : 1;
+    int panels = plot->is_comparison ? 2 : 1;
     int across = width >= LEAST_SIDE_BY_SIDE ? panels : 1;
     int down = panels / across;
     double top = TOP + (standalone ? TITLE_HEIGHT : 0);
@@ -243,7 +243,7 @@ static void put_svg(FILE *out, const chart *plot, int width, bool standalone) {
 void chart_write_svg(FILE *out, const void *data) {
     const chart *plot = data;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    put_svg(out, plot, plot->is_contest ? CONTEST_WIDTH : SINGLE_WIDTH, true);
+    put_svg(out, plot, plot->is_comparison ? COMPARISON_WIDTH : SINGLE_WIDTH, true);
 }
 
 void chart_embed_svg(FILE *out, const chart *plot, int width) {

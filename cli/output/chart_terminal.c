@@ -107,7 +107,7 @@ static void draw_key(canvas *board, int curve) {
     if (line->count == 0)
         return;
     dot end = dot_of(board, &line->at[line->count - 1]);
-    if (end.across + DOTS_ACROSS < board->columns * DOTS_ACROSS && !board->plot->is_contest)
+    if (end.across + DOTS_ACROSS < board->columns * DOTS_ACROSS && !board->plot->is_comparison)
         end.across += DOTS_ACROSS;
     for (int tried = 0; tried < 2 * board->rows; tried++) {
         int row = end.down / DOTS_DOWN + (tried % 2 ? -(tried + 1) / 2 : tried / 2);
@@ -129,7 +129,7 @@ static void draw_curves(canvas *board) {
             board->restarted[dot_of(board, &drawn->restarts.at[i]).across / DOTS_ACROSS] = true;
     }
     for (int c = 0; c < plot->curves; c++) {
-        if (!plot->is_contest)
+        if (!plot->is_comparison)
             draw_marks(board, &plot->curve[c].true_marks, "o", c);
         draw_marks(board, &plot->curve[c].new_attempts, ">", c);
     }
@@ -196,7 +196,7 @@ static void put_x_axis(const canvas *board) {
     terminal_style(out, "0");
     fputc('\n', out);
     for (int tick = 0, used = 0; tick < ticks; tick++) {
-        phrase label = abscissa_label(&board->x, axis_tick(&board->x, tick));
+        short_text label = abscissa_label(&board->x, axis_tick(&board->x, tick));
         int length = (int)strlen(label.text);
         int end = LABEL_WIDTH + 2 + tick_column(board, tick) + (length + 1) / 2;
         end = end < LABEL_WIDTH + 2 + board->columns ? end : LABEL_WIDTH + 2 + board->columns;
@@ -228,7 +228,7 @@ static void put_legend(const canvas *board) {
     for (int c = 0; c < plot->curves; c++)
         used = put_legend_entry(board, used, colour_of(c),
                                 plot->curves > 1 ? key_of(c) : glyph(board, "⠒", "*"), plot->curve[c].label);
-    if (marks.true_marks && !plot->is_contest)
+    if (marks.true_marks && !plot->is_comparison)
         used = put_legend_entry(board, used, "0", "o", "true residual");
     if (marks.new_attempts)
         used = put_legend_entry(board, used, "0", ">", "new attempt");
@@ -247,7 +247,7 @@ void chart_draw_in_terminal(FILE *out, const chart *plot) {
     fprintf(out, "%*sRelative residual, ", LABEL_WIDTH + 2, "");
     put_plain(out, plot->title);
     fputc('\n', out);
-    for (int quantity = 0; quantity <= plot->is_contest; quantity++) {
+    for (int quantity = 0; quantity <= plot->is_comparison; quantity++) {
         *board = (canvas){.out = out, .plot = plot, .unicode = terminal_has_unicode(), .columns = columns};
         board->x = abscissa_axis(plot, (abscissa)quantity, columns / 9);
         board->y = residual_axis(plot, USUAL_ROWS * 2 / 3);

@@ -1,7 +1,7 @@
-/* The page's style sheet and its one script. */
+/* The HTML report's style sheet and its one script. */
 #include "cli/output/html_report.h"
 
-const char page_style[] =
+const char html_style[] =
     ":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1c2128;--faint:#5d6673;--rule:#e3e6ea;"
     "--good:#1a7f37;--bad:#c4362b;--accent:#0072b2}\n"
     "@media(prefers-color-scheme:dark){:root{--page:#101317;--card:#1a1e24;--ink:#e4e8ed;--faint:#9aa4b1;"
@@ -61,7 +61,7 @@ const char page_style[] =
     "@media print{section{break-inside:avoid}}\n";
 
 /* `curves` holds each curve's label, and [iteration, ms, residual] for each point of its line and marks. */
-const char page_script[] =
+const char html_script[] =
     "const tip = document.getElementById('tip'), spot = document.getElementById('spot');\n"
     "function hide() { tip.hidden = spot.hidden = true; }\n"
     "function* drawnPoints(svg) {\n"

@@ -1,7 +1,7 @@
-/* The page's bar charts and its picture of the matrix. */
+/* The HTML report's bar charts and its spy plot. */
 #include "cli/output/html_report.h"
 
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/output/summary.h"
 #include "cli/system/escape.h"
 
@@ -22,28 +22,28 @@ static void put_bar(FILE *out, const char *label, double fraction, bool aside, c
 typedef struct {
     const char *label;
     double seconds;
-} stage;
+} phase;
 
-void page_put_time_split(FILE *out, const problem *input, const solve_run *run) {
-    stage stages[4 + PROFILE_PARTS] = {{"Read", input->read_seconds}};
+void html_put_time_split(FILE *out, const problem *input, const solve_run *run) {
+    phase phases[4 + PROFILE_PARTS] = {{"Read", input->read_seconds}};
     int count = 1;
     if (input->probe.info.device == CGSOLVE_DEVICE_GPU)
-        stages[count++] = (stage){"GPU start", input->device_seconds};
-    stages[count++] = (stage){"Convert", run->convert_seconds};
-    stages[count++] = (stage){"Set-up", run->setup_seconds};
+        phases[count++] = (phase){"GPU start", input->device_seconds};
+    phases[count++] = (phase){"Convert", run->convert_seconds};
+    phases[count++] = (phase){"Set-up", run->setup_seconds};
     int before_solve = count;
     for (int part = 0; part < PROFILE_PARTS; part++)
         if (run->profile.seconds[part] > 0)
-            stages[count++] = (stage){part_title(part), run->profile.seconds[part]};
+            phases[count++] = (phase){part_title(part), run->profile.seconds[part]};
     if (!run->has_profile)
-        stages[count++] = (stage){"Solve", run->solve_seconds};
+        phases[count++] = (phase){"Solve", run->solve_seconds};
     double longest = 0;
     for (int i = 0; i < count; i++)
-        longest = fmax(longest, stages[i].seconds);
+        longest = fmax(longest, phases[i].seconds);
     fputs("<div class=\"bars\">\n", out);
     for (int i = 0; i < count; i++)
-        put_bar(out, stages[i].label, stages[i].seconds / longest, i < before_solve,
-                as_seconds(stages[i].seconds).text);
+        put_bar(out, phases[i].label, phases[i].seconds / longest, i < before_solve,
+                as_seconds(phases[i].seconds).text);
     fputs("</div>\n<p class=\"note\">Grey comes before the solve, and blue is the solve itself.</p>\n", out);
 }
 
@@ -55,7 +55,7 @@ static void put_rate(FILE *out, const char *label, double rate, double scale, do
     free(figure);
 }
 
-void page_put_bandwidth(FILE *out, const problem *input, const solve_run *run) {
+void html_put_bandwidth(FILE *out, const problem *input, const solve_run *run) {
     double peak = input->probe.info.peak_bandwidth;
     double rates[PROFILE_PARTS];
     double scale = peak;
@@ -75,28 +75,28 @@ void page_put_bandwidth(FILE *out, const problem *input, const solve_run *run) {
             peak > 0 ? "Data that stays on the chip can beat the peak." : "This device's peak isn't known.");
 }
 
-void page_put_times_ranked(FILE *out, const contest *ranking) {
+void html_put_times_ranked(FILE *out, const comparison *ranking) {
     int converged = 0;
     while (converged < ranking->count && ranking->entry[converged].ran &&
            run_converged(&ranking->entry[converged].run))
         converged++;
     if (converged < 2)
         return;
-    double slowest = contestant_seconds(&ranking->entry[converged - 1]);
+    double slowest = candidate_seconds(&ranking->entry[converged - 1]);
     fputs("<h3>Time to converge, with set-up</h3>\n<div class=\"bars\">\n", out);
     for (int i = 0; i < converged; i++) {
-        double seconds = contestant_seconds(&ranking->entry[i]);
+        double seconds = candidate_seconds(&ranking->entry[i]);
         put_bar(out, ranking->entry[i].label, seconds / slowest, i > 0, as_seconds(seconds).text);
     }
     fputs("</div>\n", out);
 }
 
-void page_put_row_lengths(FILE *out, const portrait *looks) {
+void html_put_row_lengths(FILE *out, const matrix_summary *summary) {
     double most = 0;
-    for (int i = 0; i < looks->bins; i++)
-        most = fmax(most, (double)looks->bin[i].rows);
+    for (int i = 0; i < summary->bins; i++)
+        most = fmax(most, (double)summary->bin[i].rows);
     fputs("<div class=\"bars\">\n", out);
-    for (const length_bin *bin = looks->bin; bin < looks->bin + looks->bins; bin++)
+    for (const length_bin *bin = summary->bin; bin < summary->bin + summary->bins; bin++)
         put_bar(out, as_lengths(bin).text, (double)bin->rows / most, false,
                 as_counted(bin->rows, "row").text);
     fputs("</div>\n", out);
@@ -107,13 +107,13 @@ static int shade_of(int64_t nonzeros, int64_t most) {
     return (int)ceil(SHADES * (log1p((double)nonzeros) / log1p((double)most)));
 }
 
-static void put_cells_of_shade(FILE *out, const portrait *looks, int shade, int64_t most) {
+static void put_cells_of_shade(FILE *out, const matrix_summary *summary, int shade, int64_t most) {
     fprintf(out, "<path opacity=\"%.2f\" d=\"", 0.1 + 0.9 * shade / SHADES);
-    for (int row = 0; row < looks->side; row++) {
-        const int64_t *cells = looks->cells + (ptrdiff_t)row * looks->side;
-        for (int first = 0; first < looks->side; first++) {
+    for (int row = 0; row < summary->side; row++) {
+        const int64_t *cells = summary->cells + (ptrdiff_t)row * summary->side;
+        for (int first = 0; first < summary->side; first++) {
             int length = 0;
-            while (first + length < looks->side && shade_of(cells[first + length], most) == shade)
+            while (first + length < summary->side && shade_of(cells[first + length], most) == shade)
                 length++;
             if (length)
                 fprintf(out, "M%d %dh%dv1h-%dz", first, row, length, length);
@@ -123,15 +123,15 @@ static void put_cells_of_shade(FILE *out, const portrait *looks, int shade, int6
     fputs("\"/>\n", out);
 }
 
-void page_put_pattern(FILE *out, const portrait *looks) {
+void html_put_spy_plot(FILE *out, const matrix_summary *summary) {
     int64_t most = 1;
-    for (int i = 0; i < looks->side * looks->side; i++)
-        most = looks->cells[i] > most ? looks->cells[i] : most;
+    for (int i = 0; i < summary->side * summary->side; i++)
+        most = summary->cells[i] > most ? summary->cells[i] : most;
     fprintf(out,
             "<svg class=\"pattern\" viewBox=\"0 0 %d %d\" shape-rendering=\"crispEdges\" role=\"img\" "
             "aria-label=\"Where the nonzeros are\">\n",
-            looks->side, looks->side);
+            summary->side, summary->side);
     for (int shade = 1; shade <= SHADES; shade++)
-        put_cells_of_shade(out, looks, shade, most);
+        put_cells_of_shade(out, summary, shade, most);
     fputs("</svg>\n<p class=\"note\">Stronger cells hold more nonzeros.</p>\n", out);
 }

@@ -1,7 +1,7 @@
 #include "cli/output/html_report.h"
 
+#include "cli/output/problem_report.h"
 #include "cli/output/ranking.h"
-#include "cli/output/subject.h"
 #include "cli/output/summary.h"
 #include "cli/system/console.h"
 
@@ -12,16 +12,16 @@
 /* The chart is drawn twice, because scaling one drawing down would make its text too small to read. */
 enum { WIDE_CHART = 918, NARROW_CHART = 340 };
 
-static sheet on_page(FILE *out) {
-    return (sheet){.out = out, .html = true};
+static printer as_html(FILE *out) {
+    return (printer){.out = out, .html = true};
 }
 
-static void put_head(FILE *out, const findings *found) {
+static void put_head(FILE *out, const solve_results *results) {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>cgsolve: ",
           out);
-    put_markup(out, found->plot->title);
-    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n", page_style);
+    put_markup(out, results->plot->title);
+    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n", html_style);
 }
 
 static void put_tile(FILE *out, const char *label, const char *figure) {
@@ -30,22 +30,22 @@ static void put_tile(FILE *out, const char *label, const char *figure) {
     fputs("</b></div>\n", out);
 }
 
-static void put_verdict(FILE *out, const findings *found) {
-    const solve_run *run = found->run;
+static void put_outcome(FILE *out, const solve_results *results) {
+    const solve_run *run = results->run;
     bool converged = run_converged(run);
     fputs("<p class=\"note\">", out);
-    put_markup(out, found->input->name);
+    put_markup(out, results->input->name);
     fputs(" on ", out);
-    put_markup(out, found->input->probe.info.name);
+    put_markup(out, results->input->probe.info.name);
     fprintf(out, "</p>\n<h1 class=\"%s\">", converged ? "good" : "bad");
-    if (!found->ranking)
-        fprintf(out, "%s%s", converged ? "" : "Not converged: ", as_verdict(run).text);
+    if (!results->ranking)
+        fprintf(out, "%s%s", converged ? "" : "Not converged: ", as_outcome(run).text);
     else if (converged)
-        fprintf(out, "Fastest of %d: %s", found->ranking->count, found->ranking->entry[0].label);
+        fprintf(out, "Fastest of %d: %s", results->ranking->count, results->ranking->entry[0].label);
     else
-        fprintf(out, "None of %d converged", found->ranking->count);
+        fprintf(out, "None of %d converged", results->ranking->count);
     fputs("</h1>\n", out);
-    if (!found->ranking && run->worst->result.advice[0]) {
+    if (!results->ranking && run->worst->result.advice[0]) {
         fputs("<p class=\"advice\">", out);
         put_typeset(out, run->worst->result.advice);
         fputs("</p>\n", out);
@@ -67,70 +67,70 @@ static void open_section(FILE *out, const char *title) {
     fprintf(out, "<section>\n<h2>%s</h2>\n", title);
 }
 
-static void put_convergence(FILE *out, const findings *found) {
+static void put_convergence(FILE *out, const solve_results *results) {
     open_section(out, "Convergence");
     fputs("<div class=\"chart wide\">\n", out);
-    chart_embed_svg(out, found->plot, WIDE_CHART);
+    chart_embed_svg(out, results->plot, WIDE_CHART);
     fputs("</div>\n<div class=\"chart narrow\">\n", out);
-    chart_embed_svg(out, found->plot, NARROW_CHART);
+    chart_embed_svg(out, results->plot, NARROW_CHART);
     fputs("</div>\n", out);
-    if (!found->ranking && found->run->columns > 1)
-        show_columns(on_page(out), found->run, true);
-    if (!found->ranking && found->run->worst->result.attempts > 1)
-        show_attempts(on_page(out), found->run->worst);
+    if (!results->ranking && results->run->columns > 1)
+        show_columns(as_html(out), results->run, true);
+    if (!results->ranking && results->run->worst->result.attempts > 1)
+        show_attempts(as_html(out), results->run->worst);
     fputs("</section>\n", out);
 }
 
 static void put_warnings(FILE *out) {
     for (int i = 0; console_warning(i); i++)
-        sheet_line(on_page(out), i ? "" : "Warnings", "%s", console_warning(i));
+        print_line(as_html(out), i ? "" : "Warnings", "%s", console_warning(i));
 }
 
-static void put_summary(FILE *out, const findings *found) {
+static void put_summary(FILE *out, const solve_results *results) {
     open_section(out, "Result and settings");
     fputs("<dl>\n", out);
-    show_outcome(on_page(out), found->run, true);
-    show_shortcut(on_page(out), found->run);
+    show_outcome(as_html(out), results->run, true);
+    show_shortcut(as_html(out), results->run);
     put_warnings(out);
-    show_setting(on_page(out), found->input, found->run, true);
-    show_times(on_page(out), found->input, found->run, 0);
+    show_settings(as_html(out), results->input, results->run, true);
+    show_times(as_html(out), results->input, results->run, 0);
     fputs("</dl>\n</section>\n", out);
 }
 
-static void put_time(FILE *out, const findings *found) {
+static void put_time(FILE *out, const solve_results *results) {
     open_section(out, "Where the time went");
-    page_put_time_split(out, found->input, found->run);
-    if (found->run->has_profile) {
+    html_put_time_split(out, results->input, results->run);
+    if (results->run->has_profile) {
         fputs("<h3>Bandwidth</h3>\n", out);
-        page_put_bandwidth(out, found->input, found->run);
-        show_profile(on_page(out), found->run);
+        html_put_bandwidth(out, results->input, results->run);
+        show_profile(as_html(out), results->run);
     }
     fputs("</section>\n", out);
 }
 
-static void put_ranking(FILE *out, const findings *found) {
+static void put_ranking(FILE *out, const solve_results *results) {
     open_section(out, "Ranking");
     fputs("<div class=\"ranking\">\n", out);
-    show_ranking(on_page(out), found->ranking);
+    show_ranking(as_html(out), results->ranking);
     fputs("</div>\n<dl>\n", out);
-    show_b(on_page(out), found->input);
-    show_device(on_page(out), found->input, NULL);
+    show_b(as_html(out), results->input);
+    show_device(as_html(out), results->input, NULL);
     put_warnings(out);
-    show_ranking_notes(on_page(out), found->ranking);
+    show_ranking_notes(as_html(out), results->ranking);
     fputs("</dl>\n", out);
-    page_put_times_ranked(out, found->ranking);
+    html_put_times_ranked(out, results->ranking);
     fputs("</section>\n", out);
 }
 
-static void put_matrix(FILE *out, const findings *found) {
+static void put_matrix(FILE *out, const solve_results *results) {
     open_section(out, "The matrix");
     fputs("<div class=\"pair\">\n<div>\n", out);
-    page_put_pattern(out, found->looks);
+    html_put_spy_plot(out, results->summary);
     fputs("</div>\n<div>\n<dl>\n", out);
-    show_matrix(on_page(out), found->input, false);
-    show_portrait(on_page(out), found->input, found->looks);
+    show_matrix(as_html(out), results->input, false);
+    show_matrix_summary(as_html(out), results->input, results->summary);
     fputs("</dl>\n<h3>Row lengths</h3>\n", out);
-    page_put_row_lengths(out, found->looks);
+    html_put_row_lengths(out, results->summary);
     fputs("</div>\n</div>\n</section>\n", out);
 }
 
@@ -162,25 +162,25 @@ static void put_hover(FILE *out, const chart *plot) {
         put_values(out, "marks", &drawn->true_marks);
         fputs("},\n", out);
     }
-    fprintf(out, "];\n%s</script>\n", page_script);
+    fprintf(out, "];\n%s</script>\n", html_script);
 }
 
-void page_write(FILE *out, const void *data) {
-    const findings *found = data;
-    put_head(out, found);
+void html_report_write(FILE *out, const void *data) {
+    const solve_results *results = data;
+    put_head(out, results);
     fputs("<body>\n<main>\n", out);
-    put_verdict(out, found);
-    put_tiles(out, found->run);
-    put_convergence(out, found);
-    if (found->ranking) {
-        put_ranking(out, found);
+    put_outcome(out, results);
+    put_tiles(out, results->run);
+    put_convergence(out, results);
+    if (results->ranking) {
+        put_ranking(out, results);
     } else {
-        put_summary(out, found);
-        put_time(out, found);
+        put_summary(out, results);
+        put_time(out, results);
     }
-    put_matrix(out, found);
-    put_command(out, found->asked);
+    put_matrix(out, results);
+    put_command(out, results->asked);
     fprintf(out, "<footer>cgsolve %s</footer>\n</main>\n", cgsolve_version());
-    put_hover(out, found->plot);
+    put_hover(out, results->plot);
     fputs("</body>\n</html>\n", out);
 }

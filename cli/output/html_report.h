@@ -1,6 +1,6 @@
 /* The HTML report: one file that needs nothing else. */
-#ifndef CLI_PAGE_H
-#define CLI_PAGE_H
+#ifndef CLI_OUTPUT_HTML_REPORT_H
+#define CLI_OUTPUT_HTML_REPORT_H
 
 #include "cli/output/chart.h"
 
@@ -8,21 +8,21 @@
 typedef struct {
     const request *asked;
     const problem *input;
-    const portrait *looks;
-    const solve_run *run;   /* the best, in a comparison */
-    const contest *ranking; /* NULL for a plain solve */
+    const matrix_summary *summary;
+    const solve_run *run;      /* the best, in a comparison */
+    const comparison *ranking; /* NULL for a plain solve */
     const chart *plot;
-} findings;
+} solve_results;
 
-/* `data` is the findings. */
-void page_write(FILE *out, const void *data);
+/* `data` is a solve_results. */
+void html_report_write(FILE *out, const void *data);
 
 /* Its parts. */
-extern const char page_style[], page_script[];
-void page_put_time_split(FILE *out, const problem *input, const solve_run *run);
-void page_put_bandwidth(FILE *out, const problem *input, const solve_run *run);
-void page_put_times_ranked(FILE *out, const contest *ranking);
-void page_put_row_lengths(FILE *out, const portrait *looks);
-void page_put_pattern(FILE *out, const portrait *looks);
+extern const char html_style[], html_script[];
+void html_put_time_split(FILE *out, const problem *input, const solve_run *run);
+void html_put_bandwidth(FILE *out, const problem *input, const solve_run *run);
+void html_put_times_ranked(FILE *out, const comparison *ranking);
+void html_put_row_lengths(FILE *out, const matrix_summary *summary);
+void html_put_spy_plot(FILE *out, const matrix_summary *summary);
 
 #endif

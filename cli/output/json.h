@@ -1,6 +1,6 @@
 /* Writes indented JSON. `key` is NULL inside a list and for the outermost object. */
-#ifndef CLI_JSON_H
-#define CLI_JSON_H
+#ifndef CLI_OUTPUT_JSON_H
+#define CLI_OUTPUT_JSON_H
 
 #include <stdbool.h>
 #include <stdint.h>

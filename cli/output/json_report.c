@@ -2,7 +2,6 @@
 
 #include "cli/output/summary.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -46,7 +45,7 @@ static void json_attempt(json_writer *json, const cgsolve_attempt *attempt) {
     json_close(json);
 }
 
-static void json_column_details(json_writer *json, const column_record *column) {
+static void json_column_details(json_writer *json, const column_result *column) {
     bool estimated = column->spectrum.condition > 0;
     json_number(json, "residual", column->result.residual);
     json_number(json, "b_norm", column->result.b_norm);
@@ -63,7 +62,7 @@ static void json_column_details(json_writer *json, const column_record *column) 
 
 static void json_columns(json_writer *json, const solve_run *run) {
     json_list(json, "columns");
-    for (const column_record *column = run->column; column < run->column + run->columns; column++) {
+    for (const column_result *column = run->column; column < run->column + run->columns; column++) {
         json_object(json, NULL);
         json_stop(json, column->result.reason, column->result.iterations, column->result.relative_residual);
         json_column_details(json, column);
@@ -112,21 +111,4 @@ void json_run_seconds(json_writer *json, const solve_run *run) {
     json_number(json, "convert", run->convert_seconds);
     json_number(json, "setup", run->setup_seconds);
     json_number(json, "solve", run->solve_seconds);
-}
-
-void write_history_lines(FILE *out, const solve_run *run, const char *label) {
-    for (int64_t c = 0; c < run->columns; c++) {
-        const column_record *column = &run->column[c];
-        const cgsolve_history *history = &column->history;
-        for (int64_t i = 0; i < history->count; i++) {
-            double residual = fabs(history->residual[i]); /* a NaN may carry a sign */
-            fprintf(out, "%" PRId64 ",%.17g,%.17g,", i, residual, relative_to_b(column, residual));
-            if (!isnan(history->true_residual[i]))
-                fprintf(out, "%.17g", relative_to_b(column, history->true_residual[i]));
-            fprintf(out, ",%d,%" PRId64, history->attempt[i], c + 1);
-            if (label)
-                fprintf(out, ",\"%s\"", label);
-            fputc('\n', out);
-        }
-    }
 }

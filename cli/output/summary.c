@@ -1,6 +1,6 @@
 #include "cli/output/summary.h"
 
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 #include "cli/system/process.h"
 
 #include <math.h>
@@ -8,25 +8,25 @@
 
 #define MOST_COLUMNS_LISTED 12
 
-phrase as_attempt(const cgsolve_attempt *attempt) {
+short_text as_attempt(const cgsolve_attempt *attempt) {
     char restart[16] = "";
     char effort[16] = "";
     if (attempt->restart)
         snprintf(restart, sizeof restart, "(%d)", attempt->restart);
     if (attempt->ilu_effort)
         snprintf(effort, sizeof effort, ", effort %d", attempt->ilu_effort % 10);
-    phrase name;
+    short_text name;
     snprintf(name.text, sizeof name.text, "%s%s + %s%s", cgsolve_method_name(attempt->method), restart,
              cgsolve_precond_name(attempt->precond), effort);
     return name;
 }
 
-phrase as_verdict(const solve_run *run) {
-    phrase verdict;
-    snprintf(verdict.text, sizeof verdict.text, "%s %s %s%.30s",
+short_text as_outcome(const solve_run *run) {
+    short_text outcome;
+    snprintf(outcome.text, sizeof outcome.text, "%s %s %s%.30s",
              cgsolve_reason_name(run->worst->result.reason), run_converged(run) ? "in" : "after",
              run->columns > 1 ? "at most " : "", as_counted(run->most_iterations, "iteration").text);
-    return verdict;
+    return outcome;
 }
 
 const char *part_title(int part) {
@@ -34,8 +34,8 @@ const char *part_title(int part) {
     return titles[part];
 }
 
-void show_setting(sheet to, const problem *input, const solve_run *run, bool verbose) {
-    const column_record *column = run->worst;
+void show_settings(printer to, const problem *input, const solve_run *run, bool verbose) {
+    const column_result *column = run->worst;
     const cgsolve_attempt *last = last_attempt(column);
     show_matrix(to, input, verbose);
     show_b(to, input);
@@ -44,45 +44,45 @@ void show_setting(sheet to, const problem *input, const solve_run *run, bool ver
                             cgsolve_precision_name(last->precision), cgsolve_spmv_name(run->options.spmv));
     if (last->engine != CGSOLVE_ENGINE_CPU)
         must_append(&text, ", %s engine", cgsolve_engine_name(last->engine));
-    sheet_line(to, "Method", "%s", text);
+    print_line(to, "Method", "%s", text);
     free(text);
     for (int i = 0; verbose && i < column->result.attempts; i++) {
         const cgsolve_attempt *attempt = &column->attempts[i];
         if (column->result.attempts > 1 && attempt->precond_description[0])
-            sheet_line(to, "", "attempt %d, %s:", i + 1, as_attempt(attempt).text);
-        sheet_listing(to, attempt->precond_description);
+            print_line(to, "", "attempt %d, %s:", i + 1, as_attempt(attempt).text);
+        print_listing(to, attempt->precond_description);
     }
     if (verbose)
-        sheet_line(to, "Memory", "%s on the device", as_bytes((double)run->device_bytes).text);
+        print_line(to, "Memory", "%s on the device", as_bytes((double)run->device_bytes).text);
 }
 
-static void show_residual(sheet to, const solve_run *run) {
+static void show_residual(printer to, const solve_run *run) {
     char *text =
         must_print("%.2e, the true |b - Ax| / |b|; tolerance %g", run->largest_residual, run->options.tol);
     if (run->options.atol > 0)
         must_append(&text, ", or %g absolute", run->options.atol);
-    sheet_line(to, "Residual", "%s", text);
+    print_line(to, "Residual", "%s", text);
     free(text);
 }
 
-void show_outcome(sheet to, const solve_run *run, bool verbose) {
-    const column_record *column = run->worst;
-    char *text = must_print("%s%s", run_converged(run) ? "" : "not converged: ", as_verdict(run).text);
+void show_outcome(printer to, const solve_run *run, bool verbose) {
+    const column_result *column = run->worst;
+    char *text = must_print("%s%s", run_converged(run) ? "" : "not converged: ", as_outcome(run).text);
     if (column->result.attempts > 1)
         must_append(&text, " and %d attempts", column->result.attempts);
     if (verbose && last_attempt(column)->restarts)
         must_append(&text, ", with %s", as_counted(last_attempt(column)->restarts, "restart").text);
-    sheet_toned_line(to, run_converged(run) ? TONE_GOOD : TONE_BAD, "Result", text);
+    print_coloured_line(to, run_converged(run) ? COLOUR_GOOD : COLOUR_BAD, "Result", text);
     free(text);
     show_residual(to, run);
     if (!isnan(run->x_error))
-        sheet_line(to, "Error of x", "%.2e, the largest |x - 1|", run->x_error);
+        print_line(to, "Error of x", "%.2e, the largest |x - 1|", run->x_error);
     if (column->spectrum.condition > 0)
-        sheet_line(to, "Condition", "about %.3g, preconditioned; eigenvalues from %.3g to %.3g",
+        print_line(to, "Condition", "about %.3g, preconditioned; eigenvalues from %.3g to %.3g",
                    column->spectrum.condition, column->spectrum.smallest, column->spectrum.largest);
 }
 
-void show_attempts(sheet to, const column_record *column) {
+void show_attempts(printer to, const column_result *column) {
     table grid = table_start(">Attempt\tMethod\tResult\t>Iterations\t>Residual\t>Set-up\t>Solve");
     for (int i = 0; i < column->result.attempts; i++) {
         const cgsolve_attempt *attempt = &column->attempts[i];
@@ -97,11 +97,11 @@ void show_attempts(sheet to, const column_record *column) {
     table_finish(&grid, to);
 }
 
-void show_columns(sheet to, const solve_run *run, bool verbose) {
+void show_columns(printer to, const solve_run *run, bool verbose) {
     table grid = table_start(">Column\tMethod\tResult\t>Iterations\t>Residual\t>Solve");
     int64_t left_out = 0;
     for (int64_t c = 0; c < run->columns; c++) {
-        const column_record *column = &run->column[c];
+        const column_result *column = &run->column[c];
         if (!verbose && c >= MOST_COLUMNS_LISTED && column != run->worst) {
             left_out++;
             continue;
@@ -116,7 +116,7 @@ void show_columns(sheet to, const solve_run *run, bool verbose) {
     table_finish(&grid, to);
 }
 
-void show_times(sheet to, const problem *input, const solve_run *run, double write_seconds) {
+void show_times(printer to, const problem *input, const solve_run *run, double write_seconds) {
     char *text = must_print("%s", as_seconds(run->solve_seconds).text);
     if (run->total_iterations)
         must_append(&text, ", %s an iteration",
@@ -124,7 +124,7 @@ void show_times(sheet to, const problem *input, const solve_run *run, double wri
     if (run->has_profile)
         must_append(&text, ", %s in SpMV",
                     as_percent(run->profile.seconds[CGSOLVE_PART_SPMV], run_profile_seconds(run)).text);
-    sheet_line(to, "Solve", "%s", text);
+    print_line(to, "Solve", "%s", text);
     free(text);
     text =
         must_print("%s: read %s", as_seconds(process_seconds()).text, as_seconds(input->read_seconds).text);
@@ -134,11 +134,11 @@ void show_times(sheet to, const problem *input, const solve_run *run, double wri
                 as_seconds(run->setup_seconds).text, as_seconds(run->solve_seconds).text);
     if (write_seconds > 0)
         must_append(&text, ", write %s", as_seconds(write_seconds).text);
-    sheet_line(to, "Total", "%s", text);
+    print_line(to, "Total", "%s", text);
     free(text);
 }
 
-void show_profile(sheet to, const solve_run *run) {
+void show_profile(printer to, const solve_run *run) {
     const cgsolve_profile *profile = &run->profile;
     table grid = table_start("Part\t>Time\t>Share\t>Calls\t>Per call\t>GB/s");
     for (int part = 0; part < PROFILE_PARTS; part++) {
@@ -152,8 +152,8 @@ void show_profile(sheet to, const solve_run *run) {
     table_finish(&grid, to);
     fputs(to.html ? "<dl>\n" : "", to.out);
     if (profile->fusion[0])
-        sheet_line(to, "Fused", "%s", profile->fusion);
-    sheet_line(to, "Overhead", "measuring added %s, %s of the solve",
+        print_line(to, "Fused", "%s", profile->fusion);
+    print_line(to, "Overhead", "measuring added %s, %s of the solve",
                as_seconds(profile->overhead_seconds).text,
                as_percent(profile->overhead_seconds, run->solve_seconds).text);
     fputs(to.html ? "</dl>\n" : "", to.out);
@@ -174,17 +174,17 @@ char *shortcut_flags(const solve_run *run) {
     return flags;
 }
 
-void show_advice(sheet to, const solve_run *run) {
+void show_advice(printer to, const solve_run *run) {
     const cgsolve_result *result = &run->worst->result;
     if (result->advice[0])
-        sheet_line(to, "Advice", "%s", result->advice);
+        print_line(to, "Advice", "%s", result->advice);
     else if (result->reason == CGSOLVE_INTERRUPTED)
-        sheet_line(to, "Advice", "to go on from here, keep x with -o and pass it to --x0");
+        print_line(to, "Advice", "to go on from here, keep x with -o and pass it to --x0");
 }
 
-void show_shortcut(sheet to, const solve_run *run) {
+void show_shortcut(printer to, const solve_run *run) {
     char *flags = shortcut_flags(run);
     if (flags)
-        sheet_line(to, run_converged(run) ? "Next time" : "Closest", "%s", flags);
+        print_line(to, run_converged(run) ? "Next time" : "Closest", "%s", flags);
     free(flags);
 }

@@ -27,7 +27,7 @@ static void put_wrapped(FILE *out, const char *text) {
     put_plain(out, text);
 }
 
-void sheet_toned_line(sheet to, tone colour, const char *label, const char *text) {
+void print_coloured_line(printer to, text_colour colour, const char *label, const char *text) {
     static const char *const styles[] = {"0", "1;32", "1;31"};
     static const char *const classes[] = {"", " class=\"good\"", " class=\"bad\""};
     if (to.html) {
@@ -45,16 +45,16 @@ void sheet_toned_line(sheet to, tone colour, const char *label, const char *text
     fputc('\n', to.out);
 }
 
-void sheet_line(sheet to, const char *label, const char *format, ...) {
+void print_line(printer to, const char *label, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *text = must_vprint(format, arguments);
     va_end(arguments);
-    sheet_toned_line(to, TONE_PLAIN, label, text);
+    print_coloured_line(to, COLOUR_PLAIN, label, text);
     free(text);
 }
 
-void sheet_listing(sheet to, const char *lines) {
+void print_listing(printer to, const char *lines) {
     if (to.html && *lines) {
         fputs("<dt></dt><dd class=\"listing\">", to.out);
         put_markup(to.out, lines);
@@ -141,7 +141,7 @@ static void put_html_row(FILE *out, const cells *row, const layout *columns, boo
     fputs("</tr>\n", out);
 }
 
-void table_finish(table *grid, sheet to) {
+void table_finish(table *grid, printer to) {
     cells *rows = must_allocate((size_t)grid->rows, sizeof *rows);
     for (int r = 0; r < grid->rows; r++)
         rows[r] = split_cells(grid->row[r]);

@@ -1,6 +1,6 @@
-/* Labelled lines and tables, written once and shown either in a terminal or on the HTML page. */
-#ifndef CLI_SHEET_H
-#define CLI_SHEET_H
+/* Labelled lines and tables, written once and shown either in a terminal or in the HTML report. */
+#ifndef CLI_OUTPUT_TABLE_H
+#define CLI_OUTPUT_TABLE_H
 
 #include "cli/system/memory.h"
 
@@ -10,16 +10,16 @@
 typedef struct {
     FILE *out;
     bool html; /* lines are then the terms of a <dl> */
-} sheet;
+} printer;
 
-typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } tone;
+typedef enum { COLOUR_PLAIN, COLOUR_GOOD, COLOUR_BAD } text_colour;
 
 /* An empty label continues the line above. */
-void sheet_line(sheet to, const char *label, const char *format, ...) PRINTF_LIKE(3);
-void sheet_toned_line(sheet to, tone colour, const char *label, const char *text);
+void print_line(printer to, const char *label, const char *format, ...) PRINTF_LIKE(3);
+void print_coloured_line(printer to, text_colour colour, const char *label, const char *text);
 
 /* Lines that are already laid out, under the line above. */
-void sheet_listing(sheet to, const char *lines);
+void print_listing(printer to, const char *lines);
 
 /* `headings` is separated by tabs, and so is each row. A heading that starts with '>' is set flush right. */
 typedef struct {
@@ -29,6 +29,6 @@ typedef struct {
 
 table table_start(const char *headings);
 void table_row(table *grid, const char *format, ...) PRINTF_LIKE(2);
-void table_finish(table *grid, sheet to); /* shows it and frees it */
+void table_finish(table *grid, printer to); /* shows it and frees it */
 
 #endif

@@ -42,10 +42,10 @@ int exit_status_of(cgsolve_status status) {
     return status == CGSOLVE_BAD_ARGUMENT || status == CGSOLVE_BAD_INPUT ? EXIT_REFUSED : EXIT_FAILED;
 }
 
-int complain_of(const cgsolve_error *error, const char *subject) {
+int complain_of(const cgsolve_error *error, const char *input_name) {
     int status = exit_status_of(error->status);
-    if (subject && error->status == CGSOLVE_BAD_INPUT)
-        return complain(status, "%s: %s", subject, error->message);
+    if (input_name && error->status == CGSOLVE_BAD_INPUT)
+        return complain(status, "%s: %s", input_name, error->message);
     return complain(status, "%s", error->message);
 }
 

@@ -1,6 +1,6 @@
 /* Standard error: complaints, warnings and the status line. Also what a terminal can show. */
-#ifndef CLI_CONSOLE_H
-#define CLI_CONSOLE_H
+#ifndef CLI_SYSTEM_CONSOLE_H
+#define CLI_SYSTEM_CONSOLE_H
 
 #include "cli/system/memory.h"
 #include "solver/cgsolve.h"
@@ -11,9 +11,9 @@
 /* Quiet leaves only complaints. */
 void console_set_quiet(bool quiet);
 
-/* Each prints one message and returns the exit status. `subject` may be NULL. */
+/* Each prints one message and returns the exit status. `input_name` may be NULL. */
 int complain(int status, const char *format, ...) PRINTF_LIKE(2);
-int complain_of(const cgsolve_error *error, const char *subject);
+int complain_of(const cgsolve_error *error, const char *input_name);
 int exit_status_of(cgsolve_status status);
 
 /* Warnings are held back until console_flush_warnings(), so that a refusal stays the only message. */

@@ -1,6 +1,6 @@
 /* File names and messages are arbitrary bytes. These keep them plain text wherever they are shown. */
-#ifndef CLI_ESCAPE_H
-#define CLI_ESCAPE_H
+#ifndef CLI_SYSTEM_ESCAPE_H
+#define CLI_SYSTEM_ESCAPE_H
 
 #include <stdio.h>
 

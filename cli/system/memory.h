@@ -1,6 +1,6 @@
 /* Allocation for the program itself. It never returns NULL: running out ends the program with a message. */
-#ifndef CLI_MEMORY_H
-#define CLI_MEMORY_H
+#ifndef CLI_SYSTEM_MEMORY_H
+#define CLI_SYSTEM_MEMORY_H
 
 #include <stdarg.h>
 #include <stddef.h>

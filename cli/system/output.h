@@ -1,6 +1,6 @@
 /* Output files: checked before the work starts, and written by the library's atomic writer. */
-#ifndef CLI_OUTPUT_H
-#define CLI_OUTPUT_H
+#ifndef CLI_SYSTEM_OUTPUT_H
+#define CLI_SYSTEM_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdio.h>

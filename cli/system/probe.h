@@ -1,6 +1,6 @@
 /* Finds the device on a second thread, so that starting the GPU overlaps reading the input. */
-#ifndef CLI_PROBE_H
-#define CLI_PROBE_H
+#ifndef CLI_SYSTEM_PROBE_H
+#define CLI_SYSTEM_PROBE_H
 
 #include "solver/cgsolve.h"
 

@@ -1,6 +1,6 @@
 /* The life of the process: its clock, its signals and its end. */
-#ifndef CLI_PROCESS_H
-#define CLI_PROCESS_H
+#ifndef CLI_SYSTEM_PROCESS_H
+#define CLI_SYSTEM_PROCESS_H
 
 #include <stdbool.h>
 

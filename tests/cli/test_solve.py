@@ -126,6 +126,12 @@ class Solve(ProgramTest):
         self.assertEqual([column["converged"] for column in report["columns"]], [True, False, True])
         self.assertEqual(report["reason"], "max_iterations")
 
+    def test_counts_are_grouped_for_people_only(self):
+        words = "gen:poisson2d:32", "random", "--tol", "0", "--maxiter", "0", "--method", "cg", "--precond", "none"
+        self.assertIn("1,024 x 1,024, 4,992 nonzeros", self.solve(*words, status=1).stdout)
+        self.assertIn('"nnz": 4992', self.solve(*words, "--json", status=1).stdout)
+        self.assertIn("961 x 961, 4,681 nonzeros", self.call("info", "gen:poisson2d:31").stdout)
+
     def test_every_attempt_is_shown_and_the_last_line_skips_them(self):
         self.write_matrix(skew(60))
         report = self.report(*self.system, "--history", "h.csv", "--plot", "p.svg")

@@ -1,36 +1,36 @@
-#include "cli/output/subject.h"
+#include "cli/output/problem_report.h"
 
 #include "cli/system/output.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-void show_matrix(sheet to, const problem *input, bool with_format) {
-    sheet_line(to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->a.rows).text,
+void show_matrix(printer to, const problem *input, bool with_format) {
+    print_line(to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->a.rows).text,
                as_count(input->a.columns).text, as_counted(input->a.nnz, "nonzero").text);
     if (with_format)
-        sheet_line(to, "Format", "%s", input->format);
+        print_line(to, "Format", "%s", input->format);
 }
 
-void show_b(sheet to, const problem *input) {
+void show_b(printer to, const problem *input) {
     if (input->x_is_ones)
-        sheet_line(to, "b", "none given, so b = A*1, which x = ones solves");
+        print_line(to, "b", "none given, so b = A*1, which x = ones solves");
     else if (input->columns > 1)
-        sheet_line(to, "b", "%s: %s", input->b_origin, as_counted(input->columns, "column").text);
+        print_line(to, "b", "%s: %s", input->b_origin, as_counted(input->columns, "column").text);
     else
-        sheet_line(to, "b", "%s", input->b_origin);
+        print_line(to, "b", "%s", input->b_origin);
 }
 
-void show_device(sheet to, const problem *input, const char *detail) {
+void show_device(printer to, const problem *input, const char *detail) {
     const cgsolve_device_info *device = &input->probe.info;
     char *text = device->device == CGSOLVE_DEVICE_GPU
                      ? must_print("GPU: %s", device->name)
                      : must_print("CPU: %s, %s", device->name, as_counted(device->threads, "thread").text);
     if (detail)
         must_append(&text, "; %s", detail);
-    sheet_line(to, "Device", "%s", text);
+    print_line(to, "Device", "%s", text);
     if (device->why_not_gpu[0])
-        sheet_line(to, "", "not on a GPU: %s", device->why_not_gpu);
+        print_line(to, "", "not on a GPU: %s", device->why_not_gpu);
     free(text);
 }
 
@@ -40,7 +40,7 @@ static const char *symmetry_of(const cgsolve_matrix_info *info) {
     return info->one_triangle ? "not symmetric: one triangle only" : "not symmetric";
 }
 
-static void show_diagonal(sheet to, const cgsolve_matrix_info *info, int64_t rows) {
+static void show_diagonal(printer to, const cgsolve_matrix_info *info, int64_t rows) {
     const int64_t counts[] = {info->positive_diagonals, info->negative_diagonals, info->zero_diagonals};
     static const char *const kinds[] = {"positive", "negative", "zero"};
     char *text = NULL;
@@ -48,46 +48,46 @@ static void show_diagonal(sheet to, const cgsolve_matrix_info *info, int64_t row
         if (counts[i])
             must_append(&text, "%s%s %s", text ? ", " : "",
                         counts[i] == rows ? "all" : as_count(counts[i]).text, kinds[i]);
-    sheet_line(to, "Diagonal", "%s", text ? text : "none");
+    print_line(to, "Diagonal", "%s", text ? text : "none");
     free(text);
-    sheet_line(to, "Dominance", "%s of %s (%s)", as_count(info->dominant_rows).text,
+    print_line(to, "Dominance", "%s of %s (%s)", as_count(info->dominant_rows).text,
                as_counted(rows, "row").text, as_percent((double)info->dominant_rows, (double)rows).text);
 }
 
-void show_portrait(sheet to, const problem *input, const portrait *looks) {
-    const cgsolve_matrix_info *info = &looks->info;
+void show_matrix_summary(printer to, const problem *input, const matrix_summary *summary) {
+    const cgsolve_matrix_info *info = &summary->info;
     const cgsolve_sparse *a = &input->a;
     bool square = a->rows == a->columns;
-    sheet_line(to, "Symmetry", "%s", square ? symmetry_of(info) : "not square");
+    print_line(to, "Symmetry", "%s", square ? symmetry_of(info) : "not square");
     if (square)
         show_diagonal(to, info, a->rows);
-    sheet_line(to, "Rows", "%s to %s nonzeros, median %s, mean %s; %s empty",
+    print_line(to, "Rows", "%s to %s nonzeros, median %s, mean %s; %s empty",
                as_count(info->shortest_row).text, as_count(info->longest_row).text,
                as_count(info->median_row).text, as_figure((double)a->nnz / (double)a->rows).text,
                info->empty_rows ? as_count(info->empty_rows).text : "none");
-    sheet_line(to, "Bandwidth", "%s", as_count(info->bandwidth).text);
-    sheet_line(to, "Norm", "%.6g (Frobenius); largest entry %.6g", info->frobenius_norm,
+    print_line(to, "Bandwidth", "%s", as_count(info->bandwidth).text);
+    print_line(to, "Norm", "%.6g (Frobenius); largest entry %.6g", info->frobenius_norm,
                info->largest_magnitude);
     if (square)
-        sheet_line(to, "Memory", "about %s for a Jacobi solve", as_bytes((double)info->solve_bytes).text);
+        print_line(to, "Memory", "about %s for a Jacobi solve", as_bytes((double)info->solve_bytes).text);
 }
 
-phrase as_lengths(const length_bin *bin) {
-    phrase lengths = as_count(bin->shortest);
+short_text as_lengths(const length_bin *bin) {
+    short_text lengths = as_count(bin->shortest);
     if (bin->longest > bin->shortest)
         snprintf(lengths.text, sizeof lengths.text, "%.30s-%.30s", as_count(bin->shortest).text,
                  as_count(bin->longest).text);
     return lengths;
 }
 
-void show_outputs(sheet to, const request *asked) {
+void show_outputs(printer to, const request *asked) {
     const char *const paths[] = {asked->output, asked->rhs, asked->history, asked->svg, asked->report};
     char *text = NULL;
     for (int i = 0; i < COUNT_OF(paths); i++)
         if (paths[i] && !is_standard_stream(paths[i]))
             must_append(&text, "%s%s", text ? ", " : "", paths[i]);
     if (text)
-        sheet_line(to, "Wrote", "%s", text);
+        print_line(to, "Wrote", "%s", text);
     free(text);
 }
 
