@@ -26,7 +26,7 @@ def run_and_count(name, command):
     passed, failed, skipped = map(int, (TOTALS.findall(done.stdout) or [(0, 1, 0)])[-1])
     if done.returncode != 0:
         failed = max(failed, 1)
-    verdict = f"FAILED (exit status {done.returncode})" if failed else "ok"
+    verdict = f"FAILED (exit status {done.returncode})" if failed else "skipped" if skipped and not passed else "ok"
     print(f"{name}: {verdict}, {passed + failed} run, {skipped} left out", flush=True)
     return Counter(passed=passed, failed=failed, skipped=skipped)
 
@@ -52,6 +52,8 @@ def run_folder(folder, words):
     problems = result.failures + result.errors + [(test, "passed unexpectedly") for test in result.unexpectedSuccesses]
     for test, report in problems:
         print(f"FAILED {test}\n{report}")
+    for reason in sorted({reason for _, reason in result.skipped}):
+        print(f"tests/{Path(folder).name}: left out: {reason}")
     return Counter(passed=result.passed, failed=len(problems), skipped=len(result.skipped))
 
 

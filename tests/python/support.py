@@ -8,13 +8,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = Path(os.environ.get("CGSOLVE_BUILD", ROOT / "build")) / "libcgsolve.so"
+CPU_PACKAGES = ("numpy", "scipy", "matplotlib")
 
 
 def need(module):
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise unittest.SkipTest(f"needs {module}") from error
+        package = module.partition(".")[0]
+        remedy = f"; run `{sys.executable} -m pip install {' '.join(CPU_PACKAGES)}`" if package in CPU_PACKAGES else ""
+        raise unittest.SkipTest(f"needs {package}{remedy}") from error
 
 
 np = need("numpy")
