@@ -21,7 +21,7 @@ typedef struct {
     BundleRole matrix, rhs;
     bool matrix_names_folder;
     Excerpt second_matrix; // another matrix, with an unrelated name
-} Bundle;
+} TarBundle;
 
 static Span last_component(Span path) {
     const char *slash = memrchr(path.start, '/', (size_t)span_length(path));
@@ -46,7 +46,7 @@ static bool derives_from(Span name, Span base) {
            memcmp(name.start, base.start, (size_t)length) == 0;
 }
 
-static Reader reader_for(const Bundle *bundle, BundleRole *role) {
+static Reader reader_for(const TarBundle *bundle, BundleRole *role) {
     Reader reader = *bundle->reader;
     reader.name = role->name;
     reader.error = &role->error;
@@ -54,7 +54,7 @@ static Reader reader_for(const Bundle *bundle, BundleRole *role) {
     return reader;
 }
 
-static void give_role(const Bundle *bundle, BundleRole *role, TarMember *member, Span stem) {
+static void give_role(const TarBundle *bundle, BundleRole *role, TarMember *member, Span stem) {
     content_free(&role->content);
     *role = (BundleRole){0};
     memcpy(role->stem, stem.start, (size_t)span_length(stem));
@@ -70,7 +70,7 @@ static bool names_rhs(Span file, Span stem) {
     return span_is(stem, "b") || (span_ends_with(stem, "_b") && (stem.end[-1] == 'b' || file.end[-1] < 'a'));
 }
 
-static void consider(Bundle *bundle, TarMember *member) {
+static void consider(TarBundle *bundle, TarMember *member) {
     Span path = span_of(member->name), file = last_component(path), stem = stem_of(file);
     Span folder = last_component((Span){path.start, file.start - (file.start > path.start)});
     Span matrix = span_of(bundle->matrix.stem), rhs = span_of(bundle->rhs.stem);
@@ -100,7 +100,7 @@ static bool accept_role(const Reader *reader, const BundleRole *role) {
     return true;
 }
 
-static bool attach_rhs(Bundle *bundle, Content *content) {
+static bool attach_rhs(TarBundle *bundle, Content *content) {
     BundleRole *role = &bundle->rhs;
     Span stem = span_of(role->stem), matrix = span_of(bundle->matrix.stem);
     if (!span_is(stem, "b") && !(derives_from(stem, matrix) && span_length(stem) == span_length(matrix) + 2))
@@ -120,7 +120,7 @@ static bool attach_rhs(Bundle *bundle, Content *content) {
     return true;
 }
 
-static bool finish_bundle(Bundle *bundle, Content *content) {
+static bool finish_bundle(TarBundle *bundle, Content *content) {
     const Reader *reader = bundle->reader;
     if (!bundle->matrix.stem[0])
         return refuse(reader, 0,
@@ -138,7 +138,7 @@ static bool finish_bundle(Bundle *bundle, Content *content) {
 }
 
 bool read_bundle(Source *source, const Reader *reader, Content *content) {
-    Bundle bundle = {.reader = reader};
+    TarBundle bundle = {.reader = reader};
     TarMember member = {0};
     // A fault of the archive itself is recorded by the reader of the source that met it.
     bool intact = true;
