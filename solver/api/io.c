@@ -1,6 +1,7 @@
 // The public calls for files and generators.
 #include "matrices/generate.h"
-#include "matrices/inspect.h"
+#include "matrices/io/output/destination.h"
+#include "matrices/io/output/document.h"
 #include "matrices/io/read.h"
 #include "matrices/io/write.h"
 #include "matrices/statistics.h"
@@ -35,18 +36,18 @@ static bool check_dimension(Error *error, const char *name, int64_t size) {
                      : check_range(error, "", name, size, MAX_DIMENSION);
 }
 
-static bool start_reading(const char *path, const cgsolve_read_options *given, Reading *reading) {
+// Reads vectors of `rows` rows, or a matrix where that is 0.
+static bool read_input(const char *path, int64_t rows, const cgsolve_read_options *given, Content *content,
+                       Warnings *warnings, Error *error) {
     cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
     size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
-    if (!check_given(reading->error, path, "path") ||
-        (given &&
-         !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", reading->error)) ||
-        !check_threads(reading->error, options.threads))
+    if (!check_given(error, path, "path") ||
+        (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
+        !check_threads(error, options.threads))
         return false;
-    reading->threads = (int)options.threads;
-    reading->progress = options.progress;
-    reading->progress_data = options.progress_data;
-    return true;
+    Reader reader = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
+                     warnings};
+    return read_path(path, &reader, content);
 }
 
 static const char *warning_at(const Warnings *warnings, int index) {
@@ -56,13 +57,10 @@ static const char *warning_at(const Warnings *warnings, int index) {
 cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options *options,
                                    cgsolve_matrix **matrix, cgsolve_error *out) {
     Error error = {0};
-    Reading reading = {.error = &error};
-    if (!check_given(&error, matrix, "matrix"))
-        return report_error(&error, out);
-    cgsolve_matrix *made =
-        start_reading(path, options, &reading) ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    reading.warnings = made ? &made->warnings : NULL;
-    *matrix = made && read_matrix(path, &reading, &made->content) ? made : NULL;
+    if (!matrix)
+        return refuse_null("matrix", out);
+    cgsolve_matrix *made = host_zeroed(&error, 1, sizeof *made);
+    *matrix = made && read_input(path, 0, options, &made->content, &made->warnings, &error) ? made : NULL;
     if (*matrix)
         made->rhs.dense = made->content.rhs;
     else
@@ -124,7 +122,7 @@ const char *cgsolve_generator_description(int index) {
 
 static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int threads) {
     enum { SOLVE_VECTORS = 9 };
-    CsrStatistics figures = csr_statistics(a, facts->largest_magnitude, threads);
+    CsrStatistics figures = csr_statistics(a, facts, threads);
     return (cgsolve_matrix_info){
         .size = sizeof(cgsolve_matrix_info),
         .symmetric = facts->symmetric,
@@ -136,7 +134,7 @@ static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int th
         .empty_rows = facts->empty_rows,
         .shortest_row = figures.shortest_row,
         .median_row = figures.median_row,
-        .longest_row = figures.longest_row,
+        .longest_row = facts->longest_row,
         .bandwidth = max64(figures.reach_below, figures.reach_above),
         .frobenius_norm = figures.frobenius_norm,
         .largest_magnitude = facts->largest_magnitude,
@@ -166,14 +164,12 @@ cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads,
 cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolve_read_options *options,
                                     cgsolve_vectors **vectors, cgsolve_error *out) {
     Error error = {0};
-    Reading reading = {.vector_rows = rows, .error = &error};
     Content content;
-    if (!check_given(&error, vectors, "vectors"))
-        return report_error(&error, out);
-    bool usable = check_dimension(&error, "rows", rows) && start_reading(path, options, &reading);
-    cgsolve_vectors *made = usable ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    reading.warnings = made ? &made->warnings : NULL;
-    *vectors = made && read_vectors(path, &reading, &content) ? made : NULL;
+    if (!vectors)
+        return refuse_null("vectors", out);
+    cgsolve_vectors *made =
+        check_dimension(&error, "rows", rows) ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    *vectors = made && read_input(path, rows, options, &content, &made->warnings, &error) ? made : NULL;
     if (*vectors)
         made->dense = content.dense;
     else
@@ -206,5 +202,25 @@ cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int
         check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns) &&
         check_threads(&error, threads))
         write_vectors(path, values, (int32_t)rows, (int32_t)columns, threads, &error);
+    return report_error(&error, out);
+}
+
+cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *), const void *data,
+                                  cgsolve_error *out) {
+    Error error = {0};
+    if (!path || !print)
+        return refuse_null(path ? "print" : "path", out);
+    write_printed(path, print, data, &error);
+    return report_error(&error, out);
+}
+
+cgsolve_status cgsolve_file_check(const char *path, char *replaced, size_t room, cgsolve_error *out) {
+    Error error = {0};
+    Destination destination;
+    if (!path || (room && !replaced))
+        return refuse_null(path ? "replaced" : "path", out);
+    if (destination_open(&destination, path, true, &error))
+        destination_close(&destination, false);
+    (void)snprintf(replaced, room, "%s", destination.target);
     return report_error(&error, out);
 }

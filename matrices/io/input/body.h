@@ -12,9 +12,9 @@ typedef struct {
 
 typedef struct {
     Triplets entries;
-    int64_t first_line[SIGHTS]; // 0: never seen
-    bool overflowed;            // the last line read went on past the limit
-    LineRun *runs;              // where the layout keeps lines
+    int64_t first_line[FEATURES]; // 0: never seen
+    bool overflowed;              // the last line read went on past the limit
+    LineRun *runs;                // where the layout keeps lines
     int64_t run_count, run_capacity;
 } Body;
 
@@ -22,5 +22,5 @@ typedef struct {
 bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body);
 void body_free(Body *body);
 
-// 0 where lines weren't kept.
-int64_t line_of_entry(const Body *body, int64_t entry);
+// Of the first entry at that position, which must have one. 0 where lines weren't kept.
+int64_t line_of_entry(const Body *body, int32_t row, int32_t column);

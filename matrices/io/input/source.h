@@ -2,7 +2,7 @@
 // No source ever seeks back, so pipes work like files.
 #pragma once
 
-#include "matrices/io/input/reading.h"
+#include "matrices/io/input/reader.h"
 #include "matrices/io/text/span.h"
 
 #include <zlib.h>
@@ -13,7 +13,7 @@ enum { PEEK_BYTES = 1024 };
 typedef struct Source {
     // Gives some bytes, 0 at the end, or -1 after recording an error.
     int64_t (*produce)(struct Source *self, char *to, int64_t room);
-    const Reading *reading;
+    const Reader *reader;
     struct Source *inner; // NULL for the file itself
     int64_t size;         // 0 where unknown
     int64_t produced;
@@ -35,30 +35,27 @@ bool source_peek(Source *source, Span *start);
 typedef struct {
     Source source;
     int descriptor;
-    bool owned;
 } FileSource;
 
-// "-" is standard input. Close it only if it opened.
-bool file_source_open(FileSource *file, const char *path, const Reading *reading);
-void file_source_close(FileSource *file);
-
-typedef struct {
-    Source source;
-    const char *bytes;
-} MemorySource;
-
-void memory_source_open(MemorySource *memory, const void *bytes, int64_t size, const Reading *reading);
+// "-" is standard input. If it opened, close() the descriptor afterwards.
+bool file_source_open(FileSource *file, const char *path, const Reader *reader);
 
 typedef struct {
     Source source;
     z_stream stream;
     bool between_members;
-    unsigned char *input;
+    unsigned char input[1 << 15];
 } GzipSource;
 
-// Close it only if it opened.
-bool gzip_source_open(GzipSource *gzip, Source *inner, const Reading *reading);
-void gzip_source_close(GzipSource *gzip);
+// If it opened, inflateEnd() the stream afterwards.
+bool gzip_source_open(GzipSource *gzip, Source *inner, const Reader *reader);
+
+static inline uint64_t unsigned_at(const void *at, int bytes, bool big_endian) {
+    uint64_t bits = 0;
+    for (int k = 0; k < bytes; k++)
+        bits = bits << 8 | ((const unsigned char *)at)[big_endian ? k : bytes - 1 - k];
+    return bits;
+}
 
 typedef struct {
     int width; // of a code unit in bytes; 1 for ASCII and UTF-8
@@ -74,4 +71,4 @@ typedef struct {
     Encoding encoding;
 } WideSource;
 
-void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reading *reading);
+void wide_source_open(WideSource *wide, Source *inner, Encoding encoding, const Reader *reader);

@@ -1,7 +1,7 @@
 // Builds files in memory, and checks what the readers make of them.
 #pragma once
 
-#include "matrices/io/read.h"
+#include "tests/unit/matrices/io/memory_source.h"
 #include "tests/unit/test.h"
 
 // A growing run of bytes. Functions that take one by value use it up.
@@ -32,11 +32,11 @@ void expect_refusal(Bytes file, int64_t vector_rows, const char *message);
 typedef struct {
     const char *text;
     const char *message; // a refusal or a warning
-} Sample;
+} FileSample;
 
 // Each list ends with a NULL text.
-void expect_all_values(const Sample *samples, Expected expected);
-void expect_all_refused(const Sample *samples, int64_t vector_rows);
+void expect_all_values(const FileSample *samples, Expected expected);
+void expect_all_refused(const FileSample *samples, int64_t vector_rows);
 
 bool same_bits(const double *a, const double *b, int64_t count);
 bool same_csr(const Csr *a, const Csr *b);
