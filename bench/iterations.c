@@ -15,7 +15,7 @@ static int64_t iterations_to_time(const Bench *bench, const Problem *problem) {
 }
 
 bool takes_many_iterations(Bench *bench, Problem *problem) {
-    Row row = {0};
+    ResultRow row = {0};
     Ours ours =
         open_ours(bench, problem, &row, fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI));
     solve_ours(&ours, -1, CGSOLVE_GPU);
@@ -42,7 +42,7 @@ typedef struct {
     double device_bytes;
 } EngineTiming;
 
-static EngineTiming time_engine(Bench *bench, Problem *problem, Row *row, cgsolve_options options,
+static EngineTiming time_engine(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options,
                                 double peer_residual) {
     Ours ours = open_ours(bench, problem, row, options);
     const int64_t iterations = iterations_to_time(bench, problem);
@@ -64,7 +64,7 @@ static double textbook_bytes(const Csr *a, cgsolve_method method) {
            (double)(vectors - in_a_product) * a->rows * sizeof(double);
 }
 
-static void bench_method(Bench *bench, Problem *problem, Row *row, cgsolve_method method) {
+static void bench_method(Bench *bench, Problem *problem, ResultRow *row, cgsolve_method method) {
     const bool bicgstab = method == CGSOLVE_METHOD_BICGSTAB;
     const PeerTiming textbook = time_peer(bench, problem, row, bicgstab, PEER_TEXTBOOK);
     const PeerTiming graph = time_peer(bench, problem, row, bicgstab, PEER_LIBRARY_GRAPH);
@@ -89,11 +89,11 @@ static void bench_method(Bench *bench, Problem *problem, Row *row, cgsolve_metho
     put_number(row, "memory", chosen.device_bytes / textbook_bytes(&problem->host, method));
 }
 
-void bench_cg(Bench *bench, Problem *problem, Row *row) {
+void bench_cg(Bench *bench, Problem *problem, ResultRow *row) {
     bench_method(bench, problem, row, CGSOLVE_METHOD_CG);
 }
 
-void bench_bicgstab(Bench *bench, Problem *problem, Row *row) {
+void bench_bicgstab(Bench *bench, Problem *problem, ResultRow *row) {
     bench_method(bench, problem, row, CGSOLVE_METHOD_BICGSTAB);
 }
 
@@ -107,7 +107,7 @@ static double median_wall_seconds(Ours *ours, cgsolve_memory memory) {
     return median_of(seconds, repeats);
 }
 
-void bench_overhead(Bench *bench, Problem *problem, Row *row) {
+void bench_overhead(Bench *bench, Problem *problem, ResultRow *row) {
     Ours ours =
         open_ours(bench, problem, row, fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI));
     solve_ours_checked(&ours, -1);

@@ -161,7 +161,7 @@ static void measure_files(Bench *bench, const Choices *choices) {
 
 static void measure_all(Bench *bench, const Choices *choices) {
     const double start = clock_seconds();
-    Row *card = add_row(bench->results, "card", bench->device->name, 0);
+    ResultRow *card = add_row(bench->results, "card", bench->device->name, 0);
     bench->bandwidth = measure_read_bandwidth(bench->device, (size_t)1 << (bench->tiny ? 16 : 31));
     put_number(card, "read_gb_s", bench->bandwidth / 1e9);
     put_number(card, "peak_gb_s", bench->device->gpu.peak_bandwidth / 1e9);

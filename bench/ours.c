@@ -27,7 +27,7 @@ bool ours_succeeded(Ours *ours, const cgsolve_error *error) {
     return fail_row(ours->row, "%s", error->message);
 }
 
-Ours open_ours(Bench *bench, Problem *problem, Row *row, cgsolve_options options) {
+Ours open_ours(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options) {
     const Csr *a = &problem->on_device;
     const cgsolve_sparse matrix = {.size = sizeof matrix,
                                    .rows = a->rows,

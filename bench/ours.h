@@ -8,7 +8,7 @@
 typedef struct {
     Bench *bench;
     Problem *problem;
-    Row *row;
+    ResultRow *row;
     cgsolve_options options;
     cgsolve_solver *solver;
     cgsolve_result result; // of the last solve
@@ -18,7 +18,7 @@ typedef struct {
 // The defaults, on the GPU, with the method and the preconditioner fixed so that there is one attempt.
 cgsolve_options fixed_options(const Bench *bench, cgsolve_method method, cgsolve_precond precond);
 
-Ours open_ours(Bench *bench, Problem *problem, Row *row, cgsolve_options options);
+Ours open_ours(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options);
 void close_ours(Ours *ours);
 
 // Records a failed call and closes the solver.

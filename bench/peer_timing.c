@@ -7,7 +7,7 @@
 // Twice BATCH iterations leave the problems short of convergence, after which the numbers would mean nothing.
 enum { BATCH = 32, TINY_BATCH = 2, RUNS = 5, MOST_ITERATIONS = 20000 };
 
-static void check_peer(Bench *bench, Problem *problem, Row *row, Peer *peer, int iterations) {
+static void check_peer(Bench *bench, Problem *problem, ResultRow *row, Peer *peer, int iterations) {
     const double claimed = peer_residual(peer);
     double found;
     if (device_download(bench->device, problem->host_x, problem->x, problem->host.rows * sizeof(double)) &&
@@ -24,7 +24,8 @@ static void run_batch(Device *device, Peer *peer, Graph *graph, int batch) {
 }
 
 // The first batch of a run isn't timed: it hides the cost of launching the second.
-static double peer_iteration_seconds(Bench *bench, Problem *problem, Row *row, Peer *peer, PeerStyle style) {
+static double peer_iteration_seconds(Bench *bench, Problem *problem, ResultRow *row, Peer *peer,
+                                     PeerStyle style) {
     Device *device = bench->device;
     const int batch = bench->tiny ? TINY_BATCH : BATCH, runs = (int)min64(RUNS, repeats_for(bench, problem));
     Marker *start = marker_create(device, true), *stop = marker_create(device, true);
@@ -50,7 +51,7 @@ static double peer_iteration_seconds(Bench *bench, Problem *problem, Row *row, P
     return device_ok(device) ? median_of(seconds, runs) : NAN;
 }
 
-PeerTiming time_peer(Bench *bench, Problem *problem, Row *row, bool bicgstab, PeerStyle style) {
+PeerTiming time_peer(Bench *bench, Problem *problem, ResultRow *row, bool bicgstab, PeerStyle style) {
     PeerTiming timing = {NAN, NAN};
     Operator *cusparse = fastest_cusparse(bench, problem, row);
     Peer *peer = cusparse ? peer_create(cusparse, problem, bicgstab, style) : NULL;
@@ -65,7 +66,7 @@ PeerTiming time_peer(Bench *bench, Problem *problem, Row *row, bool bicgstab, Pe
     return timing;
 }
 
-double peer_iterations_to(Bench *bench, Problem *problem, Row *row, double tol) {
+double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double tol) {
     Operator *cusparse = fastest_cusparse(bench, problem, row);
     Peer *peer = cusparse ? peer_create(cusparse, problem, false, PEER_LIBRARY_GRAPH) : NULL;
     int iterations = 0;

@@ -12,7 +12,7 @@ typedef struct {
     double early_residual;
 } PeerTiming;
 
-PeerTiming time_peer(Bench *bench, Problem *problem, Row *row, bool bicgstab, PeerStyle style);
+PeerTiming time_peer(Bench *bench, Problem *problem, ResultRow *row, bool bicgstab, PeerStyle style);
 
 // How many iterations the library graph's CG takes to a relative residual of `tol`. NaN if it doesn't.
-double peer_iterations_to(Bench *bench, Problem *problem, Row *row, double tol);
+double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double tol);

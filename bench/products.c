@@ -6,7 +6,7 @@
 #include "spmv/timing.h"
 
 // NaN where there is no operator.
-static double checked_seconds(Operator *op, const Problem *problem, const char *who, Row *row) {
+static double checked_seconds(Operator *op, const Problem *problem, const char *who, ResultRow *row) {
     if (!op)
         return NAN;
     const TimedProduct timed = time_product(op, &problem->host);
@@ -26,20 +26,20 @@ static Operator *cusparse_operator(Bench *bench, const Problem *problem, bool al
     return cusparse_adopt(bench->device, &copy, &(OperatorOptions){.cusparse_alg1 = alg1});
 }
 
-static double seconds_then_destroy(Operator *op, const Problem *problem, const char *who, Row *row) {
+static double seconds_then_destroy(Operator *op, const Problem *problem, const char *who, ResultRow *row) {
     const double seconds = checked_seconds(op, problem, who, row);
     operator_destroy(op);
     return seconds;
 }
 
-double our_product_seconds(Bench *bench, Problem *problem, Row *row) {
+double our_product_seconds(Bench *bench, Problem *problem, ResultRow *row) {
     if (!(problem->product_seconds > 0))
         problem->product_seconds =
             seconds_then_destroy(our_operator(bench, problem, (OperatorOptions){0}), problem, "CSR5", row);
     return problem->product_seconds;
 }
 
-static void time_cusparse(Bench *bench, Problem *problem, Row *row) {
+static void time_cusparse(Bench *bench, Problem *problem, ResultRow *row) {
     for (int alg1 = 0; alg1 < 2; alg1++)
         if (!(problem->cusparse_seconds[alg1] > 0))
             problem->cusparse_seconds[alg1] =
@@ -47,12 +47,12 @@ static void time_cusparse(Bench *bench, Problem *problem, Row *row) {
                                      alg1 ? "cuSPARSE ALG1" : "cuSPARSE ALG2", row);
 }
 
-Operator *fastest_cusparse(Bench *bench, Problem *problem, Row *row) {
+Operator *fastest_cusparse(Bench *bench, Problem *problem, ResultRow *row) {
     time_cusparse(bench, problem, row);
     return cusparse_operator(bench, problem, problem->cusparse_seconds[1] < problem->cusparse_seconds[0]);
 }
 
-static double best_sell_seconds(Bench *bench, const Problem *problem, Row *row) {
+static double best_sell_seconds(Bench *bench, const Problem *problem, ResultRow *row) {
     double best = NAN;
     for (int slice_rows = 32; slice_rows <= 128; slice_rows *= 2)
         best = fmin(best, seconds_then_destroy(sell_create(bench->device, problem, slice_rows), problem,
@@ -61,20 +61,20 @@ static double best_sell_seconds(Bench *bench, const Problem *problem, Row *row) 
 }
 
 // Destroys `op`.
-static double report_our_product(Bench *bench, const Problem *problem, Operator *op, Row *row) {
+static double report_our_product(Bench *bench, const Problem *problem, Operator *op, ResultRow *row) {
     if (!op)
         return NAN;
     const double seconds = checked_seconds(op, problem, "CSR5", row);
     put_number(row, "sigma", op->csr5->sigma);
     put_text(row, "layout", op->csr5->layout);
-    put_number(row, "mb", operator_product_bytes(op) / 1e6);
+    put_number(row, "mb", operator_product_bytes(op, 1) / 1e6);
     put_number(row, "us", seconds * MICRO);
-    put_number(row, "over_floor", seconds * bench->bandwidth / operator_product_bytes(op));
+    put_number(row, "over_floor", seconds * bench->bandwidth / operator_product_bytes(op, 1));
     operator_destroy(op);
     return seconds;
 }
 
-void bench_spmv(Bench *bench, Problem *problem, Row *row) {
+void bench_spmv(Bench *bench, Problem *problem, ResultRow *row) {
     const double ours =
         report_our_product(bench, problem, our_operator(bench, problem, (OperatorOptions){0}), row);
     problem->product_seconds = ours;
@@ -87,7 +87,7 @@ void bench_spmv(Bench *bench, Problem *problem, Row *row) {
     put_number(row, "vs_sell", sell / ours);
 }
 
-void bench_sweep(Bench *bench, Problem *problem, Row *row) {
+void bench_sweep(Bench *bench, Problem *problem, ResultRow *row) {
     static const char *const codings[] = {"auto",      "plain",   "windows", "bands",
                                           "diagonals", "patches", "hubs"};
     bool first = true;
@@ -131,7 +131,7 @@ static double median_conversion_seconds(Bench *bench, const Problem *problem, bo
     return median_of(seconds, repeats);
 }
 
-void bench_conversion(Bench *bench, Problem *problem, Row *row) {
+void bench_conversion(Bench *bench, Problem *problem, ResultRow *row) {
     const double product = our_product_seconds(bench, problem, row); // which also loads the kernels
     const double cold = median_conversion_seconds(bench, problem, true);
     const double warm = median_conversion_seconds(bench, problem, false);

@@ -5,31 +5,31 @@
 #include <stdarg.h>
 #include <string.h>
 
-Row *add_row(Results *results, const char *table, const char *matrix, int groups) {
+ResultRow *add_row(Results *results, const char *table, const char *matrix, int groups) {
     assert(results->count < MAX_ROWS);
-    Row *row = &results->rows[results->count++];
-    *row = (Row){.table = table, .groups = groups};
+    ResultRow *row = &results->rows[results->count++];
+    *row = (ResultRow){.table = table, .groups = groups};
     (void)snprintf(row->matrix, sizeof row->matrix, "%s", matrix);
     return row;
 }
 
-static Cell *add_cell(Row *row, const char *key, double number) {
+static Cell *add_cell(ResultRow *row, const char *key, double number) {
     assert(row->cell_count < MAX_CELLS);
     Cell *cell = &row->cells[row->cell_count++];
     *cell = (Cell){.key = key, .number = number};
     return cell;
 }
 
-void put_number(Row *row, const char *key, double number) {
+void put_number(ResultRow *row, const char *key, double number) {
     add_cell(row, key, number);
 }
 
-void put_text(Row *row, const char *key, const char *text) {
+void put_text(ResultRow *row, const char *key, const char *text) {
     Cell *cell = add_cell(row, key, NAN);
     (void)snprintf(cell->text, sizeof cell->text, "%.*s", (int)sizeof cell->text - 1, text);
 }
 
-bool fail_row(Row *row, const char *format, ...) {
+bool fail_row(ResultRow *row, const char *format, ...) {
     if (row->failure[0])
         return false;
     va_list arguments;
@@ -39,14 +39,14 @@ bool fail_row(Row *row, const char *format, ...) {
     return false;
 }
 
-static const Cell *find_cell(const Row *row, const char *key) {
+static const Cell *find_cell(const ResultRow *row, const char *key) {
     for (int i = 0; i < row->cell_count; i++)
         if (strcmp(row->cells[i].key, key) == 0)
             return &row->cells[i];
     return NULL;
 }
 
-double number_in(const Row *row, const char *key) {
+double number_in(const ResultRow *row, const char *key) {
     const Cell *cell = find_cell(row, key);
     return cell ? cell->number : NAN;
 }
@@ -68,7 +68,7 @@ static CellText cell_text(const Cell *cell) {
     return shown;
 }
 
-void print_row(FILE *out, const Row *row) {
+void print_row(FILE *out, const ResultRow *row) {
     (void)fprintf(out, "%s %s:", row->table, row->matrix);
     for (int i = 0; i < row->cell_count; i++)
         (void)fprintf(out, " %s=%s", row->cells[i].key, cell_text(&row->cells[i]).text);
@@ -82,7 +82,7 @@ typedef struct {
     bool is_text[2 * MAX_CELLS];
 } Columns;
 
-static void fit_columns(Columns *columns, const Row *row) {
+static void fit_columns(Columns *columns, const ResultRow *row) {
     columns->matrix_width = (int)max64(columns->matrix_width, (int64_t)strlen(row->matrix));
     for (const Cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {
         int at = 0;
@@ -98,7 +98,7 @@ static void fit_columns(Columns *columns, const Row *row) {
 }
 
 // Prints the header where `row` is NULL.
-static void print_table_line(FILE *out, const Columns *columns, const char *label, const Row *row) {
+static void print_table_line(FILE *out, const Columns *columns, const char *label, const ResultRow *row) {
     (void)fprintf(out, "%-*s", columns->matrix_width, label);
     for (int at = 0; at < columns->count; at++) {
         const int left_aligned = at + 1 < columns->count ? -columns->width[at] : 0;
@@ -111,14 +111,14 @@ static void print_table_line(FILE *out, const Columns *columns, const char *labe
 }
 
 static void print_table(FILE *out, const Results *results, const char *table) {
-    const Row *end = results->rows + results->count;
+    const ResultRow *end = results->rows + results->count;
     Columns columns = {.matrix_width = (int)strlen(table)};
-    for (const Row *row = results->rows; row < end; row++)
+    for (const ResultRow *row = results->rows; row < end; row++)
         if (strcmp(row->table, table) == 0)
             fit_columns(&columns, row);
     (void)fputc('\n', out);
     print_table_line(out, &columns, table, NULL);
-    for (const Row *row = results->rows; row < end; row++)
+    for (const ResultRow *row = results->rows; row < end; row++)
         if (strcmp(row->table, table) == 0)
             print_table_line(out, &columns, row->matrix, row);
 }
@@ -142,7 +142,7 @@ static void print_json_text(FILE *out, const char *before, const char *key, cons
 
 void print_json(FILE *out, const Results *results) {
     (void)fputc('[', out);
-    for (const Row *row = results->rows; row < results->rows + results->count; row++) {
+    for (const ResultRow *row = results->rows; row < results->rows + results->count; row++) {
         print_json_text(out, row == results->rows ? "\n  {" : ",\n  {", "table", row->table);
         print_json_text(out, ", ", "name", row->matrix);
         for (const Cell *cell = row->cells; cell < row->cells + row->cell_count; cell++) {

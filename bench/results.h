@@ -20,23 +20,23 @@ typedef struct {
     int cell_count;
     Cell cells[MAX_CELLS];
     char failure[400]; // empty if everything ran and every check passed
-} Row;
+} ResultRow;
 
 typedef struct {
     int count;
-    Row rows[MAX_ROWS];
+    ResultRow rows[MAX_ROWS];
 } Results;
 
-Row *add_row(Results *results, const char *table, const char *matrix, int groups);
-void put_number(Row *row, const char *key, double number);
-void put_text(Row *row, const char *key, const char *text);
+ResultRow *add_row(Results *results, const char *table, const char *matrix, int groups);
+void put_number(ResultRow *row, const char *key, double number);
+void put_text(ResultRow *row, const char *key, const char *text);
 
 // Keeps the first failure. Returns false.
-bool fail_row(Row *row, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool fail_row(ResultRow *row, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // NaN where there is none.
-double number_in(const Row *row, const char *key);
+double number_in(const ResultRow *row, const char *key);
 
-void print_row(FILE *out, const Row *row);
+void print_row(FILE *out, const ResultRow *row);
 void print_tables(FILE *out, const Results *results);
 void print_json(FILE *out, const Results *results);

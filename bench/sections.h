@@ -12,17 +12,17 @@ typedef struct {
     bool tiny;        // small matrices and few repeats, to try the benchmark itself
 } Bench;
 
-typedef void Section(Bench *bench, Problem *problem, Row *row);
+typedef void Section(Bench *bench, Problem *problem, ResultRow *row);
 
 Section bench_spmv, bench_conversion, bench_sweep;
 Section bench_cg, bench_bicgstab, bench_overhead;
 Section bench_values, bench_profile, bench_mixed, bench_amg;
 
 // Seconds for our product in double, measured once for each problem.
-double our_product_seconds(Bench *bench, Problem *problem, Row *row);
+double our_product_seconds(Bench *bench, Problem *problem, ResultRow *row);
 
 // The faster of cuSPARSE's CSR algorithms. NULL on failure.
-Operator *fastest_cusparse(Bench *bench, Problem *problem, Row *row);
+Operator *fastest_cusparse(Bench *bench, Problem *problem, ResultRow *row);
 
 // Whether Jacobi CG solves the problem, and takes long enough for its iterations to be worth timing.
 bool takes_many_iterations(Bench *bench, Problem *problem);

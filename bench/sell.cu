@@ -55,8 +55,6 @@ void destroy(Operator *a) {
     free(m);
 }
 
-const OperatorMethods methods = {multiply, nullptr, nullptr, nullptr, nullptr, destroy};
-
 void describe(Sell *m, const Problem *problem, int64_t padded, int slice_rows) {
     Device *device = m->base.device;
     const Cusparse *library = m->call.library;
@@ -75,7 +73,8 @@ Sell *build(Device *device, const Problem *problem, int slice_rows, const int32_
         return nullptr;
     const Csr *a = &problem->on_device;
     const int64_t offsets = divide_up(a->rows, slice_rows) + 1;
-    m->base.methods = &methods;
+    m->base.apply = multiply;
+    m->base.destroy = destroy;
     m->base.device = device;
     m->base.rows = a->rows;
     m->base.columns = a->columns;

@@ -22,7 +22,7 @@ static double set_values_seconds(Ours *ours, const double *values) {
     return ours_succeeded(ours, &error) ? clock_seconds() - start : NAN;
 }
 
-void bench_values(Bench *bench, Problem *problem, Row *row) {
+void bench_values(Bench *bench, Problem *problem, ResultRow *row) {
     const double product = our_product_seconds(bench, problem, row);
     Ours ours = open_ours(bench, problem, row, jacobi_cg(bench));
     double seconds[MOST_REPEATS];
@@ -35,7 +35,7 @@ void bench_values(Bench *bench, Problem *problem, Row *row) {
     put_number(row, "products", median / product);
 }
 
-void bench_profile(Bench *bench, Problem *problem, Row *row) {
+void bench_profile(Bench *bench, Problem *problem, ResultRow *row) {
     static const char *const parts[] = {"spmv", "dot", "update", "precond", "wait"};
     const double product = our_product_seconds(bench, problem, row);
     cgsolve_options options = jacobi_cg(bench);
@@ -62,7 +62,7 @@ void bench_profile(Bench *bench, Problem *problem, Row *row) {
 }
 
 // A first handle loads the kernels. The second is timed, set-up included, on its first solve.
-static cgsolve_result solve_afresh(Bench *bench, Problem *problem, Row *row, cgsolve_options options) {
+static cgsolve_result solve_afresh(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options) {
     Ours ours = open_ours(bench, problem, row, options);
     solve_ours(&ours, WARM_UP_ITERATIONS, CGSOLVE_GPU);
     close_ours(&ours);
@@ -72,7 +72,7 @@ static cgsolve_result solve_afresh(Bench *bench, Problem *problem, Row *row, cgs
     return ours.result;
 }
 
-static cgsolve_result jacobi_solve(Bench *bench, Problem *problem, Row *row) {
+static cgsolve_result jacobi_solve(Bench *bench, Problem *problem, ResultRow *row) {
     if (!(problem->jacobi.solve_seconds > 0) || problem->jacobi.reason != CGSOLVE_CONVERGED)
         problem->jacobi = solve_afresh(bench, problem, row, jacobi_cg(bench));
     return problem->jacobi;
@@ -82,7 +82,7 @@ static double total_seconds(cgsolve_result result) {
     return result.setup_seconds + result.solve_seconds;
 }
 
-void bench_mixed(Bench *bench, Problem *problem, Row *row) {
+void bench_mixed(Bench *bench, Problem *problem, ResultRow *row) {
     const cgsolve_result in_double = jacobi_solve(bench, problem, row);
     cgsolve_options options = jacobi_cg(bench);
     options.precision = CGSOLVE_PRECISION_MIXED;
@@ -95,7 +95,7 @@ void bench_mixed(Bench *bench, Problem *problem, Row *row) {
     put_number(row, "vs_double", total_seconds(in_double) / total_seconds(mixed));
 }
 
-void bench_amg(Bench *bench, Problem *problem, Row *row) {
+void bench_amg(Bench *bench, Problem *problem, ResultRow *row) {
     const cgsolve_options options = fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_AMG);
     const cgsolve_result amg = solve_afresh(bench, problem, row, options);
     put_number(row, "iterations", (double)amg.iterations);

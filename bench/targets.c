@@ -52,7 +52,7 @@ typedef struct {
 
 static Summary summarise(const Results *results, const Target *target) {
     Summary summary = {.least = NAN, .most = NAN};
-    for (const Row *row = results->rows; row < results->rows + results->count; row++) {
+    for (const ResultRow *row = results->rows; row < results->rows + results->count; row++) {
         if (strcmp(row->table, target->table) != 0 || !(row->groups & target->groups))
             continue;
         const double value = number_in(row, target->key);
@@ -83,7 +83,7 @@ void judge_targets(Results *results) {
             continue;
         const double by_rule[] = {exp(summary.log_sum / summary.count), summary.least, summary.most,
                                   summary.last / summary.first};
-        Row *row = add_row(results, "target", target->what, 0);
+        ResultRow *row = add_row(results, "target", target->what, 0);
         put_number(row, "matrices", summary.count);
         put_text(row, "rule", rules[target->rule]);
         put_number(row, "bound", target->bound);

@@ -1,10 +1,10 @@
 # make fuzz          runs each parser's libFuzzer target under ASan and UBSan; -j runs them side by side
-# make fuzz-market   runs one
+# make fuzz-matrix_market   runs one
 # FUZZ_SECONDS=600   for each
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
-FUZZ_PARSERS := market headerless boeing npy wrappers
+FUZZ_PARSERS := matrix_market headerless harwell_boeing npy wrappers
 FUZZ_FOLDER := $(BUILD)/fuzz
 
 FUZZ_SOURCES := $(filter-out matrices/inspect% matrices/csr_device.c,$(call host_sources,matrices)) \

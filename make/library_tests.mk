@@ -11,7 +11,7 @@ $(BUILD)/examples/%: examples/%.c solver/cgsolve.h $(BUILD)/libcgsolve.so
 # A binary of its own, because the linker sends all of its allocations through tests/allocations/ledger.c.
 ALLOCATION_OBJECTS := $(call objects_of,$(wildcard tests/allocations/*.c) tests/unit/main.c tests/unit/solver/api/api_system.c)
 WRAPPED := host_alloc host_zeroed host_aligned host_resize free \
-           device_alloc device_zeroed device_free device_pinned_alloc device_pinned_free
+           device_alloc device_zeroed device_uploaded device_free device_pinned_alloc device_pinned_free
 
 $(BUILD)/allocations: $(ALLOCATION_OBJECTS) $(INTERNAL_LIBRARY)
 	$(call announce,LINK,$@)

@@ -12,9 +12,7 @@ bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int
 }
 
 void csr_device_free(Device *device, Csr *a) {
-    device_free(device, a->row_start);
-    device_free(device, a->column);
-    device_free(device, a->value);
+    device_free_each(device, a->row_start, a->column, a->value);
     *a = (Csr){0};
 }
 

@@ -64,8 +64,7 @@ bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
     work.spans = device_alloc(device, spans, sizeof *work.spans);
     work.row_largest = device_alloc(device, a->rows, sizeof *work.row_largest);
     work.row_traits = device_alloc(device, a->rows, sizeof *work.row_traits);
-    work.totals = device_alloc(device, 1, sizeof totals);
-    device_upload(device, work.totals, &totals, sizeof totals);
+    work.totals = device_uploaded(device, &totals, 1, sizeof totals);
 
     inspect_spans(device, spans, work);
     inspect_rows(device, a->rows, work);
@@ -76,9 +75,6 @@ bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
     if (device_download(device, &totals, work.totals, sizeof totals))
         *facts = facts_from(a, &totals, mirrored);
 
-    device_free(device, work.spans);
-    device_free(device, work.row_largest);
-    device_free(device, work.row_traits);
-    device_free(device, work.totals);
+    device_free_each(device, work.spans, work.row_largest, work.row_traits, work.totals);
     return device_ok(device);
 }

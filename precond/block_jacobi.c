@@ -1,7 +1,5 @@
 // M is the block diagonal of A, held as explicit inverses.
-#include <float.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "precond/block_jacobi_loops.h"
 #include "precond/preconditioner.h"
@@ -91,12 +89,10 @@ static bool partition_rows(Device *device, const Csr *a, int block_size, BlockPa
 
 static void upload_layout(Device *device, const BlockPartition *p, BlockLayout *blocks) {
     const int64_t bounds = (int64_t)p->count + 1;
-    blocks->first_row = device_alloc(device, bounds, sizeof *p->first_row);
-    blocks->first_entry = device_alloc(device, bounds, sizeof *p->first_entry);
+    blocks->first_row = device_uploaded(device, p->first_row, bounds, sizeof *p->first_row);
+    blocks->first_entry = device_uploaded(device, p->first_entry, bounds, sizeof *p->first_entry);
     blocks->block_of = device_alloc(device, p->rows, sizeof *blocks->block_of);
     blocks->inverse = device_alloc(device, p->first_entry[p->count], precision_bytes(blocks->precision));
-    device_upload(device, blocks->first_row, p->first_row, (size_t)bounds * sizeof *p->first_row);
-    device_upload(device, blocks->first_entry, p->first_entry, (size_t)bounds * sizeof *p->first_entry);
 }
 
 // Returns how many blocks could not be inverted.
@@ -121,10 +117,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Bloc
     invert_blocks(device, p->count, job);
     int32_t fallen_back = 0;
     device_download(device, &fallen_back, job.fallen_back, sizeof fallen_back);
-    device_free(device, wide);
-    device_free(device, job.scales);
-    device_free(device, job.exchanged);
-    device_free(device, job.fallen_back);
+    device_free_each(device, wide, job.scales, job.exchanged, job.fallen_back);
     return fallen_back;
 }
 
@@ -134,7 +127,7 @@ static void describe(BlockJacobi *m, const PreconditionerSetup *setup, const Blo
     m->base.bytes_moved =
         real * (double)p->first_entry[p->count] + (2 * real + 4) * p->rows + 12.0 * p->count;
     snprintf(m->base.description, sizeof m->base.description,
-             "%d blocks %s: %.1f rows on average, %d at most", p->count, p->origin,
+             "%s blocks %s: %.1f rows on average, %d at most", grouped(p->count).text, p->origin,
              p->rows / fmax(p->count, 1), p->largest);
     if (fallen_back > 0)
         add_warning(setup->warnings,
@@ -149,11 +142,8 @@ static void block_jacobi_apply(Preconditioner *base, const void *r, void *z, con
 
 static void block_jacobi_destroy(Preconditioner *base) {
     BlockJacobi *m = (BlockJacobi *)base;
-    device_free(base->device, m->blocks.first_row);
-    device_free(base->device, m->blocks.first_entry);
-    device_free(base->device, m->blocks.block_of);
-    device_free(base->device, m->blocks.inverse);
-    free(m);
+    device_free_each(base->device, m->blocks.first_row, m->blocks.first_entry, m->blocks.block_of,
+                     m->blocks.inverse);
 }
 
 Preconditioner *block_jacobi_create(const PreconditionerSetup *setup) {

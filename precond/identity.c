@@ -1,14 +1,7 @@
 // No preconditioning. M is a power of two near the largest entry, which changes no iterate and keeps the
 // methods' sums in range.
-#include <math.h>
-#include <stdlib.h>
-
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
-
-static void destroy(Preconditioner *m) {
-    free(m);
-}
 
 static void update(Preconditioner *m, const PreconditionerSetup *setup) {
     const double largest = setup->facts->largest_magnitude;
@@ -23,7 +16,6 @@ Preconditioner *identity_create(const PreconditionerSetup *setup) {
         return NULL;
     *m = (Preconditioner){.device = a->device,
                           .update = update,
-                          .destroy = destroy,
                           .capturable = true,
                           .bytes_moved = 2.0 * a->rows * (double)precision_bytes(a->precision)};
     update(m, setup);

@@ -1,14 +1,7 @@
 // M is the diagonal of A.
-#include <stdlib.h>
-
 #include "precond/jacobi_loops.h"
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
-
-static void destroy(Preconditioner *m) {
-    device_free(m->device, m->inverse_diagonal);
-    free(m);
-}
 
 static void update(Preconditioner *m, const PreconditionerSetup *setup) {
     Operator *a = setup->a;
@@ -30,7 +23,6 @@ Preconditioner *jacobi_create(const PreconditionerSetup *setup) {
     *m = (Preconditioner){.device = a->device,
                           .inverse_diagonal = device_zeroed(a->device, padded_rows(a->rows), size),
                           .update = update,
-                          .destroy = destroy,
                           .capturable = true,
                           .bytes_moved = 3.0 * a->rows * (double)size};
     update(m, setup);

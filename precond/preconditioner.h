@@ -1,6 +1,8 @@
 // z = M^-1 r, for a matrix M that resembles A and is easy to invert.
 #pragma once
 
+#include <stdlib.h>
+
 #include "matrices/inspect.h"
 #include "spmv/operator.h"
 
@@ -49,10 +51,10 @@ struct Preconditioner {
     // Follows new values in the same operator, and keeps its arrays where they are, so that a captured
     // `apply` stays valid. Where it is NULL, M has to be created again.
     void (*update)(Preconditioner *m, const PreconditionerSetup *setup);
-    void (*destroy)(Preconditioner *m);
-    bool capturable;        // `apply` may run inside a CUDA graph
-    double bytes_moved;     // by one application
-    char description[2048]; // lines for -v: levels, fill, blocks
+    void (*destroy)(Preconditioner *m); // all but the struct and `inverse_diagonal`; may be NULL
+    bool capturable;                    // `apply` may run inside a CUDA graph
+    double bytes_moved;                 // by one application
+    char description[2048];             // lines for -v: levels, fill, blocks
 };
 
 // The table of preconditioners: the public id after CGSOLVE_PRECOND_, the name, and the function that creates
@@ -74,8 +76,11 @@ static inline double one_in_scale(const Operator *a) {
 }
 
 static inline void preconditioner_destroy(Preconditioner *m) {
-    if (m)
+    if (m && m->destroy)
         m->destroy(m);
+    if (m)
+        device_free(m->device, m->inverse_diagonal);
+    free(m);
 }
 
 END_C

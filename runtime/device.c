@@ -91,6 +91,12 @@ void *device_zeroed(Device *device, int64_t count, size_t size) {
     return block;
 }
 
+void *device_uploaded(Device *device, const void *host, int64_t count, size_t size) {
+    void *block = device_alloc(device, count, size);
+    device_upload(device, block, host, (size_t)count * size);
+    return block;
+}
+
 void device_free(Device *device, void *block) {
     if (!block)
         return;

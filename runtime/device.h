@@ -53,7 +53,15 @@ void device_hand_over(Device *device, void *caller_stream);
 // pool, so temporaries are cheap. A failure names the bytes needed and the bytes free.
 void *device_alloc(Device *device, int64_t count, size_t size);
 void *device_zeroed(Device *device, int64_t count, size_t size);
+void *device_uploaded(Device *device, const void *host, int64_t count, size_t size);
 void device_free(Device *device, void *block);
+
+#define device_free_each(device, ...)                                                                        \
+    do {                                                                                                     \
+        void *const each[] = {__VA_ARGS__};                                                                  \
+        for (size_t freed = 0; freed < sizeof each / sizeof *each; freed++)                                  \
+            device_free(device, each[freed]);                                                                \
+    } while (0)
 
 // Gives the pool's unused memory back to the system. Waits for the stream.
 void device_trim(Device *device);

@@ -28,3 +28,10 @@ void add_warning(Warnings *warnings, const char *format, ...) {
             return;
     warnings->count++;
 }
+
+GroupedCount grouped(int64_t count) {
+    GroupedCount all;
+    (void)snprintf(all.text, sizeof all.text, count < 1000 ? "%.21s%d" : "%.21s,%03d",
+                   count < 1000 ? "" : grouped(count / 1000).text, (int)(count % 1000));
+    return all;
+}

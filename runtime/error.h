@@ -33,4 +33,10 @@ typedef struct {
 // Adds a warning unless the list is NULL, is full or has the same text.
 void add_warning(Warnings *warnings, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+// A count as descriptions print it, such as 1,234,567. It is not negative.
+typedef struct {
+    char text[28];
+} GroupedCount;
+GroupedCount grouped(int64_t count);
+
 END_C

@@ -256,7 +256,7 @@ typedef struct {
     int64_t count;               /* iterations + 1 */
     const double *residual;      /* the method's own 2-norm */
     const double *true_residual; /* NaN where it wasn't computed */
-    const double *seconds;       /* since the solve began, interpolated between the host's looks */
+    const double *seconds;       /* since the solve began, interpolated between the host's polls */
     const uint8_t *attempt;      /* from 1 */
     const uint8_t *restarted;    /* 1 where the residual was replaced after this iteration */
 } cgsolve_history;

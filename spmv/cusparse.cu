@@ -149,9 +149,7 @@ void export_csr(Operator *a, Csr *csr) {
 void destroy(Operator *a) {
     CusparseCsr *m = (CusparseCsr *)a;
     m->call.release();
-    void *blocks[] = {m->row_start.data, m->column.data, m->value, m->aligned_x, m->aligned_y};
-    for (void *block : blocks)
-        device_free(a->device, block);
+    device_free_each(a->device, m->row_start.data, m->column.data, m->value, m->aligned_x, m->aligned_y);
     free(m);
 }
 

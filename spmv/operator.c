@@ -21,6 +21,14 @@ Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options) {
     return convert(device, a, true, options);
 }
 
+Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options) {
+#ifdef CGSOLVE_CUDA
+    if (options->cusparse)
+        return cusparse_adopt(device, a, options);
+#endif
+    return csr5_adopt(device, a, options);
+}
+
 const int *csr5_sigmas(const Device *device) {
     static const int gpu_sigmas[] = {GPU_SIGMAS, 0};
     return device->is_gpu ? gpu_sigmas : csr5_cpu_sigmas();

@@ -38,6 +38,7 @@ typedef struct {
     int sigma;                  // 0 chooses it from the matrix
     ColumnCoding coding;        // tiles that don't fit it stay plain
     bool timed;                 // measure the stages of the conversion
+    bool cusparse;              // for operator_adopt()
     bool cusparse_alg1;         // instead of ALG2. It may be faster, but its bits can change from run to run.
     bool cusparse_wide_indices; // 64 bits even where 32 would do
 } OperatorOptions;
@@ -91,12 +92,21 @@ Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options);
 // GPU only. Uses up `a` as csr5_adopt() does.
 Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options);
 
+// One of those two, as the options say.
+Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options);
+
 // The values of sigma that this device's CSR5 supports, ending in 0.
 const int *csr5_sigmas(const Device *device);
 
 // Queued on the stream. It allocates nothing, can be captured, and gives the same bits every time. Products
 // with one operator share scratch space, so they must not overlap. Returns whether it took the sums too.
 bool operator_multiply(Operator *a, const Product *product);
+
+// What a product moves: the matrix, x, and so many other vectors.
+static inline double operator_product_bytes(const Operator *a, int row_vectors) {
+    return a->bytes_read +
+           (double)precision_bytes(a->precision) * (a->columns + (double)row_vectors * a->rows);
+}
 
 // The next four fail where the operator has no entries.
 

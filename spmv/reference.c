@@ -21,7 +21,7 @@ double error_over_bound(ReferenceRow reference, Precision precision, double valu
         return 0;
     // A term is rounded when it is stored, when it is multiplied and at most once for each other term.
     const bool single = precision == PRECISION_SINGLE;
-    const long double roundoff = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
+    const long double roundoff = precision_epsilon(precision) / 2;
     const long double underflow = single ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     const long double terms = (long double)reference.terms;
     return (double)(error / ((terms + 2) * roundoff * reference.magnitude + 2 * terms * underflow));

@@ -93,16 +93,15 @@ TimedProduct time_product(Operator *op, const Csr *a) {
     const size_t real_bytes = precision_bytes(op->precision);
     void *host_x = seeded_x(a->columns, op->precision, device->threads, &device->error);
     void *host_y = host_alloc(&device->error, a->rows, real_bytes);
-    void *x = device_alloc(device, a->columns, real_bytes), *y = device_alloc(device, a->rows, real_bytes);
-    device_upload(device, x, host_x, a->columns * real_bytes);
+    void *x = device_uploaded(device, host_x, a->columns, real_bytes);
+    void *y = device_alloc(device, a->rows, real_bytes);
     device_fill(device, y, 0xff, a->rows * real_bytes); // NaN, so that a row left unwritten is wrong
 
     OperatorCall call = {op, {.alpha = 1, .x = x, .y = y}};
     TimedProduct timed = {.seconds = time_work(device, call_operator, &call)};
     if (device_download(device, host_y, y, a->rows * real_bytes))
         timed.verdict = judge_product(a, op->precision, host_x, host_y, device->threads);
-    device_free(device, x);
-    device_free(device, y);
+    device_free_each(device, x, y);
     free(host_x);
     free(host_y);
     return timed;
@@ -112,10 +111,6 @@ double csr_product_bytes(const Csr *a, Precision precision) {
     const double real = (double)precision_bytes(precision), offset = a->nnz > INT32_MAX ? 8 : 4;
     return (double)a->nnz * (real + sizeof *a->column) + (a->rows + 1.0) * offset +
            ((double)a->rows + a->columns) * real;
-}
-
-double operator_product_bytes(const Operator *op) {
-    return op->bytes_read + ((double)op->rows + op->columns) * (double)precision_bytes(op->precision);
 }
 
 typedef struct {

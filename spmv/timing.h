@@ -21,10 +21,8 @@ typedef struct {
 // Times the operator with a seeded x, and judges its y against `a`, which is on the host.
 TimedProduct time_product(Operator *op, const Csr *a);
 
-// What one product moves, x and y included: in plain CSR, which is the classic basis for GB/s, and as the
-// operator is laid out.
+// What one product moves, x and y included: in plain CSR, which is the classic basis for GB/s.
 double csr_product_bytes(const Csr *a, Precision precision);
-double operator_product_bytes(const Operator *op);
 
 // The sequential CSR product on the host, with values and vectors in `precision`.
 double time_sequential_product(const Csr *a, Precision precision, Error *error);

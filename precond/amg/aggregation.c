@@ -21,9 +21,7 @@ static int32_t *elect_roots(Device *device, const Csr *a, const Strength *streng
         amg_decide_roots(device, a->rows, election);
     } while (device_download(device, &undecided, election.undecided, sizeof undecided) && undecided);
     amg_label_roots(device, a->rows, (RootLabels){election.standing, root});
-    device_free(device, election.standing);
-    device_free(device, election.best_nearby);
-    device_free(device, election.undecided);
+    device_free_each(device, election.standing, election.best_nearby, election.undecided);
     return root;
 }
 

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "precond/amg/aggregate_sums.h"
 #include "precond/amg/aggregation.h"
-#include "precond/amg/tally.h"
 #include "runtime/loop.h"
 
 // A row's standing is one of these, or the priority of a candidate, which lies between them.
@@ -87,17 +87,17 @@ typedef struct {
 } Growth;
 
 LOOP_FUNCTION int32_t most_coupled_root(const Growth a, int64_t row) {
-    Tally tally;
-    tally.count = 0;
+    AggregateSums sums;
+    sums.count = 0;
     for (int64_t k = a.csr.row_start[row]; k < a.csr.row_start[row + 1]; k++) {
         const int32_t column = a.csr.column[k];
         if (a.strength.link[k] >= a.weakest_link && a.root[column] != NO_AGGREGATE)
-            tally_add(&tally, a.root[column], fabs(a.csr.value[k]) * a.strength.scale[column]);
+            add_to_aggregate(&sums, a.root[column], fabs(a.csr.value[k]) * a.strength.scale[column]);
     }
     int best = 0;
-    for (int k = 1; k < tally.count; k++)
-        best = tally.sum[k] > tally.sum[best] ? k : best;
-    return tally.count > 0 ? tally.aggregate[best] : NO_AGGREGATE;
+    for (int k = 1; k < sums.count; k++)
+        best = sums.sum[k] > sums.sum[best] ? k : best;
+    return sums.count > 0 ? sums.aggregate[best] : NO_AGGREGATE;
 }
 
 LOOP(amg_grow_aggregates, Growth) {

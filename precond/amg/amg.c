@@ -1,8 +1,6 @@
 // Aggregation multigrid as a preconditioner: its life cycle and its description.
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "precond/amg/hierarchy.h"
@@ -33,10 +31,10 @@ static const char *level_treatment(const Level *level) {
 static void describe_levels(Hierarchy *hierarchy) {
     Preconditioner *m = &hierarchy->base;
     int64_t coarse_nnz = 0;
-    describe(m, "level       rows     nonzeros\n");
+    describe(m, "level          rows        nonzeros\n");
     for (int i = 0; i < hierarchy->count; i++) {
         const Level *level = &hierarchy->levels[i];
-        describe(m, "%5d %10" PRId32 " %12" PRId64 "  %s\n", i, level->a->rows, level->a->nnz,
+        describe(m, "%5d %13s %15s  %s\n", i, grouped(level->a->rows).text, grouped(level->a->nnz).text,
                  level_treatment(level));
         coarse_nnz += i > 0 ? level->a->nnz : 0;
     }
@@ -55,11 +53,8 @@ static void destroy_hierarchy(Preconditioner *m) {
         operator_destroy(level->prolongation);
         operator_destroy(level->restriction);
         operator_destroy(level->inverse);
-        void *vectors[] = {level->weight, level->work[0], level->work[1], level->r, level->z};
-        for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
-            device_free(m->device, vectors[k]);
+        device_free_each(m->device, level->weight, level->work[0], level->work[1], level->r, level->z);
     }
-    free(hierarchy);
 }
 
 // Smoothing alone would cost more products than it saves, and the engines fuse Jacobi into their own kernels.
@@ -84,7 +79,7 @@ Preconditioner *amg_create(const PreconditionerSetup *setup) {
     m->capturable = true;
     const bool built = hierarchy_build(hierarchy, setup);
     if (!built || (hierarchy->count == 1 && !hierarchy->levels[0].inverse)) {
-        destroy_hierarchy(m);
+        preconditioner_destroy(m);
         return built ? jacobi_instead(setup) : NULL;
     }
     if (setup->facts->zero_diagonals > setup->facts->empty_rows && hierarchy->count > 1)

@@ -15,7 +15,7 @@ typedef struct {
     double scale[LARGEST_INVERTED]; // gives each row a mass of 1
     double pivot[LARGEST_INVERTED];
     int64_t row[LARGEST_INVERTED], column[LARGEST_INVERTED]; // of each pivot, in the matrix
-} Elimination;
+} DenseFactors;
 
 static void swap_strided(double *x, double *y, int64_t count, int64_t stride) {
     for (int64_t k = 0; k < count * stride; k += stride) {
@@ -44,7 +44,7 @@ static double length_of(const double *x, int64_t count) {
     return sqrt(sum);
 }
 
-static void load_matrix(Elimination *s, const Csr *a) {
+static void load_matrix(DenseFactors *s, const Csr *a) {
     const int64_t n = s->n;
     for (int64_t i = 0; i < n; i++)
         s->scale[i] = s->scale[i] > 0 ? 1 / sqrt(s->scale[i]) : 1;
@@ -56,7 +56,7 @@ static void load_matrix(Elimination *s, const Csr *a) {
     }
 }
 
-static void bring_pivot_forward(Elimination *s, int64_t k, bool on_diagonal) {
+static void bring_pivot_forward(DenseFactors *s, int64_t k, bool on_diagonal) {
     const int64_t n = s->n;
     int64_t best = k * n + k;
     double largest = 0;
@@ -79,7 +79,7 @@ static void bring_pivot_forward(Elimination *s, int64_t k, bool on_diagonal) {
     swap_indices(s->column, k, column);
 }
 
-static void eliminate(Elimination *s, const LevelMatrix *matrix) {
+static void eliminate(DenseFactors *s, const LevelMatrix *matrix) {
     const int64_t n = s->n;
     for (int64_t k = 0; k < n; k++) {
         bring_pivot_forward(s, k, matrix->definite);
@@ -98,7 +98,7 @@ static void eliminate(Elimination *s, const LevelMatrix *matrix) {
     }
 }
 
-static void store_inverse(const Elimination *s, Csr *inverse) {
+static void store_inverse(const DenseFactors *s, Csr *inverse) {
     const int64_t n = s->n;
     for (int64_t i = 0; i < n; i++) {
         double sum[LARGEST_INVERTED] = {0};
@@ -117,7 +117,7 @@ static void store_inverse(const Elimination *s, Csr *inverse) {
 Csr coarsest_inverse(Device *device, const LevelMatrix *a) {
     const int32_t rows = a->csr.rows;
     const int64_t entries = (int64_t)rows * rows;
-    Elimination s = {.n = rows};
+    DenseFactors s = {.n = rows};
     Csr matrix = {0};
     Csr inverse = {0};
     Csr on_device = {0};

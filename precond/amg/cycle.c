@@ -84,21 +84,16 @@ void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip)
     }
 }
 
-// `row_vectors` counts those, other than x, that the product reads or writes.
-static double product_bytes(const Operator *a, int row_vectors) {
-    return a->bytes_read +
-           (double)precision_bytes(a->precision) * (a->columns + (double)row_vectors * a->rows);
-}
-
 static double level_bytes(const Level *level) {
     if (level->inverse)
-        return product_bytes(level->inverse, 1);
+        return operator_product_bytes(level->inverse, 1);
     const double first_sweep = 3.0 * (double)precision_bytes(level->a->precision) * level->a->rows;
-    const double sweeps = first_sweep + (2 * level->smoother.sweeps - 1) * product_bytes(level->a, 3);
+    const double sweeps =
+        first_sweep + (2 * level->smoother.sweeps - 1) * operator_product_bytes(level->a, 3);
     if (!level->restriction)
         return sweeps;
-    return sweeps + product_bytes(level->a, 2) + product_bytes(level->restriction, 1) +
-           product_bytes(level->prolongation, 2);
+    return sweeps + operator_product_bytes(level->a, 2) + operator_product_bytes(level->restriction, 1) +
+           operator_product_bytes(level->prolongation, 2);
 }
 
 double hierarchy_cycle_bytes(const Hierarchy *hierarchy) {

@@ -38,12 +38,7 @@ static void end_stage(Builder *builder, SetupStage stage) {
 
 // Uses up `a`.
 static Operator *tile(Builder *builder, Csr *a) {
-    Operator *tiled = NULL;
-    if (device_ok(builder->device))
-        tiled = csr5_adopt(builder->device, a, &builder->options);
-    else
-        csr_device_free(builder->device, a);
-    *a = (Csr){0};
+    Operator *tiled = csr5_adopt(builder->device, a, &builder->options);
     end_stage(builder, STAGE_TILING);
     return tiled;
 }

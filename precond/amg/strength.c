@@ -22,9 +22,7 @@ Strength strength_measure(Device *device, const LevelMatrix *a) {
 }
 
 void strength_free(Device *device, Strength *strength) {
-    device_free(device, strength->scale);
-    device_free(device, strength->strongest);
-    device_free(device, strength->link);
+    device_free_each(device, strength->scale, strength->strongest, strength->link);
     *strength = (Strength){0};
 }
 

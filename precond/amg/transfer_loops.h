@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "precond/amg/aggregate_sums.h"
 #include "precond/amg/aggregation.h"
-#include "precond/amg/tally.h"
 #include "runtime/loop.h"
 
 // Over the row's sum of magnitudes. The textbook's 4/3 is for the true spectral radius, which that sum
@@ -22,44 +22,44 @@ typedef struct {
 
 // Sums a row of A by aggregate, and returns the sum of its magnitudes. Weak links are moved to the diagonal,
 // which keeps the row's sum, so that the prolongation still reproduces constants.
-LOOP_FUNCTION double tally_filtered_row(const Prolonging a, int64_t row, Tally *tally) {
+LOOP_FUNCTION double sum_filtered_row(const Prolonging a, int64_t row, AggregateSums *sums) {
     double diagonal = 0;
     double magnitudes = 0;
     for (int64_t k = a.csr.row_start[row]; k < a.csr.row_start[row + 1]; k++) {
         const int32_t aggregate = a.aggregate[a.csr.column[k]];
         const double value = a.csr.value[k];
-        if (aggregate == NO_AGGREGATE || (a.link[k] != LINK_WEAK && tally_add(tally, aggregate, value)))
+        if (aggregate == NO_AGGREGATE || (a.link[k] != LINK_WEAK && add_to_aggregate(sums, aggregate, value)))
             magnitudes += fabs(value);
         else
             diagonal += value;
     }
-    tally_add(tally, a.aggregate[row], diagonal);
+    add_to_aggregate(sums, a.aggregate[row], diagonal);
     return magnitudes + fabs(diagonal);
 }
 
 // Row of (I - damping D^-1 A) T, but for the 1 from T. Returns the factor that the sums still lack.
-LOOP_FUNCTION double tally_prolongation_row(const Prolonging a, int64_t row, Tally *tally) {
-    tally->count = 0;
+LOOP_FUNCTION double sum_prolongation_row(const Prolonging a, int64_t row, AggregateSums *sums) {
+    sums->count = 0;
     if (a.aggregate[row] == NO_AGGREGATE)
         return 0;
-    tally_add(tally, a.aggregate[row], 0);
-    const double magnitudes = a.link ? tally_filtered_row(a, row, tally) : 0;
+    add_to_aggregate(sums, a.aggregate[row], 0);
+    const double magnitudes = a.link ? sum_filtered_row(a, row, sums) : 0;
     return magnitudes > 0 ? -a.sign * PROLONGATION_DAMPING / magnitudes : 0;
 }
 
 LOOP(amg_measure_prolongation, Prolonging) {
-    Tally tally;
-    tally_prolongation_row(a, i, &tally);
-    a.length[i] = tally.count;
+    AggregateSums sums;
+    sum_prolongation_row(a, i, &sums);
+    a.length[i] = sums.count;
 }
 
 LOOP(amg_fill_prolongation, Prolonging) {
-    Tally tally;
-    const double factor = tally_prolongation_row(a, i, &tally);
+    AggregateSums sums;
+    const double factor = sum_prolongation_row(a, i, &sums);
     const int64_t start = a.prolongation.row_start[i];
-    for (int k = 0; k < tally.count; k++) {
-        a.prolongation.column[start + k] = tally.aggregate[k];
-        a.prolongation.value[start + k] = (tally.aggregate[k] == a.aggregate[i]) + factor * tally.sum[k];
+    for (int k = 0; k < sums.count; k++) {
+        a.prolongation.column[start + k] = sums.aggregate[k];
+        a.prolongation.value[start + k] = (sums.aggregate[k] == a.aggregate[i]) + factor * sums.sum[k];
     }
 }
 

@@ -3,7 +3,6 @@
 // The factors stay in double for vectors in single too. Substitution waits on its chain of rows rather than
 // on memory, and the factors of a hard matrix need the range.
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "precond/ilu/factors.h"
 #include "precond/ilu/ilu_loops.h"
@@ -48,25 +47,19 @@ static void ilu_destroy(Preconditioner *m) {
 #endif
     csr_device_free(m->device, &ilu->triangles.lower);
     csr_device_free(m->device, &ilu->triangles.upper);
-    device_free(m->device, ilu->rows.source);
-    device_free(m->device, ilu->rows.scale);
-    device_free(m->device, ilu->columns.source);
-    device_free(m->device, ilu->columns.scale);
-    device_free(m->device, ilu->work);
-    free(ilu);
+    device_free_each(m->device, ilu->rows.source, ilu->rows.scale, ilu->columns.source, ilu->columns.scale,
+                     ilu->work);
 }
 
-static void upload_arrangement(Device *device, const Arrangement *host, int32_t n, Arrangement *copy) {
-    copy->source = device_alloc(device, n, sizeof *copy->source);
-    copy->scale = device_alloc(device, n, sizeof *copy->scale);
-    device_upload(device, copy->source, host->source, (size_t)n * sizeof *copy->source);
-    device_upload(device, copy->scale, host->scale, (size_t)n * sizeof *copy->scale);
+static Arrangement uploaded_arrangement(Device *device, Arrangement host, int32_t n) {
+    return (Arrangement){device_uploaded(device, host.source, n, sizeof *host.source),
+                         device_uploaded(device, host.scale, n, sizeof *host.scale)};
 }
 
 static void upload_factors(Ilu *ilu, const IluFactors *factors) {
     Device *device = ilu->base.device;
-    upload_arrangement(device, &factors->rows, ilu->n, &ilu->rows);
-    upload_arrangement(device, &factors->columns, ilu->n, &ilu->columns);
+    ilu->rows = uploaded_arrangement(device, factors->rows, ilu->n);
+    ilu->columns = uploaded_arrangement(device, factors->columns, ilu->n);
     ilu->work = device_zeroed(device, ilu->n, sizeof *ilu->work);
 #ifdef CGSOLVE_CUDA
     if (device->is_gpu && ilu->n > 0) {
@@ -82,11 +75,11 @@ static void describe(Ilu *ilu, const PreconditionerSetup *setup, const IluFactor
     const Triangles *t = &factors->triangles;
     const int64_t entries = t->lower.nnz + t->upper.nnz - ilu->n;
     snprintf(ilu->base.description, sizeof ilu->base.description,
-             "incomplete %s: %lld entries, %.2f times the matrix's; drop tolerance %.1e\n"
-             "diagonal shift %.1e, %d columns exchanged, %d pivots replaced",
-             setup->shape == SHAPE_ANY ? "LU" : "LDL^T", (long long)entries,
+             "incomplete %s: %s entries, %.2f times the matrix's; drop tolerance %.1e\n"
+             "diagonal shift %.1e, %s columns exchanged, %s pivots replaced",
+             setup->shape == SHAPE_ANY ? "LU" : "LDL^T", grouped(entries).text,
              (double)entries / (double)max64(setup->a->nnz, 1), factors->rules.drop, factors->rules.shift,
-             t->exchanges, t->repaired_pivots);
+             grouped(t->exchanges).text, grouped(t->repaired_pivots).text);
     // Each of the two halves moves a row's offset, source and scale, a vector entry, and `work` three times.
     const double row_bytes = 4 + 4 + 8 + (double)precision_bytes(ilu->precision) + 3 * 8;
     ilu->base.bytes_moved = 12 * (double)(entries + ilu->n) + 2 * row_bytes * ilu->n;

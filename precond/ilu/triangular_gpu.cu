@@ -25,22 +25,15 @@ struct GpuSubstitution {
 
 static const double ONE = 1;
 
-template <typename Item>
-static Item *uploaded(Device *device, const Item *host, int64_t count) {
-    Item *copy = (Item *)device_alloc(device, count, sizeof(Item));
-    device_upload(device, copy, host, (size_t)count * sizeof(Item));
-    return copy;
-}
-
 static void upload_triangle(Device *device, const Csr *host, GpuTriangle *t) {
     int32_t *narrow = (int32_t *)host_alloc(&device->error, (int64_t)host->rows + 1, sizeof(int32_t));
     if (!narrow)
         return;
     for (int64_t i = 0; i <= host->rows; i++)
         narrow[i] = (int32_t)host->row_start[i];
-    t->row_start = uploaded(device, narrow, (int64_t)host->rows + 1);
-    t->column = uploaded(device, host->column, host->nnz);
-    t->value = uploaded(device, host->value, host->nnz);
+    t->row_start = (int32_t *)device_uploaded(device, narrow, (int64_t)host->rows + 1, sizeof(int32_t));
+    t->column = (int32_t *)device_uploaded(device, host->column, host->nnz, sizeof(int32_t));
+    t->value = (double *)device_uploaded(device, host->value, host->nnz, sizeof(double));
     free(narrow);
 }
 
@@ -90,10 +83,7 @@ static void release(GpuSubstitution *s, GpuTriangle *t) {
     if (t->solution_vector)
         cusparse_succeeded(s->device, s->sparse->cusparseDestroyDnVec(t->solution_vector),
                            "cusparseDestroyDnVec");
-    device_free(s->device, t->buffer);
-    device_free(s->device, t->row_start);
-    device_free(s->device, t->column);
-    device_free(s->device, t->value);
+    device_free_each(s->device, t->buffer, t->row_start, t->column, t->value);
 }
 
 GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, double *x) {

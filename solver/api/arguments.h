@@ -1,10 +1,8 @@
 // What the public calls share: their arguments come in, and their results go out, through these.
 #pragma once
 
-#include "runtime/device.h"
 #include "solver/cgsolve.h"
-
-BEGIN_C
+#include "spmv/operator.h"
 
 enum { MOST_THREADS = 4096 };
 
@@ -33,9 +31,8 @@ bool check_array(Device *device, const char *name, const void *array, int64_t co
 bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error);
 
 // The same for products by themselves, which have no BLAS and no mixed precision.
-bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, Error *error);
+bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, OperatorOptions *tiling,
+                           Error *error);
 
 // Opens the device that checked `options` ask for, and overwrites all of `info`, which may be NULL.
 Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, Error *error);
-
-END_C

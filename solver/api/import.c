@@ -43,8 +43,8 @@ static bool check_description(Device *device, const cgsolve_sparse *given, cgsol
         return fail(error, STATUS_BAD_ARGUMENT, "the matrix is NULL");
     const size_t first_size = offsetof(cgsolve_sparse, memory) + sizeof given->memory;
     return read_sized(input, sizeof *input, given, first_size, "cgsolve_sparse", error) &&
-           check_field(error, "rows", input->rows, INT32_MAX - 1) &&
-           check_field(error, "columns", input->columns, INT32_MAX - 1) &&
+           check_field(error, "rows", input->rows, MAX_DIMENSION) &&
+           check_field(error, "columns", input->columns, MAX_DIMENSION) &&
            check_field(error, "nnz", input->nnz, INT64_MAX / 64) &&
            check_field(error, "format", (int)input->format, CGSOLVE_COO) &&
            check_field(error, "row_type", (int)input->row_type, CGSOLVE_INT64) &&
@@ -155,8 +155,7 @@ static void sort_entries(Import *import, const Pattern *pattern, Csr *a) {
         import_merge_runs(device, count + 1, work);
         import_sorted_offsets(device, (int64_t)rows + 1, work);
     }
-    device_free(device, work.runs_before);
-    device_free(device, work.keys);
+    device_free_each(device, work.runs_before, work.keys);
 }
 
 static void take_entries(Import *import, const Pattern *pattern, Csr *a) {
@@ -253,8 +252,7 @@ Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     import->device = device;
     import->given_count = import->nnz = input.nnz;
     import->precision = value_precision(&input);
-    import->faults = device_alloc(device, 1, sizeof NO_FAULTS);
-    device_upload(device, import->faults, &NO_FAULTS, sizeof NO_FAULTS);
+    import->faults = device_uploaded(device, &NO_FAULTS, 1, sizeof NO_FAULTS);
     if (csr_device_alloc(device, a, (int32_t)input.rows, (int32_t)input.columns, input.nnz))
         take_pattern(import, &input, a);
     if (device_ok(device))
@@ -271,9 +269,7 @@ void import_destroy(Import *import) {
     if (!import)
         return;
     import_release_values(import);
-    device_free(import->device, import->source);
-    device_free(import->device, import->run_start);
-    device_free(import->device, import->faults);
+    device_free_each(import->device, import->source, import->run_start, import->faults);
     free(import);
 }
 
@@ -291,8 +287,7 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
 }
 
 void import_release_values(Import *import) {
-    device_free(import->device, import->uploaded);
-    device_free(import->device, import->gathered);
+    device_free_each(import->device, import->uploaded, import->gathered);
     import->uploaded = NULL;
     import->gathered = NULL;
 }

@@ -23,30 +23,26 @@ static bool fits_single(Device *device, double largest) {
                 "the matrix has a value of %g, too large for single precision", largest);
 }
 
-static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input,
-                           const cgsolve_options *options) {
+static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input, const OperatorOptions *tiling) {
     Device *device = op->device;
-    const bool single = options->precision == CGSOLVE_PRECISION_SINGLE;
-    const OperatorOptions tiling = {.precision = single ? PRECISION_SINGLE : PRECISION_DOUBLE,
-                                    .sigma = options->sigma};
     Csr a;
     CsrFacts facts;
     op->import = import_create(device, input, &a);
-    if (!op->import)
-        return;
-    if (single && !(csr_inspect(device, &a, &facts) && fits_single(device, facts.largest_magnitude)))
-        csr_device_free(device, &a);
-    else if (options->spmv == CGSOLVE_SPMV_CUSPARSE)
-        op->a = cusparse_adopt(device, &a, &tiling);
-    else
-        op->a = csr5_adopt(device, &a, &tiling);
+    if (op->import && tiling->precision == PRECISION_SINGLE && csr_inspect(device, &a, &facts))
+        fits_single(device, facts.largest_magnitude);
+    op->a = operator_adopt(device, &a, tiling);
     device_trim(device);
 }
 
-bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, Error *error) {
+bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, OperatorOptions *tiling,
+                           Error *error) {
     if (!read_options(given, options, error))
         return false;
     options->blas = CGSOLVE_BLAS_FUSED;
+    *tiling = (OperatorOptions){
+        .precision = options->precision == CGSOLVE_PRECISION_SINGLE ? PRECISION_SINGLE : PRECISION_DOUBLE,
+        .sigma = options->sigma,
+        .cusparse = options->spmv == CGSOLVE_SPMV_CUSPARSE};
     return options->precision != CGSOLVE_PRECISION_MIXED ||
            fail(error, STATUS_BAD_ARGUMENT, "a product is in double or single precision, not mixed");
 }
@@ -63,15 +59,16 @@ cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_op
     *created = NULL;
     Error error = {0};
     cgsolve_options options;
+    OperatorOptions tiling;
     cgsolve_operator *op =
-        read_operator_options(given, &options, &error) ? host_zeroed(&error, 1, sizeof *op) : NULL;
+        read_operator_options(given, &options, &tiling, &error) ? host_zeroed(&error, 1, sizeof *op) : NULL;
     if (!op || !(op->device = open_device(&options, NULL, &error))) {
         free(op);
         return report_error(&error, out);
     }
     op->stream = options.stream;
     device_enter(op->device, true, op->stream);
-    build_operator(op, a, &options);
+    build_operator(op, a, &tiling);
     const cgsolve_status status = leave(op, out);
     if (status == CGSOLVE_OK)
         *created = op;
@@ -84,8 +81,7 @@ void cgsolve_operator_destroy(cgsolve_operator *op) {
     if (!op)
         return;
     device_enter(op->device, false, NULL);
-    device_free(op->device, op->x);
-    device_free(op->device, op->y);
+    device_free_each(op->device, op->x, op->y);
     operator_destroy(op->a);
     import_destroy(op->import);
     device_leave(op->device);

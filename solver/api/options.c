@@ -21,10 +21,6 @@ static bool check_choice(Error *error, const char *name, int value, const char *
            fail(error, STATUS_BAD_ARGUMENT, "the option %s is %d, which is no cgsolve_%s", name, value, name);
 }
 
-static bool check_count(Error *error, const char *name, int64_t value, int64_t most) {
-    return check_range(error, "the option ", name, value, most);
-}
-
 static bool check_tolerance(Error *error, const char *name, double value) {
     return (value >= 0 && isfinite(value)) ||
            fail(error, STATUS_BAD_ARGUMENT, "the option %s is %g, but must be finite and at least 0", name,
@@ -32,7 +28,7 @@ static bool check_tolerance(Error *error, const char *name, double value) {
 }
 
 #define CHECK_CHOICE(name) check_choice(error, #name, (int)full->name, cgsolve_##name##_name(full->name))
-#define CHECK_COUNT(name, most) check_count(error, #name, full->name, most)
+#define CHECK_COUNT(name, most) check_range(error, "the option ", #name, full->name, most)
 
 bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error) {
     *full = DEFAULTS;

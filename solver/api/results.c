@@ -3,7 +3,6 @@
 
 #include "solver/api/arguments.h"
 #include "solver/driver/solver.h"
-#include "solver/driver/spectrum.h"
 
 static const char *describe_fusion(const Solver *solver) {
     const Attempt *last = &solver->attempts[solver->attempt_count - 1];

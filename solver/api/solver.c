@@ -52,7 +52,7 @@ static void allocate_outer(Solver *solver) {
         outer->vector[v] = device_zeroed(device, padded_rows(rows), sizeof(double));
     solver->live = device_zeroed(device, 1, sizeof(Snapshot));
     outer->state = solver->live ? &solver->live->state : NULL;
-    outer->scratch = engine_scratch_create(device, outer->kind, rows);
+    outer->scratch = outer->schedules->create_scratch(device, rows);
     outer->profiler = solver->options.profile ? profiler_create(device) : NULL;
 
     const size_t staged = device->is_gpu && rows <= STAGED_ROWS ? 2 * vector_size(solver) : 0;
@@ -115,8 +115,7 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     profiler_destroy(solver->outer.profiler);
     for (int v = Q; v <= OUTER_ASIDE; v++)
         device_free(device, solver->outer.vector[v]);
-    device_free(device, solver->outer.scratch);
-    device_free(device, solver->live);
+    device_free_each(device, solver->outer.scratch, solver->live);
     import_destroy(solver->import);
     device_leave(device);
     device_close(device);

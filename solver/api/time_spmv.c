@@ -61,7 +61,7 @@ static void time_csr5(Device *device, const Csr *a, OperatorOptions options, cgs
     timing->sigma = op->csr5->sigma;
     (void)snprintf(timing->layout, sizeof timing->layout, "%s", op->csr5->layout);
     timing->csr_bytes = csr_product_bytes(a, options.precision);
-    timing->csr5_bytes = operator_product_bytes(op);
+    timing->csr5_bytes = operator_product_bytes(op, 1);
     timing->csr5_seconds = product.seconds;
     timing->wrong_rows = product.verdict.wrong_rows;
     timing->worst_row = product.verdict.worst_row;
@@ -74,10 +74,11 @@ static double time_best_cusparse(Device *device, const Csr *host, OperatorOption
     double best = NAN;
     if (!device->is_gpu || !device_ok(device))
         return best;
+    options.cusparse = true;
     for (int alg1 = 0; alg1 < 2; alg1++) {
         Csr a;
         options.cusparse_alg1 = alg1;
-        Operator *op = csr_upload(device, host, &a) ? cusparse_adopt(device, &a, &options) : NULL;
+        Operator *op = csr_upload(device, host, &a) ? operator_adopt(device, &a, &options) : NULL;
         if (!op)
             break;
         const TimedProduct product = time_product(op, host);
@@ -89,11 +90,8 @@ static double time_best_cusparse(Device *device, const Csr *host, OperatorOption
     return best;
 }
 
-static void time_all(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
+static void time_all(Device *device, const cgsolve_sparse *input, OperatorOptions tiling,
                      cgsolve_spmv_timing *timing) {
-    const bool single = options->precision == CGSOLVE_PRECISION_SINGLE;
-    const OperatorOptions tiling = {.precision = single ? PRECISION_SINGLE : PRECISION_DOUBLE,
-                                    .sigma = options->sigma};
     Csr a = {0};
     if (canonical_host_copy(device, input, &a)) {
         scale_by_power_of_two(&a);
@@ -109,16 +107,18 @@ cgsolve_status cgsolve_time_spmv(const cgsolve_sparse *a, const cgsolve_options 
                                  cgsolve_spmv_timing *timing, cgsolve_error *out) {
     Error error = {0};
     cgsolve_options options;
+    OperatorOptions tiling;
     if (!timing)
         fail(&error, STATUS_BAD_ARGUMENT, "the place for the timing is NULL");
-    Device *device =
-        timing && read_operator_options(given, &options, &error) ? open_device(&options, NULL, &error) : NULL;
+    Device *device = timing && read_operator_options(given, &options, &tiling, &error)
+                         ? open_device(&options, NULL, &error)
+                         : NULL;
     if (!device)
         return report_error(&error, out);
 
     cgsolve_spmv_timing measured = CGSOLVE_INIT(cgsolve_spmv_timing);
     device_enter(device, true, options.stream);
-    time_all(device, a, &options, &measured);
+    time_all(device, a, tiling, &measured);
     device_leave(device);
     if (device_ok(device))
         write_sized(timing, &measured, sizeof measured);

@@ -16,3 +16,8 @@ void history_free(History *history);
 
 // Needs room.
 void history_append(History *history, double residual, float alpha, float beta, double seconds, int attempt);
+
+// The extreme eigenvalues, by magnitude, of the Lanczos matrix of `count` CG iterations. A beta of 0 marks
+// a restart, which splits that matrix into independent blocks.
+void lanczos_extremes(const float *alpha, const float *beta, int64_t count, double *smallest,
+                      double *largest);

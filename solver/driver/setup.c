@@ -12,9 +12,9 @@ static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
     const bool scaled = precision == PRECISION_SINGLE && largest > 0;
     const OperatorOptions options = {.precision = precision,
                                      .scale_exponent = scaled ? (int)min64(1000, -ilogb(largest)) : 0,
-                                     .sigma = solver->options.sigma};
-    return (solver->options.spmv == CGSOLVE_SPMV_CSR5 ? csr5_adopt : cusparse_adopt)(solver->device, a,
-                                                                                     &options);
+                                     .sigma = solver->options.sigma,
+                                     .cusparse = solver->options.spmv == CGSOLVE_SPMV_CUSPARSE};
+    return operator_adopt(solver->device, a, &options);
 }
 
 void solver_take_matrix(Solver *solver, Csr *a) {
@@ -22,9 +22,7 @@ void solver_take_matrix(Solver *solver, Csr *a) {
         refuse_unsuitable_method(solver);
         note_empty_rows(solver, a);
     }
-    if (device_ok(solver->device))
-        solver->a = adopt(solver, a, PRECISION_DOUBLE);
-    csr_device_free(solver->device, a);
+    solver->a = adopt(solver, a, PRECISION_DOUBLE);
 }
 
 bool solver_refresh_facts(Solver *solver) {

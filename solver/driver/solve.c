@@ -59,10 +59,10 @@ void solver_run(Solver *solver, const double *x0) {
         return;
     refuse_empty_rows(solver);
     solver->started = clock_seconds();
-    profiler_start(solver->outer.profiler);
+    profiler_start(solver->outer.profiler, true);
     run_first_attempt(solver, x0);
     while (may_go_on(solver) && move_on(solver)) {
-        profiler_resume(solver->outer.profiler);
+        profiler_start(solver->outer.profiler, false);
         run_attempt(solver, NULL);
     }
     profiler_finish(solver->outer.profiler, &solver->profile);

@@ -1,6 +1,5 @@
-#include "solver/driver/spectrum.h"
+#include "solver/driver/history.h"
 
-#include <float.h>
 #include <math.h>
 
 // The matrix is L D L' with D = 1 / |alpha| and L's subdiagonal sqrt(beta). Counting the negative pivots of

@@ -3,8 +3,7 @@
 #include "solver/driver/true_residual_loops.h"
 
 static void profile_product(Solver *solver) {
-    profiler_record(solver->outer.profiler, PART_SPMV,
-                    solver->a->bytes_read + 3.0 * (double)vector_size(solver), NULL);
+    profiler_record(solver->outer.profiler, PART_SPMV, operator_product_bytes(solver->a, 2), NULL);
 }
 
 static void multiply_trial(Solver *solver, double alpha, double beta) {

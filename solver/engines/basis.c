@@ -19,9 +19,8 @@ Basis *basis_create(Device *device, Precision precision, int64_t rows, int resta
     basis->partial_sums = device_alloc(device, columns * basis->slabs, sizeof(double));
     const double units[] = {-1, 0, 1};
     const float single_units[] = {-1, 0, 1};
-    basis->units = device_alloc(device, 3, size);
-    device_upload(device, basis->units, precision == PRECISION_SINGLE ? (const void *)single_units : units,
-                  3 * size);
+    basis->units =
+        device_uploaded(device, precision == PRECISION_SINGLE ? (const void *)single_units : units, 3, size);
     basis->hessenberg = (Hessenberg){
         .restart = restart,
         .weights = {device_zeroed(device, columns, size), device_zeroed(device, columns, size)},
@@ -37,11 +36,8 @@ void basis_destroy(Device *device, Basis *basis) {
     if (!basis)
         return;
     const Hessenberg *h = &basis->hessenberg;
-    void *blocks[] = {basis->vectors, basis->units,  basis->partial_sums,
-                      h->weights[0],  h->weights[1], h->triangle,
-                      h->cosine,      h->sine,       h->rotated_rhs};
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
-        device_free(device, blocks[i]);
+    device_free_each(device, basis->vectors, basis->units, basis->partial_sums, h->weights[0], h->weights[1],
+                     h->triangle, h->cosine, h->sine, h->rotated_rhs);
     free(basis);
 }
 

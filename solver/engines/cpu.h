@@ -23,7 +23,7 @@ typedef double PackSum __attribute__((vector_size(VECTOR_PADDING * sizeof(double
 #define FOR_EACH_ISA
 #endif
 
-enum { PARALLEL_ROWS = 16 * CPU_CHUNK_ROWS, CHUNK_PACKS = CPU_CHUNK_ROWS / VECTOR_PADDING };
+enum { CHUNK_ROWS = 1024, PARALLEL_ROWS = 16 * CHUNK_ROWS, CHUNK_PACKS = CHUNK_ROWS / VECTOR_PADDING };
 
 typedef struct {
     unsigned reads, writes, summed;
@@ -102,6 +102,10 @@ static Touched touched_by(const Engine *engine, const ChunkPass *pass) {
                      all.summed | then.summed};
 }
 
+static void *create_scratch(Device *device, int64_t rows) {
+    return device_alloc(device, divide_up(rows, CHUNK_ROWS) * MAX_SUMS, sizeof(double));
+}
+
 static void sum_chunks(const Engine *engine, unsigned summed, int64_t chunks) {
     for (int i = 0; i < MAX_SUMS; i++) {
         if (!(summed >> i & 1))
@@ -126,7 +130,7 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), ChunkPass 
         return;
 
     const Touched touched = touched_by(engine, &pass);
-    const int64_t chunks = divide_up(engine->rows, CPU_CHUNK_ROWS);
+    const int64_t chunks = divide_up(engine->rows, CHUNK_ROWS);
     if (engine->rows < PARALLEL_ROWS || engine->device->threads == 1) {
         for (int64_t chunk = 0; chunk < chunks; chunk++)
             run_pass(engine, &pass, chunk);
@@ -135,10 +139,9 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), ChunkPass 
         for (int64_t chunk = 0; chunk < chunks; chunk++)
             run_pass(engine, &pass, chunk);
     }
-    if (after) {
-        sum_chunks(engine, touched.summed, chunks);
+    sum_chunks(engine, touched.summed, chunks);
+    if (after)
         after(s);
-    }
     engine_profile_sweep(engine, gate, touched.reads, touched.writes, pass.z != NO_VECTOR);
 }
 

@@ -13,7 +13,7 @@ struct Factors {
     int open, keeps;
 };
 
-void *cublas_scratch_create(Device *device) {
+static void *create_scratch(Device *device, int64_t) {
     return device_cublas(device) ? device_zeroed(device, 1, sizeof(Factors)) : nullptr;
 }
 
@@ -86,27 +86,25 @@ static void norm(Row *row, VectorId x) {
 
 // y = x, or 0 without x, times an entry of `inverse` or else *uniform where those are given.
 template <typename Real>
-static __global__ void assign_kernel(int64_t rows, const int *open, Real *y, const Real *x,
-                                     const Real *inverse, const double *uniform) {
+static __global__ void assign_kernel(int64_t rows, const int *open, void *y, const void *x,
+                                     const void *inverse, const double *uniform) {
     if (!*open)
         return;
-    const Real constant = uniform ? (Real)*uniform : 1;
+    const Real constant = uniform ? (Real)*uniform : 1, *from = (const Real *)x,
+               *factor = (const Real *)inverse;
 #pragma unroll 4
     for (int64_t i = thread_index(); i < rows; i += (int64_t)gridDim.x * blockDim.x)
-        y[i] = x ? (inverse ? inverse[i] : constant) * x[i] : 0;
+        ((Real *)y)[i] = from ? (factor ? factor[i] : constant) * from[i] : 0;
 }
 
 static void assign(Row *row, const int *open, VectorId y, const void *x, const void *inverse,
                    const double *uniform) {
     Engine *engine = row->engine;
-    Device *device = engine->device;
-    const int64_t blocks = min64(divide_up(engine->rows, 256), 16 * (int64_t)device->gpu.multiprocessors);
-    if (engine->precision == PRECISION_SINGLE)
-        launch(device, assign_kernel<float>, blocks, 256, 0, engine->rows, open, (float *)engine->vector[y],
-               (const float *)x, (const float *)inverse, uniform);
-    else
-        launch(device, assign_kernel<double>, blocks, 256, 0, engine->rows, open, (double *)engine->vector[y],
-               (const double *)x, (const double *)inverse, uniform);
+    const int64_t blocks =
+        min64(divide_up(engine->rows, 256), 16 * (int64_t)engine->device->gpu.multiprocessors);
+    launch(engine->device,
+           engine->precision == PRECISION_SINGLE ? assign_kernel<float> : assign_kernel<double>, blocks, 256,
+           0, engine->rows, open, engine->vector[y], x, inverse, uniform);
 }
 
 static void copy(Row *row, VectorId y, VectorId x) {
@@ -181,9 +179,9 @@ static void sweep(Engine *engine, Gate gate, void (*step)(Row *), VectorId z, Ve
     if (z != NO_VECTOR)
         apply_diagonal(&row, z, r);
     then(&row);
-    if (sum) {
-        launch(device, sum, 1, 1, 0, engine->state, row.summed, row.takes_norm, engine->precision,
-               (const Factors *)row.factors);
+    if (sum || row.summed) {
+        launch(device, sum ? sum : take_sums<no_scalars>, 1, 1, 0, engine->state, row.summed, row.takes_norm,
+               engine->precision, (const Factors *)row.factors);
         engine_profile(engine, PART_DOT, gate, 0);
     }
 }

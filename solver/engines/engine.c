@@ -1,14 +1,5 @@
 #include "solver/engines/engine.h"
 
-void *engine_scratch_create(Device *device, cgsolve_engine kind, int64_t rows) {
-#ifdef CGSOLVE_CUDA
-    if (kind != CGSOLVE_ENGINE_CPU)
-        return kind == CGSOLVE_ENGINE_FUSED ? fused_scratch_create(device) : cublas_scratch_create(device);
-#endif
-    (void)kind;
-    return device_alloc(device, divide_up(rows, CPU_CHUNK_ROWS) * MAX_SUMS, sizeof(double));
-}
-
 const Schedules *engine_schedules(cgsolve_engine kind, Precision precision) {
     const bool single = precision == PRECISION_SINGLE;
 #ifdef CGSOLVE_CUDA
@@ -34,13 +25,10 @@ const int *engine_gate_flag(const Engine *engine, Gate gate) {
     return gate == WHILE_RUNNING ? &engine->state->status.halt : &engine->state->status.settled;
 }
 
-static double vector_bytes(const Engine *engine, int vectors) {
-    return (double)vectors * (double)engine->rows * (double)precision_bytes(engine->precision);
-}
-
 // The sweep that sets `halt` did run, so `settled` tells which sweeps were skipped.
 void engine_profile(Engine *engine, Part part, Gate gate, int vectors) {
-    profiler_record(engine->profiler, part, vector_bytes(engine, vectors),
+    const double bytes = (double)vectors * (double)engine->rows * (double)precision_bytes(engine->precision);
+    profiler_record(engine->profiler, part, bytes,
                     engine_gate_flag(engine, gate == ALWAYS ? ALWAYS : UNTIL_SETTLED));
 }
 
@@ -63,7 +51,7 @@ void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, Produ
                              .skip = engine_gate_flag(engine, WHILE_RUNNING)};
     const bool summed = operator_multiply(engine->a, &product);
     profiler_record(engine->profiler, PART_SPMV,
-                    engine->a->bytes_read + vector_bytes(engine, summed && with != x ? 3 : 2), product.skip);
+                    operator_product_bytes(engine->a, summed && with != x ? 2 : 1), product.skip);
     if (summed || with == NO_VECTOR)
         return;
     Engine summing = *engine;

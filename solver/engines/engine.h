@@ -8,6 +8,7 @@ BEGIN_C
 
 // The methods and the outer steps, as one engine has compiled them.
 typedef struct {
+    void *(*create_scratch)(Device *device, int64_t rows); // for partial sums; both precisions can share it
     const Method *(*method)(cgsolve_method id);
     Schedule clear_correction, product_sums[DOT_AND_SQUARE + 1];
     Schedule open, form_trial, measure, rescale, reload;
@@ -24,7 +25,7 @@ struct Engine {
     int64_t rows;
     void *vector[MAX_VECTORS]; // padded_rows() long, with zeros past the end
     State *state;              // on the device
-    void *scratch;             // from engine_scratch_create()
+    void *scratch;             // from create_scratch(), for device_free()
     Operator *a;
     Preconditioner *m;
     Basis *basis;
@@ -32,9 +33,6 @@ struct Engine {
 };
 
 const Schedules *engine_schedules(cgsolve_engine kind, Precision precision);
-
-// Room for partial sums, which engines of one kind can share. Release it with device_free().
-void *engine_scratch_create(Device *device, cgsolve_engine kind, int64_t rows);
 
 // Queues the schedule, which may be NULL, on the device's stream.
 void engine_run(Engine *engine, Schedule schedule);
@@ -54,9 +52,6 @@ void engine_profile(Engine *engine, Part part, Gate gate, int vectors);
 // Profiles a sweep from the masks of the vectors that it reads and writes.
 void engine_profile_sweep(Engine *engine, Gate gate, unsigned reads, unsigned writes, bool with_diagonal);
 
-enum { CPU_CHUNK_ROWS = 1024 };
 extern const Schedules cpu_double, cpu_single, fused_double, fused_single, cublas_either;
-void *fused_scratch_create(Device *device);
-void *cublas_scratch_create(Device *device);
 
 END_C

@@ -15,6 +15,10 @@ static int64_t most_sweep_blocks(const Device *device) {
     return 2 * (int64_t)device->gpu.multiprocessors;
 }
 
+static void *create_scratch(Device *device, int64_t) {
+    return slots_create(device, MAX_SUMS * most_sweep_blocks(device));
+}
+
 template <ScalarFunction FUNCTION>
 constexpr bool DOES_NOTHING = false;
 template <>
@@ -130,8 +134,8 @@ static __global__ __launch_bounds__(SWEEP_THREADS,
         sweep_rows<Steps, DIRECTION>(a, s, row);
 
     // A sweep with scalar functions but no sums still posts one, to show that it has read the state.
-    const unsigned summed = Sums::TAKEN ? Steps::touched().summed : 0;
-    const int posted = summed > 3 ? 3 : summed > 1 ? 2 : Sums::TAKEN || !DOES_NOTHING<BEFORE>;
+    const unsigned summed = Steps::touched().summed;
+    const int posted = summed > 3 ? 3 : summed > 1 ? 2 : summed || Sums::TAKEN || !DOES_NOTHING<BEFORE>;
     if (!posted)
         return;
     post_sums(row, posted, a.slots, room);

@@ -1,5 +1,5 @@
-// The methods, for an engine that runs its schedules from the host. The engine defines STEP, SUM, NO_SUM and
-// DIAGONAL_SWEEP, and names the result in ENGINE_SCHEDULES.
+// The methods, for an engine that runs its schedules from the host. The engine defines STEP, SUM, NO_SUM,
+// DIAGONAL_SWEEP and create_scratch(), and names the result in ENGINE_SCHEDULES.
 #pragma once
 
 #include "solver/engines/engine.h"
@@ -30,6 +30,7 @@ static const Method *find_method(cgsolve_method id) {
     return METHODS(METHOD_IF_WANTED) NULL;
 }
 
-const Schedules ENGINE_SCHEDULES = {find_method,   clear_correction, {sum_product_dot, sum_product_dots},
-                                    outer_open,    outer_form_trial, outer_measure,
-                                    outer_rescale, outer_reload};
+const Schedules ENGINE_SCHEDULES = {
+    create_scratch, find_method,      clear_correction, {sum_product_dot, sum_product_dots},
+    outer_open,     outer_form_trial, outer_measure,    outer_rescale,
+    outer_reload};

@@ -46,9 +46,10 @@ void profiler_destroy(Profiler *profiler) {
     free(profiler);
 }
 
-void profiler_start(Profiler *profiler) {
+void profiler_start(Profiler *profiler, bool afresh) {
     if (profiler)
-        device_fill(profiler->device, profiler->totals, 0, sizeof(PartTotals));
+        device_fill(profiler->device, profiler->totals, 0,
+                    afresh ? sizeof(PartTotals) : sizeof profiler->totals->last);
     profiler_idle(profiler);
 }
 
@@ -63,12 +64,6 @@ void profiler_finish(Profiler *profiler, cgsolve_profile *profile) {
         profile->bytes[part] = totals.bytes[part];
     }
     profile->overhead_seconds = (double)totals.samples * profiler->sample_seconds + totals.inner_overhead;
-}
-
-void profiler_resume(Profiler *profiler) {
-    if (profiler)
-        device_fill(profiler->device, &profiler->totals->last, 0, sizeof profiler->totals->last);
-    profiler_idle(profiler);
 }
 
 void profiler_add(Profiler *profiler, const Sample *sample) {

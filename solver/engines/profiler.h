@@ -27,11 +27,10 @@ typedef struct {
 // A NULL profiler is valid everywhere, and does nothing.
 Profiler *profiler_create(Device *device);
 void profiler_destroy(Profiler *profiler);
-void profiler_start(Profiler *profiler);
 void profiler_finish(Profiler *profiler, cgsolve_profile *profile); // waits
 
-// Leaves out the time since the last sample.
-void profiler_resume(Profiler *profiler);
+// Starts from zero, or else goes on without the time since the last sample.
+void profiler_start(Profiler *profiler, bool afresh);
 
 // The pointers are to the device, and may be NULL.
 typedef struct {

@@ -11,7 +11,7 @@
 //                      at once, so it changes nothing but its State.
 //   PRECONDITIONED_SWEEP(gate, direction, before, step, z, r, then, sum)
 //                      the same with z = M^-1 r between two steps
-//   SUM(after), NO_SUM adds a sweep's dots up over all rows, and runs the scalar function `after` once
+//   SUM(after), NO_SUM completes, over all rows, the dots taken since the last sum, and runs `after` once
 //
 // Rows meet only in products and in sums.
 #pragma once

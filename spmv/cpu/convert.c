@@ -16,10 +16,8 @@ const int *csr5_cpu_sigmas(void) {
 
 static void destroy_cpu_csr5(Operator *a) {
     CpuCsr5 *m = (CpuCsr5 *)a;
-    void *blocks[] = {m->tile_ptr, m->tile_desc, m->empty_offset, m->empty_start,
-                      m->column,   m->value,     m->results,      m->stretch_ends};
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
-        device_free(a->device, blocks[i]);
+    device_free_each(a->device, m->tile_ptr, m->tile_desc, m->empty_offset, m->empty_start, m->column,
+                     m->value, m->results, m->stretch_ends);
     free(m);
 }
 

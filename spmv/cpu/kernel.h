@@ -13,7 +13,7 @@
 #include "spmv/cpu/kernel_tiles.h"
 
 // Returns the sum so far of the row that the chunk leaves open.
-INLINED Real NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, Stage *stage) {
+INLINED Real NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, RowBuffer *stage) {
     const int64_t first = first_tile_of(m, chunk), end = first_tile_of(m, chunk + 1),
                   size = (int64_t)OMEGA * sigma;
     const int32_t *empty_offset = m->empty_offset + m->empty_start[chunk], *column = m->column + first * size;
@@ -45,7 +45,7 @@ INLINED Real NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, S
 
 static TARGET void NAMED(multiply_chunk)(const CpuCsr5 *m, int64_t chunk, const void *product) {
     ChunkResult result = {0};
-    Stage stage;
+    RowBuffer stage;
     stage.count = 0;
     stage.row = chunk_first_row(m, chunk);
     stage.keeps_head = chunk > 0;

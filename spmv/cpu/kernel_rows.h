@@ -1,6 +1,6 @@
 // The part of kernel.h that turns the sums of rows into y.
 
-#define Stage NAMED(Stage)
+#define RowBuffer NAMED(RowBuffer)
 
 // The sums of consecutive rows wait here, so that the rest of the Product runs as vector loops.
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     bool keeps_head; // the next row is left to calibration
     const Product *product;
     ChunkResult *result;
-} Stage;
+} RowBuffer;
 
 INLINED double NAMED(dot)(const Real *a, const Real *b, int count) {
     double lanes[OMEGA] = {0}, sum = 0;
@@ -62,7 +62,7 @@ static TARGET void NAMED(finish_rows)(const Product *p, int32_t row, Real *sum, 
     memcpy((Real *)p->y + row, sum, count * sizeof *sum);
 }
 
-static TARGET void NAMED(flush)(Stage *stage) {
+static TARGET void NAMED(flush)(RowBuffer *stage) {
     if (stage->count == 0)
         return;
     const int kept = stage->keeps_head;
@@ -76,24 +76,25 @@ static TARGET void NAMED(flush)(Stage *stage) {
 }
 
 // Takes in the sums that have just been put at the end of the stage.
-INLINED void NAMED(accept_rows)(Stage *stage, int count) {
+INLINED void NAMED(accept_rows)(RowBuffer *stage, int count) {
     stage->count += count;
     if (stage->count >= STAGED_ROWS)
         NAMED(flush)(stage);
 }
 
-INLINED void NAMED(stage_row)(Stage *stage, Real sum) {
+INLINED void NAMED(stage_row)(RowBuffer *stage, Real sum) {
     stage->sum[stage->count] = sum;
     NAMED(accept_rows)(stage, 1);
 }
 
-INLINED void NAMED(stage_empty_rows)(Stage *stage, int32_t up_to_row) {
+INLINED void NAMED(stage_empty_rows)(RowBuffer *stage, int32_t up_to_row) {
     while (stage->row + stage->count < up_to_row)
         NAMED(stage_row)(stage, 0);
 }
 
 // Spreads the sums of a tile with empty rows, which have just been put at the end of the stage.
-static TARGET void NAMED(spread_rows)(Stage *stage, const int32_t *empty_offset, int count, int32_t end_row) {
+static TARGET void NAMED(spread_rows)(RowBuffer *stage, const int32_t *empty_offset, int count,
+                                      int32_t end_row) {
     const int32_t first_row = stage->row + stage->count;
     Real sums[MAX_TILE];
     memcpy(sums, stage->sum + stage->count, count * sizeof *sums);

@@ -27,7 +27,7 @@ static void describe_layout(Csr5Gpu *m) {
                          (double)a.nnz * value_bits / 8 + m->misfits * coded_tile_bytes(a, CODING_PLAIN);
     char detail[40] = "";
     if (a.hubs)
-        snprintf(detail, sizeof detail, " with %d hubs", a.hubs);
+        snprintf(detail, sizeof detail, " with %s hubs", grouped(a.hubs).text);
     else if (100 * (int64_t)m->misfits >= a.count && m->misfits)
         snprintf(detail, sizeof detail, " in %.0f%% of tiles", 100 - 100.0 * m->misfits / a.count);
     snprintf(m->statistics.layout, sizeof m->statistics.layout, "%d-bit columns%s%s, %d-bit values",
@@ -83,11 +83,9 @@ static void export_csr(Operator *base, Csr *csr) {
 static void destroy(Operator *base) {
     Csr5Gpu *m = (Csr5Gpu *)base;
     const Tiles &a = m->tiles;
-    void *blocks[] = {a.tile_ptr,    a.values,          a.codes,         a.plain_columns,
-                      a.hub_columns, a.empty_rows,      a.filled_rows,   m->row_start,
-                      m->census,     m->spread.carries, m->spread.hub_x, m->stretches.ends};
-    for (void *block : blocks)
-        device_free(base->device, block);
+    device_free_each(base->device, a.tile_ptr, a.values, a.codes, a.plain_columns, a.hub_columns,
+                     a.empty_rows, a.filled_rows, m->row_start, m->census, m->spread.carries, m->spread.hub_x,
+                     m->stretches.ends);
     free(m);
 }
 

@@ -22,14 +22,14 @@ static int table_size(const Csr5Gpu *m) {
 }
 
 static __global__ void count_sampled_columns(Csr csr, int step, int *counts) {
-    const int64_t k = ((int64_t)blockIdx.x * blockDim.x + threadIdx.x) * step;
+    const int64_t k = thread_index() * step;
     if (k < csr.nnz)
         atomicAdd(counts + csr.column[k], 1);
 }
 
 // Sorting the keys puts the busiest columns first. The counts give way to the plain codes.
 static __global__ void make_sort_keys(int columns, int *counts, uint64_t *keys) {
-    const int64_t column = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    const int64_t column = thread_index();
     if (column >= columns)
         return;
     keys[column] = (uint64_t)column << 32 | (uint64_t)(MOST_COUNT - min(counts[column], (int)MOST_COUNT));
@@ -64,8 +64,7 @@ int *choose_hubs(Csr5Gpu *m, const Csr *a, bool forced) {
     device_free(device, keys);
     if (forced || 5 * (int64_t)read_census(m).hub_entries >= samples)
         return codes;
-    device_free(device, codes);
-    device_free(device, tiles.hub_columns);
+    device_free_each(device, codes, tiles.hub_columns);
     tiles.hubs = 0;
     tiles.hub_columns = nullptr;
     return nullptr;

@@ -115,6 +115,10 @@ WRAP(void *, device_zeroed, Device *device, int64_t count, size_t size) {
     return enter_block(real_device_zeroed(charged(device), count, size), ON_GPU);
 }
 
+WRAP(void *, device_uploaded, Device *device, const void *host, int64_t count, size_t size) {
+    return enter_block(real_device_uploaded(charged(device), host, count, size), ON_GPU);
+}
+
 WRAP(void *, device_pinned_alloc, Device *device, size_t bytes) {
     return enter_block(real_device_pinned_alloc(charged(device), bytes), ON_GPU);
 }

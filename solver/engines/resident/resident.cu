@@ -57,9 +57,7 @@ static bool partition_on_host(Resident *resident, const Engine *engine) {
 
 template <typename Item>
 static void move_to_device(Device *device, Item *&array, int64_t count) {
-    Item *on_device = (Item *)device_alloc(device, count, sizeof(Item));
-    device_upload(device, on_device, array, (size_t)count * sizeof(Item));
-    array = on_device;
+    array = (Item *)device_uploaded(device, array, count, sizeof(Item));
 }
 
 static void move_partition_to_device(Resident *resident) {
@@ -111,10 +109,8 @@ void resident_destroy(Resident *resident) {
     if (!resident)
         return;
     const Partition &partition = resident->arguments.partition;
-    void *blocks[] = {partition.subdomains, partition.lanes,   partition.spans,
-                      partition.ghost_rows, partition.columns, resident->arguments.sum_exchange};
-    for (void *block : blocks)
-        device_free(resident->device, block);
+    device_free_each(resident->device, partition.subdomains, partition.lanes, partition.spans,
+                     partition.ghost_rows, partition.columns, resident->arguments.sum_exchange);
     free(resident);
 }
 

@@ -78,7 +78,7 @@ void draw_values(Csr *a, ValueStyle style, uint64_t seed) {
         a->value[draw_below(&seed, a->nnz)] = 1.0 / 3;
 }
 
-Csr sample_matrix(const Sample *sample) {
+Csr sample_matrix(const MatrixSample *sample) {
     int32_t rows = 0;
     int64_t room = 0;
     for (int i = 0; i < MAX_ROW_RUNS; i++) {

@@ -35,9 +35,9 @@ typedef struct {
     ValueStyle value_style;
     uint64_t seed;
     int sigma; // the one that the rows are cut for, if any
-} Sample;
+} MatrixSample;
 
 // Release the result with csr_free().
-Csr sample_matrix(const Sample *sample);
+Csr sample_matrix(const MatrixSample *sample);
 
 void draw_values(Csr *a, ValueStyle style, uint64_t seed);

@@ -39,7 +39,7 @@ Trial begin_trial(Device *device, Csr *a, const OperatorOptions *options, Adopte
 
 typedef struct {
     Device *device;
-    const Sample *sample;
+    const MatrixSample *sample;
     Csr a;
     void (*check)(Trial *trial);
 } Sweep;
@@ -64,7 +64,8 @@ static void try_variant(Sweep *sweep, int sigma, int kernel) {
     }
 }
 
-void try_variants(Device *device, const Sample *sample, Coverage coverage, void (*check)(Trial *trial)) {
+void try_variants(Device *device, const MatrixSample *sample, Coverage coverage,
+                  void (*check)(Trial *trial)) {
     Sweep sweep = {device, sample, sample_matrix(sample), check};
     const int last_kernel = device->is_gpu ? CODING_HUBS : SIMD_KINDS;
     if (coverage == ONE_VARIANT)

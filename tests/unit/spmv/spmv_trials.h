@@ -24,7 +24,7 @@ typedef enum {
     ONE_VARIANT,
 } Coverage;
 
-void try_variants(Device *device, const Sample *sample, Coverage coverage, void (*check)(Trial *trial));
+void try_variants(Device *device, const MatrixSample *sample, Coverage coverage, void (*check)(Trial *trial));
 
 // Builds CSR5 with csr5_adopt(), or anything else with the same signature. End with operator_destroy().
 typedef Operator *Adopter(Device *device, Csr *a, const OperatorOptions *options);

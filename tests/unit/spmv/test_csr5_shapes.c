@@ -22,7 +22,7 @@ static void check_one_product(Trial *trial) {
 }
 
 static int entries_in_a_tile(Device *device, int sigma) {
-    Csr a = sample_matrix(&(Sample){.runs = {{1, 1, 1}}});
+    Csr a = sample_matrix(&(MatrixSample){.runs = {{1, 1, 1}}});
     const Trial trial = begin_trial(device, &a, &(OperatorOptions){.sigma = sigma}, csr5_adopt);
     const int entries = trial.op->csr5->omega * trial.op->csr5->sigma;
     operator_destroy(trial.op);
@@ -31,44 +31,44 @@ static int entries_in_a_tile(Device *device, int sigma) {
 }
 
 TEST_ON_DEVICES(csr5_without_entries) {
-    try_variants(device, &(Sample){.runs = {{1, 0, 0}}}, EVERY_SIGMA_OR_KERNEL, check_structure);
-    try_variants(device, &(Sample){.runs = {{700, 0, 0}}}, EVERY_SIGMA_OR_KERNEL, check_structure);
+    try_variants(device, &(MatrixSample){.runs = {{1, 0, 0}}}, EVERY_SIGMA_OR_KERNEL, check_structure);
+    try_variants(device, &(MatrixSample){.runs = {{700, 0, 0}}}, EVERY_SIGMA_OR_KERNEL, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_without_rows) {
-    try_variants(device, &(Sample){.columns = 5}, EVERY_SIGMA, check_structure);
+    try_variants(device, &(MatrixSample){.columns = 5}, EVERY_SIGMA, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_one_row) {
-    try_variants(device, &(Sample){.runs = {{1, 1, 1}}}, EVERY_VARIANT, check_structure);
-    try_variants(device, &(Sample){.runs = {{1, 1500, 1500}}, .columns = 2000}, EVERY_VARIANT,
+    try_variants(device, &(MatrixSample){.runs = {{1, 1, 1}}}, EVERY_VARIANT, check_structure);
+    try_variants(device, &(MatrixSample){.runs = {{1, 1500, 1500}}, .columns = 2000}, EVERY_VARIANT,
                  check_structure);
 }
 
 TEST_ON_DEVICES(csr5_one_entry_a_row) {
-    try_variants(device, &(Sample){.runs = {{1100, 1, 1}}, .columns = 1}, EVERY_SIGMA_OR_KERNEL,
+    try_variants(device, &(MatrixSample){.runs = {{1100, 1, 1}}, .columns = 1}, EVERY_SIGMA_OR_KERNEL,
                  check_structure);
-    try_variants(device, &(Sample){.runs = {{1100, 1, 1}}, .column_style = COLUMNS_STENCIL}, EVERY_VARIANT,
-                 check_structure);
+    try_variants(device, &(MatrixSample){.runs = {{1100, 1, 1}}, .column_style = COLUMNS_STENCIL},
+                 EVERY_VARIANT, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_runs_of_empty_rows) {
-    const Sample sample = {.runs = {{600, 0, 0},
-                                    {150, 1, 9},
-                                    {1, 0, 0},
-                                    {100, 3, 3},
-                                    {700, 0, 0},
-                                    {300, 0, 3},
-                                    {1, 700, 700},
-                                    {550, 0, 0}},
-                           .column_style = COLUMNS_BANDED};
+    const MatrixSample sample = {.runs = {{600, 0, 0},
+                                          {150, 1, 9},
+                                          {1, 0, 0},
+                                          {100, 3, 3},
+                                          {700, 0, 0},
+                                          {300, 0, 3},
+                                          {1, 700, 700},
+                                          {550, 0, 0}},
+                                 .column_style = COLUMNS_BANDED};
     try_variants(device, &sample, EVERY_VARIANT, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_empty_rows_on_tile_edges) {
     for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
         const int tile = entries_in_a_tile(device, *sigma);
-        const Sample sample = {
+        const MatrixSample sample = {
             .runs =
                 {{2, 0, 0}, {tile / 4, 4, 4}, {3, 0, 0}, {1, tile, tile}, {1, 0, 0}, {tile, 1, 1}, {5, 0, 0}},
             .sigma = *sigma};
@@ -77,7 +77,7 @@ TEST_ON_DEVICES(csr5_empty_rows_on_tile_edges) {
 }
 
 TEST_ON_DEVICES(csr5_mostly_empty_rows) {
-    try_variants(device, &(Sample){.runs = {{9000, 0, 1}, {3000, 0, 0}, {9000, 0, 3}}}, EVERY_SIGMA,
+    try_variants(device, &(MatrixSample){.runs = {{9000, 0, 1}, {3000, 0, 0}, {9000, 0, 3}}}, EVERY_SIGMA,
                  check_structure);
 }
 
@@ -85,10 +85,10 @@ TEST_ON_DEVICES(csr5_entries_at_and_next_to_a_tile_multiple) {
     for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
         const int tile = entries_in_a_tile(device, *sigma);
         for (int last = 7; last <= 9; last++) {
-            const Sample sample = {.runs = {{tile / 4 - 1, 8, 8}, {1, last, last}},
-                                   .columns = 400,
-                                   .column_style = COLUMNS_STENCIL,
-                                   .sigma = *sigma};
+            const MatrixSample sample = {.runs = {{tile / 4 - 1, 8, 8}, {1, last, last}},
+                                         .columns = 400,
+                                         .column_style = COLUMNS_STENCIL,
+                                         .sigma = *sigma};
             try_variants(device, &sample, EVERY_KERNEL, check_structure);
         }
     }
@@ -97,7 +97,7 @@ TEST_ON_DEVICES(csr5_entries_at_and_next_to_a_tile_multiple) {
 TEST_ON_DEVICES(csr5_row_across_hundreds_of_tiles) {
     for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
         const int length = 200 * entries_in_a_tile(device, *sigma) + 3;
-        const Sample sample = {
+        const MatrixSample sample = {
             .runs = {{20, 0, 9}, {1, length, length}, {20, 0, 9}}, .columns = length + 50, .sigma = *sigma};
         try_variants(device, &sample, ONE_VARIANT, check_one_product);
     }
@@ -107,10 +107,10 @@ TEST_ON_DEVICES(csr5_row_across_hundreds_of_tiles) {
 TEST_ON_DEVICES(csr5_rows_as_long_as_a_lane) {
     for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
         const RowRun even = {150, *sigma, *sigma};
-        const Sample sample = {.runs = {even, {1, 1, 1}, even, {1, 0, 0}, even, {1, 2, 2}, even},
-                               .columns = 600 + 2 * *sigma,
-                               .column_style = COLUMNS_DIAGONALS,
-                               .sigma = *sigma};
+        const MatrixSample sample = {.runs = {even, {1, 1, 1}, even, {1, 0, 0}, even, {1, 2, 2}, even},
+                                     .columns = 600 + 2 * *sigma,
+                                     .column_style = COLUMNS_DIAGONALS,
+                                     .sigma = *sigma};
         try_variants(device, &sample, EVERY_KERNEL, check_structure);
     }
 }
@@ -133,40 +133,40 @@ TEST_ON_CPU(csr5_takes_sigma_from_a_stencil_and_shares_its_columns) {
 }
 
 TEST_ON_DEVICES(csr5_rows_24_orders_of_magnitude_apart) {
-    const Sample sample = {.runs = {{200, 1, 12}, {6, 100, 700}, {100, 1, 2}},
-                           .columns = 900,
-                           .value_style = VALUES_DISTANT_ROWS};
+    const MatrixSample sample = {.runs = {{200, 1, 12}, {6, 100, 700}, {100, 1, 2}},
+                                 .columns = 900,
+                                 .value_style = VALUES_DISTANT_ROWS};
     try_variants(device, &sample, EVERY_VARIANT, check_one_product);
 }
 
 TEST_ON_DEVICES(csr5_stencil) {
-    const Sample sample = {
+    const MatrixSample sample = {
         .runs = {{500, 7, 7}}, .column_style = COLUMNS_STENCIL, .value_style = VALUES_DOUBLES};
     try_variants(device, &sample, EVERY_VARIANT, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_band) {
-    const Sample sample = {
+    const MatrixSample sample = {
         .runs = {{200, 5, 30}}, .column_style = COLUMNS_BANDED, .value_style = VALUES_FLOATS};
     try_variants(device, &sample, EVERY_VARIANT, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_columns_near_the_diagonal) {
-    const Sample sample = {.runs = {{400, 2, 14}},
-                           .columns = 6000,
-                           .column_style = COLUMNS_WINDOWED,
-                           .value_style = VALUES_ONE_DOUBLE};
+    const MatrixSample sample = {.runs = {{400, 2, 14}},
+                                 .columns = 6000,
+                                 .column_style = COLUMNS_WINDOWED,
+                                 .value_style = VALUES_ONE_DOUBLE};
     try_variants(device, &sample, EVERY_VARIANT, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_only_some_tiles_fit_narrow_columns) {
-    const Sample sample = {.runs = {{1600, 5, 5}}, .columns = 150000, .column_style = COLUMNS_PATCHY};
+    const MatrixSample sample = {.runs = {{1600, 5, 5}}, .columns = 150000, .column_style = COLUMNS_PATCHY};
     try_variants(device, &sample, EVERY_VARIANT, check_structure);
 }
 
 // Long runs of columns fit patches, up to the matrix's edges. The scattered stretches don't.
 TEST_ON_GPU(csr5_only_some_tiles_fit_patches) {
-    Csr a = sample_matrix(&(Sample){.runs = {{1601, 24, 30}}, .column_style = COLUMNS_PATCHY});
+    Csr a = sample_matrix(&(MatrixSample){.runs = {{1601, 24, 30}}, .column_style = COLUMNS_PATCHY});
     for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
         for (int exact = 0; exact < 2; exact++) {
             draw_values(&a, exact ? VALUES_INTEGERS : VALUES_DOUBLES, 3);
@@ -183,24 +183,25 @@ TEST_ON_GPU(csr5_only_some_tiles_fit_patches) {
 }
 
 TEST_ON_DEVICES(csr5_power_law) {
-    const Sample sample = {.runs = {{2, 900, 2500}, {20, 30, 200}, {500, 1, 8}, {1, 1200, 1200}, {700, 0, 2}},
-                           .columns = 90000,
-                           .column_style = COLUMNS_HUBS,
-                           .value_style = VALUES_DOUBLES};
+    const MatrixSample sample = {
+        .runs = {{2, 900, 2500}, {20, 30, 200}, {500, 1, 8}, {1, 1200, 1200}, {700, 0, 2}},
+        .columns = 90000,
+        .column_style = COLUMNS_HUBS,
+        .value_style = VALUES_DOUBLES};
     try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_more_rows_than_columns) {
-    const Sample sample = {.runs = {{900, 0, 6}}, .columns = 11, .column_style = COLUMNS_BANDED};
+    const MatrixSample sample = {.runs = {{900, 0, 6}}, .columns = 11, .column_style = COLUMNS_BANDED};
     try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_structure);
 }
 
 TEST_ON_DEVICES(csr5_random_shapes) {
     static const int longest[] = {0, 1, 2, 5, 17, 40, 130, 600};
     for (uint64_t round = 0, seed = 1; round < 6; round++) {
-        Sample sample = {.columns = 600 + (int32_t)(test_random(&seed) % 5000),
-                         .column_style = (ColumnStyle)(round % (COLUMNS_PATCHY + 1)),
-                         .seed = round};
+        MatrixSample sample = {.columns = 600 + (int32_t)(test_random(&seed) % 5000),
+                               .column_style = (ColumnStyle)(round % (COLUMNS_PATCHY + 1)),
+                               .seed = round};
         for (RowRun *run = sample.runs; run < sample.runs + MAX_ROW_RUNS; run++) {
             run->longest = longest[test_random(&seed) % 8];
             run->shortest = test_random(&seed) % 2 ? 0 : run->longest;
@@ -213,7 +214,7 @@ TEST_ON_DEVICES(csr5_random_shapes) {
 
 // Hundreds of thread blocks, or of the CPU's chunks, with rows that span several.
 TEST_ON_DEVICES(csr5_many_blocks) {
-    const Sample sample = {
+    const MatrixSample sample = {
         .runs =
             {{40000, 9, 9}, {1, 50000, 50000}, {3000, 0, 0}, {2, 20000, 30000}, {20000, 0, 50}, {9, 0, 0}},
         .column_style = COLUMNS_PATCHY};

@@ -7,10 +7,10 @@
 #include "tests/unit/spmv/spmv_trials.h"
 
 // Short, empty and long rows, on a band that narrow columns fit.
-static Sample mixed_rows(ValueStyle values) {
-    return (Sample){.runs = {{3, 0, 0}, {250, 5, 5}, {1, 600, 600}, {400, 0, 3}, {4, 0, 0}},
-                    .column_style = COLUMNS_BANDED,
-                    .value_style = values};
+static MatrixSample mixed_rows(ValueStyle values) {
+    return (MatrixSample){.runs = {{3, 0, 0}, {250, 5, 5}, {1, 600, 600}, {400, 0, 3}, {4, 0, 0}},
+                          .column_style = COLUMNS_BANDED,
+                          .value_style = values};
 }
 
 static void check_each_feature(Trial *trial) {
@@ -29,7 +29,7 @@ static void check_each_feature(Trial *trial) {
 }
 
 TEST_ON_DEVICES(product_features) {
-    const Sample sample = mixed_rows(VALUES_INTEGERS);
+    const MatrixSample sample = mixed_rows(VALUES_INTEGERS);
     try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_each_feature);
 }
 
@@ -42,9 +42,9 @@ static void check_repeats(Trial *trial) {
 }
 
 TEST_ON_DEVICES(product_repeats_to_the_bit_and_can_be_skipped) {
-    const Sample sample = mixed_rows(VALUES_DOUBLES);
+    const MatrixSample sample = mixed_rows(VALUES_DOUBLES);
     try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_repeats);
-    try_variants(device, &(Sample){.runs = {{9, 0, 0}}}, EVERY_SIGMA, check_repeats);
+    try_variants(device, &(MatrixSample){.runs = {{9, 0, 0}}}, EVERY_SIGMA, check_repeats);
 }
 
 static void check_thread_counts(Trial *trial) {
@@ -57,8 +57,8 @@ static void check_thread_counts(Trial *trial) {
 }
 
 TEST_ON_CPU(product_has_the_same_bits_on_any_number_of_threads) {
-    const Sample sample = {.runs = {{9000, 0, 12}, {1, 20000, 20000}, {12000, 0, 6}},
-                           .value_style = VALUES_DOUBLES};
+    const MatrixSample sample = {.runs = {{9000, 0, 12}, {1, 20000, 20000}, {12000, 0, 6}},
+                                 .value_style = VALUES_DOUBLES};
     try_variants(device, &sample, EVERY_KERNEL, check_thread_counts);
 }
 
@@ -98,9 +98,9 @@ static void check_value_changes(Trial *trial) {
 }
 
 TEST_ON_DEVICES(set_values_between_exact_and_inexact_floats) {
-    const Sample sample = mixed_rows(VALUES_FLOATS);
+    const MatrixSample sample = mixed_rows(VALUES_FLOATS);
     try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_value_changes);
-    try_variants(device, &(Sample){.runs = {{9, 0, 0}}}, EVERY_SIGMA, check_value_changes);
+    try_variants(device, &(MatrixSample){.runs = {{9, 0, 0}}}, EVERY_SIGMA, check_value_changes);
 }
 
 static void check_values_not_finite(Trial *trial) {
@@ -115,12 +115,12 @@ static void check_values_not_finite(Trial *trial) {
 }
 
 TEST_ON_DEVICES(set_values_reports_what_is_not_finite_and_recovers) {
-    const Sample sample = mixed_rows(VALUES_INTEGERS);
+    const MatrixSample sample = mixed_rows(VALUES_INTEGERS);
     try_variants(device, &sample, EVERY_SIGMA, check_values_not_finite);
 }
 
 static void try_scale_exponent(Device *device, Precision precision, int exponent, Adopter *adopt) {
-    const Sample sample = mixed_rows(VALUES_INTEGERS);
+    const MatrixSample sample = mixed_rows(VALUES_INTEGERS);
     Csr scaled = sample_matrix(&sample), given = sample_matrix(&sample);
     for (int64_t k = 0; k < given.nnz; k++)
         given.value[k] = ldexp(given.value[k], -exponent);
@@ -165,7 +165,7 @@ static Operator *create_from_copy(Device *device, Csr *a, const OperatorOptions 
 }
 
 TEST_ON_DEVICES(csr5_create_and_adopt_agree) {
-    const Sample sample = mixed_rows(VALUES_DOUBLES);
+    const MatrixSample sample = mixed_rows(VALUES_DOUBLES);
     Csr a = sample_matrix(&sample);
     for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
         Trial created = begin_trial(device, &a, &(OperatorOptions){.precision = precision}, create_from_copy);
@@ -180,7 +180,7 @@ TEST_ON_DEVICES(csr5_create_and_adopt_agree) {
 }
 
 TEST_ON_DEVICES(csr5_refuses_an_unknown_sigma_and_frees_what_it_adopted) {
-    const Sample sample = mixed_rows(VALUES_DOUBLES);
+    const MatrixSample sample = mixed_rows(VALUES_DOUBLES);
     Csr a = sample_matrix(&sample), on_device;
     const size_t held = device->bytes_held;
     CHECK(csr_upload(device, &a, &on_device));
@@ -193,11 +193,17 @@ TEST_ON_DEVICES(csr5_refuses_an_unknown_sigma_and_frees_what_it_adopted) {
 
 static Operator *adopt_with_wide_indices(Device *device, Csr *a, const OperatorOptions *options) {
     OperatorOptions wide = *options;
-    wide.cusparse_wide_indices = true;
-    return cusparse_adopt(device, a, &wide);
+    wide.cusparse = wide.cusparse_wide_indices = true;
+    return operator_adopt(device, a, &wide);
 }
 
-static void try_cusparse(Device *device, const Sample *sample, Precision precision, Adopter *adopt) {
+static Operator *adopt_with_cusparse(Device *device, Csr *a, const OperatorOptions *options) {
+    OperatorOptions chosen = *options;
+    chosen.cusparse = true;
+    return operator_adopt(device, a, &chosen);
+}
+
+static void try_cusparse(Device *device, const MatrixSample *sample, Precision precision, Adopter *adopt) {
     Csr a = sample_matrix(sample);
     Trial trial = begin_trial(device, &a, &(OperatorOptions){.precision = precision}, adopt);
     CHECK_TRIAL(&trial, check_product(&trial, 0) == check_product(&trial, CAPTURED));
@@ -214,12 +220,12 @@ static void try_cusparse(Device *device, const Sample *sample, Precision precisi
 }
 
 TEST_ON_GPU(cusparse_is_an_operator_too) {
-    const Sample sample = mixed_rows(VALUES_DOUBLES);
+    const MatrixSample sample = mixed_rows(VALUES_DOUBLES);
     for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
-        try_cusparse(device, &sample, precision, cusparse_adopt);
+        try_cusparse(device, &sample, precision, adopt_with_cusparse);
         try_cusparse(device, &sample, precision, adopt_with_wide_indices);
-        try_cusparse(device, &(Sample){.runs = {{9, 0, 0}}}, precision, cusparse_adopt);
-        try_scale_exponent(device, precision, 400, cusparse_adopt);
+        try_cusparse(device, &(MatrixSample){.runs = {{9, 0, 0}}}, precision, adopt_with_cusparse);
+        try_scale_exponent(device, precision, 400, adopt_with_cusparse);
     }
 }
 

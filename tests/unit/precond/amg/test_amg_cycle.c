@@ -290,7 +290,7 @@ TEST_ON_DEVICES(amg_is_jacobi_where_nothing_is_worth_coarsening) {
 TEST_ON_DEVICES(amg_describes_its_levels_and_warns_of_zero_diagonals) {
     Multigrid g = open_multigrid(device, poisson(20), SHAPE_DEFINITE, PRECISION_DOUBLE);
     CHECK(hierarchy_of(&g)->count == 2 && g.warnings.count == 0);
-    const char *expected[] = {" 400 ", " 1920  smoothed aggregation", "dense inverse",
+    const char *expected[] = {" 400 ", " 1,920  smoothed aggregation", "dense inverse",
                               "operator complexity 1.", "RAP"};
     for (size_t k = 0; k < sizeof expected / sizeof *expected; k++)
         CHECK_THAT(strstr(g.m->description, expected[k]), "%s", g.m->description);

@@ -163,10 +163,10 @@ typedef struct {
     ApiSystem system;
     cgsolve_options options;
     cgsolve_error error;
-} Job;
+} ThreadJob;
 
 static void *run_job(void *data) {
-    Job *job = data;
+    ThreadJob *job = data;
     ApiSystem *system = &job->system;
     for (int round = 0; round < 3 && job->error.status == CGSOLVE_OK; round++) {
         cgsolve_solver *solver = NULL;
@@ -179,17 +179,17 @@ static void *run_job(void *data) {
 
 TEST_ON_DEVICES(api_handles_work_from_separate_threads) {
     enum { JOBS = 6 };
-    static Job jobs[JOBS];
+    static ThreadJob jobs[JOBS];
     pthread_t threads[JOBS];
     for (int i = 0; i < JOBS; i++) {
-        jobs[i] = (Job){.options = api_options(device)};
+        jobs[i] = (ThreadJob){.options = api_options(device)};
         jobs[i].options.precond = (cgsolve_precond)i;
         api_make_system(&jobs[i].system, 8 + i);
         CHECK(pthread_create(&threads[i], NULL, run_job, &jobs[i]) == 0);
     }
     for (int i = 0; i < JOBS; i++)
         pthread_join(threads[i], NULL);
-    for (Job *job = jobs; job < jobs + JOBS; job++) {
+    for (ThreadJob *job = jobs; job < jobs + JOBS; job++) {
         CHECK_THAT(job->error.status == CGSOLVE_OK, "%s", job->error.message);
         CHECK(api_residual(&job->system) < 1.0001e-8);
         grid = job->system;

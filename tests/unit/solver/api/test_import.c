@@ -15,9 +15,9 @@ typedef struct {
     int64_t row[MOST_ENTRIES], column[MOST_ENTRIES];
     double values[MOST_ENTRIES], dense[ROWS][COLUMNS];
     bool stored[ROWS][COLUMNS];
-} Sample;
+} ImportCase;
 
-static void store_index(const Sample *sample, void *array, cgsolve_index_type type, int64_t k,
+static void store_index(const ImportCase *sample, void *array, cgsolve_index_type type, int64_t k,
                         int64_t index) {
     const int64_t wide = index + sample->sparse.index_base;
     const int32_t narrow = (int32_t)wide;
@@ -27,7 +27,7 @@ static void store_index(const Sample *sample, void *array, cgsolve_index_type ty
         memcpy((int32_t *)array + k, &narrow, sizeof narrow);
 }
 
-static void add_entry(Sample *sample, int row, int column, double value) {
+static void add_entry(ImportCase *sample, int row, int column, double value) {
     cgsolve_sparse *sparse = &sample->sparse;
     const float narrow = (float)value;
     if (sparse->format == CGSOLVE_COO)
@@ -43,18 +43,18 @@ static void add_entry(Sample *sample, int row, int column, double value) {
 }
 
 // Each bit of `form` makes one choice. The pattern is the same for every `factor`.
-static void make_sample(Sample *sample, int form, Order order, double factor) {
-    *sample = (Sample){.sparse = {.size = sizeof(cgsolve_sparse),
-                                  .rows = ROWS,
-                                  .columns = COLUMNS,
-                                  .row = sample->row,
-                                  .column = sample->column,
-                                  .values = sample->values,
-                                  .format = form & 1,
-                                  .row_type = form >> 1 & 1,
-                                  .column_type = form >> 2 & 1,
-                                  .value_type = form >> 3 & 1,
-                                  .index_base = form >> 4 & 1}};
+static void make_sample(ImportCase *sample, int form, Order order, double factor) {
+    *sample = (ImportCase){.sparse = {.size = sizeof(cgsolve_sparse),
+                                      .rows = ROWS,
+                                      .columns = COLUMNS,
+                                      .row = sample->row,
+                                      .column = sample->column,
+                                      .values = sample->values,
+                                      .format = form & 1,
+                                      .row_type = form >> 1 & 1,
+                                      .column_type = form >> 2 & 1,
+                                      .value_type = form >> 3 & 1,
+                                      .index_base = form >> 4 & 1}};
     const bool coo = sample->sparse.format == CGSOLVE_COO;
     uint64_t state = (uint64_t)form;
     for (int i = 0; i <= ROWS; i++) {
@@ -76,7 +76,7 @@ static void *on_device(Device *device, const void *array) {
     return copy;
 }
 
-static void check_equal(Device *device, const Csr *on_the_device, const Sample *sample) {
+static void check_equal(Device *device, const Csr *on_the_device, const ImportCase *sample) {
     Csr a;
     CHECK(csr_download(device, on_the_device, &a));
     int64_t k = 0;
@@ -94,7 +94,7 @@ static void check_equal(Device *device, const Csr *on_the_device, const Sample *
 }
 
 static void check_form(Device *device, int form, Order order, cgsolve_memory memory) {
-    Sample first, second;
+    ImportCase first, second;
     make_sample(&first, form, order, 1);
     make_sample(&second, form, order, -3);
     void *copies[] = {on_device(device, first.row), on_device(device, first.column),
