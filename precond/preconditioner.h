@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "matrices/inspect.h"
+#include "runtime/progress.h"
 #include "spmv/operator.h"
 
 BEGIN_C
@@ -31,6 +32,7 @@ typedef struct {
     int effort;     // ILU: 0 is the default, and each step up drops less and allows more fill
     Warnings *warnings;
     const double *diagonal; // as operator_diagonal() gives it, where the caller has it at hand; or NULL
+    Progress *progress;     // may be NULL
 } PreconditionerSetup;
 
 typedef struct Preconditioner Preconditioner;

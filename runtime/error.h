@@ -5,7 +5,7 @@
 
 BEGIN_C
 
-// The values match cgsolve_status.
+// The values match cgsolve_status, but for the last, which no public call returns.
 typedef enum {
     STATUS_OK,
     STATUS_BAD_ARGUMENT,
@@ -13,6 +13,7 @@ typedef enum {
     STATUS_NO_MEMORY,
     STATUS_DEVICE,
     STATUS_OUTPUT,
+    STATUS_CANCELLED,
 } Status;
 
 typedef struct {

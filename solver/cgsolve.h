@@ -126,6 +126,12 @@ typedef struct {
  * Returning nonzero ends the solve with CGSOLVE_INTERRUPTED and the best x so far. */
 typedef int (*cgsolve_monitor)(const cgsolve_progress *progress, void *data);
 
+/* Called likewise while a preconditioner is built, with a phrase such as "factoring" and the share of that
+ * step that is done. Returning nonzero abandons the preconditioner. A solve then ends with
+ * CGSOLVE_INTERRUPTED and the best x so far. Other calls succeed, and leave the building to the next solve.
+ */
+typedef int (*cgsolve_setup_monitor)(const char *step, double done, void *data);
+
 typedef struct {
     size_t size;
 
@@ -153,6 +159,7 @@ typedef struct {
     void *monitor_data;
     int64_t monitor_x; /* nonzero: call the monitor after every iteration, with x. Slow. */
     void *stream;      /* the cudaStream_t on which device arrays are produced and consumed */
+    cgsolve_setup_monitor setup_monitor; /* gets monitor_data too */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);

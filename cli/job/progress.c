@@ -58,6 +58,15 @@ static double solve_seconds_left(const solve_monitor *monitor, const cgsolve_pro
                 spent * ((double)monitor->max_iterations - (double)progress->iteration) / iterations);
 }
 
+int progress_of_setup(const char *step, double done, void *data) {
+    (void)data;
+    if (update_is_due()) {
+        console_flush_warnings();
+        console_status("Setting up: %s, %.0f%%", step, 100 * done);
+    }
+    return process_interrupted();
+}
+
 int progress_of_solve(const cgsolve_progress *progress, void *data) {
     solve_monitor *monitor = data;
     if (monitor->attempt != progress->attempt) {

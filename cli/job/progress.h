@@ -22,4 +22,7 @@ typedef struct {
 /* A cgsolve_monitor whose data is a solve_monitor. It also passes Ctrl-C on. */
 int progress_of_solve(const cgsolve_progress *progress, void *data);
 
+/* A cgsolve_setup_monitor, which cancels likewise. */
+int progress_of_setup(const char *step, double done, void *data);
+
 #endif

@@ -18,6 +18,7 @@ static void pass_on_warnings(const cgsolve_solver *solver) {
 bool run_create_solver(solve_run *run, const problem *input) {
     progress_note("Setting up");
     run->options.monitor = progress_of_solve;
+    run->options.setup_monitor = progress_of_setup;
     if (cgsolve_solver_create(&input->a, &run->options, &run->solver, &run->error) != CGSOLVE_OK)
         return false;
     pass_on_warnings(run->solver);

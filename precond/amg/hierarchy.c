@@ -27,6 +27,7 @@ typedef struct {
     OperatorOptions options;
     LevelMatrix matrix; // of the last level so far
     double stage_start;
+    Progress *progress;
 } Builder;
 
 static void end_stage(Builder *builder, SetupStage stage) {
@@ -34,6 +35,9 @@ static void end_stage(Builder *builder, SetupStage stage) {
     const double now = clock_seconds();
     builder->hierarchy->seconds[stage] += now - builder->stage_start;
     builder->stage_start = now;
+    // The finest level takes most of the time.
+    const double done = builder->hierarchy->count > 1 ? 0.9 : 0.9 * stage / STAGE_COUNT;
+    progress_goes_on(builder->progress, "building multigrid", done, &builder->device->error);
 }
 
 // Uses up `a`.
@@ -162,6 +166,7 @@ bool hierarchy_build(Hierarchy *hierarchy, const PreconditionerSetup *setup) {
                    .sign = setup->facts->negative_diagonals > setup->facts->positive_diagonals ? -1 : 1,
                    .definite = setup->shape != SHAPE_ANY},
         .stage_start = clock_seconds(),
+        .progress = setup->progress,
     };
     hierarchy->sign = setup->shape == SHAPE_POSITIVE ? builder.matrix.sign : 1;
     hierarchy->count = 1;

@@ -38,7 +38,7 @@ class Options(Sized):
         *members(c_int64, "max_iterations true_every"),
         *members(c_void_p, "monitor monitor_data"),
         ("monitor_x", c_int64),
-        ("stream", c_void_p),
+        *members(c_void_p, "stream setup_monitor"),
     )
 
 

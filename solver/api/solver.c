@@ -73,7 +73,7 @@ static void build(Solver *solver, const cgsolve_sparse *a) {
     if (!device_ok(solver->device))
         return;
     const SolveContext context = context_of(solver);
-    solver_use_plan(solver, first_plan(&context));
+    solver_prepare_plan(solver, first_plan(&context));
     device_trim(solver->device);
 }
 
@@ -139,6 +139,7 @@ cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_op
         held->monitor_data = given.monitor_data;
         held->monitor_x = given.monitor_x;
         held->stream = given.stream;
+        held->setup_monitor = given.setup_monitor;
     }
     return report_error(&failure, error);
 }

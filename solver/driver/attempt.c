@@ -231,7 +231,7 @@ static bool observe(Run *run) {
 static cgsolve_reason iterate_to_end(Run *run) {
     Solver *solver = run->solver;
     for (bool first_halt = true;; first_halt = false) {
-        run->now.cancelled = iterate_until_halt(solver);
+        run->now.cancelled = iterate_until_halt(solver) || solver->cancelled;
         if (first_halt)
             solver->best_norm = solver->seen.norm.base;
         if (!device_ok(solver->device) || !observe(run))
@@ -264,7 +264,8 @@ void run_attempt(Solver *solver, const double *x0) {
     solver->setup_counted = true;
     memcpy(attempt->description, solver->m->description, strlen(solver->m->description) + 1);
 
-    const int64_t first = max64(solver->history.count - 1, 0), limit = solver->options.max_iterations;
+    const int64_t first = max64(solver->history.count - 1, 0);
+    const int64_t limit = solver->cancelled ? 0 : solver->options.max_iterations;
     Run run = {.solver = solver,
                .attempt = attempt,
                .first = first,

@@ -51,7 +51,8 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, const double *di
                                  .block_size = solver->options.block_size,
                                  .effort = solver->plan.ilu_effort,
                                  .warnings = &solver->warnings,
-                                 .diagonal = diagonal};
+                                 .diagonal = diagonal,
+                                 .progress = &solver->progress};
 }
 
 #define CREATE_ENTRY(id, name, create) [CGSOLVE_PRECOND_##id] = create,
@@ -60,6 +61,7 @@ static void create_preconditioner(Solver *solver, const PreconditionerSetup *set
     static Preconditioner *(*const creators[])(const PreconditionerSetup *) = {PRECONDITIONERS(CREATE_ENTRY)};
     if (!solver_refresh_facts(solver) || !device_wait(solver->device))
         return;
+    solver->progress = (Progress){solver->options.setup_monitor, solver->options.monitor_data, 0};
     const double start = clock_seconds();
     solver->m = creators[solver->plan.precond](setup);
     device_wait(solver->device);
@@ -99,6 +101,11 @@ bool solver_use_plan(Solver *solver, Plan plan) {
     return solver->workspace != NULL;
 }
 
+void solver_prepare_plan(Solver *solver, Plan plan) {
+    if (!solver_use_plan(solver, plan) && solver->device->error.status == STATUS_CANCELLED)
+        solver->device->error.status = STATUS_OK;
+}
+
 bool solver_take_values(Solver *solver, const double *values) {
     double *diagonal = solver->m && solver->m->update ? solver->outer.vector[Q] : NULL;
     const double largest = operator_set_values(solver->a, values, diagonal);
@@ -125,7 +132,7 @@ bool solver_take_values(Solver *solver, const double *values) {
         solver->a_single = NULL;
     }
     if (planned)
-        solver_use_plan(solver, solver->plan);
+        solver_prepare_plan(solver, solver->plan);
     return true;
 }
 

@@ -34,36 +34,60 @@ static bool may_go_on(const Solver *solver) {
            (limit < 0 || solver->history.count <= limit) && residual_goal(&solver->seen) > 0;
 }
 
-// A stronger plan that doesn't fit in memory must not cost the caller the x found so far.
-static bool move_on(Solver *solver) {
+// Whatever goes wrong with a later plan must not cost the caller the x found so far. If the device itself has
+// failed, fetching x will say so.
+static void keep_earlier_x(Solver *solver, int earlier_attempts) {
+    Error *error = &solver->device->error;
+    Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    if (error->status == STATUS_CANCELLED) {
+        last->reason = CGSOLVE_INTERRUPTED;
+    } else {
+        last->reason = solver->attempts[earlier_attempts - 1].reason;
+        last->iterations = min64(last->iterations, solver->history.count - 1);
+        add_warning(&solver->warnings, "could not go on to %s with %s: %s",
+                    cgsolve_method_name(solver->plan.method), cgsolve_precond_name(solver->plan.precond),
+                    error->message);
+    }
+    error->status = STATUS_OK;
+    solver->x_staged = false;
+}
+
+static bool run_next_attempt(Solver *solver) {
     Plan plan;
     const SolveContext context = context_of(solver);
     profiler_idle(solver->outer.profiler);
-    if (!solver_refresh_facts(solver) || !next_plan(&context, &plan))
-        return false;
-    if (solver_use_plan(solver, plan))
-        return true;
-    Error *error = &solver->device->error;
-    if (error->status == STATUS_NO_MEMORY) {
-        add_warning(&solver->warnings, "could not go on to %s with %s: %s", cgsolve_method_name(plan.method),
-                    cgsolve_precond_name(plan.precond), error->message);
-        error->status = STATUS_OK;
+    const bool planned = solver_refresh_facts(solver) && next_plan(&context, &plan);
+    if (planned && solver_use_plan(solver, plan)) {
+        profiler_start(solver->outer.profiler, false);
+        run_attempt(solver, NULL);
     }
+    if (device_ok(solver->device))
+        return planned;
+    keep_earlier_x(solver, context.attempt_count);
     return false;
 }
 
-void solver_run(Solver *solver, const double *x0) {
-    // The plan that last succeeded is kept, so that a series of solves climbs to it only once.
+// The plan that last succeeded is kept, so that a series of solves climbs to it only once. Where the set-up
+// is cancelled, a plan that needs none serves to measure the first guess.
+static bool choose_first_plan(Solver *solver) {
     const SolveContext context = context_of(solver);
-    if ((!solver->workspace || last_attempt_failed(solver)) && !solver_use_plan(solver, first_plan(&context)))
+    if (!solver->workspace || solver->cancelled || last_attempt_failed(solver))
+        solver_prepare_plan(solver, first_plan(&context));
+    solver->cancelled = !solver->workspace && device_ok(solver->device);
+    if (solver->cancelled)
+        solver_use_plan(solver, (Plan){solver->plan.method, CGSOLVE_PRECOND_NONE, solver->plan.precision,
+                                       solver->plan.restart, 0});
+    return device_ok(solver->device);
+}
+
+void solver_run(Solver *solver, const double *x0) {
+    if (!choose_first_plan(solver))
         return;
     refuse_empty_rows(solver);
     solver->started = clock_seconds();
     profiler_start(solver->outer.profiler, true);
     run_first_attempt(solver, x0);
-    while (may_go_on(solver) && move_on(solver)) {
-        profiler_start(solver->outer.profiler, false);
-        run_attempt(solver, NULL);
+    while (may_go_on(solver) && run_next_attempt(solver)) {
     }
     profiler_finish(solver->outer.profiler, &solver->profile);
 }

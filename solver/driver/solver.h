@@ -29,6 +29,7 @@ typedef struct cgsolve_solver {
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
+    Progress progress;
     Preconditioner *m;
     double setup_seconds;
     bool setup_counted; // by an attempt of this solve
@@ -47,6 +48,7 @@ typedef struct cgsolve_solver {
     // The solve.
     State seen; // the host's latest copy
     double started, best_norm;
+    bool cancelled; // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
     History history;
@@ -72,6 +74,7 @@ static inline double over_b(const Solver *solver, double norm) {
 
 void solver_take_matrix(Solver *solver, Csr *a); // uses it up
 bool solver_use_plan(Solver *solver, Plan plan);
+void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling is no failure
 bool solver_refresh_facts(Solver *solver);
 void solver_release_setup(Solver *solver);
 

@@ -21,8 +21,12 @@ Probe probe_open(Device *device, Csr a, ProbeChoice choice) {
     p.r = device_zeroed(device, a.rows, sizeof(double));
     p.z = device_zeroed(device, a.rows, sizeof(double));
     CHECK_THAT(device_ok(device), "%s", device->error.message);
-    p.m = choice.create(&(PreconditionerSetup){p.op, &p.facts, choice.shape, choice.block_size, choice.effort,
-                                               &p.warnings, NULL});
+    p.m = choice.create(&(PreconditionerSetup){.a = p.op,
+                                               .facts = &p.facts,
+                                               .shape = choice.shape,
+                                               .block_size = choice.block_size,
+                                               .effort = choice.effort,
+                                               .warnings = &p.warnings});
     return p;
 }
 
