@@ -8,7 +8,8 @@ static int32_t row_or_none(int64_t first) {
 
 static CsrFacts facts_from(const Csr *a, const RowTotals *totals, bool mirrored) {
     CsrFacts facts = {
-        .symmetric = a->rows == a->columns && totals->first_unequal == INT64_MAX,
+        .symmetric = a->rows == a->columns && !totals->inexact,
+        .nearly_symmetric = a->rows == a->columns && totals->first_unequal == INT64_MAX,
         .unequal_row = totals->unequal_row,
         .unequal_column = totals->unequal_column,
         .unequal_value = totals->unequal_value,
@@ -22,8 +23,14 @@ static CsrFacts facts_from(const Csr *a, const RowTotals *totals, bool mirrored)
         .first_empty_row = row_or_none(totals->first_empty),
         .longest_row = totals->longest,
         .longest_column = mirrored ? totals->longest : totals->longest_column,
+        .boundary_rows = (int32_t)totals->boundary,
+        .positive_isolated = (int32_t)totals->positive_isolated,
+        .negative_isolated = (int32_t)totals->negative_isolated,
+        .isolated_rows_are_read = totals->isolated_read && totals->first_unequal == INT64_MAX,
     };
     memcpy(&facts.largest_magnitude, &totals->largest_bits, sizeof facts.largest_magnitude);
+    if (facts.largest_magnitude > 0)
+        memcpy(&facts.smallest_row, &totals->smallest_bits, sizeof facts.smallest_row);
     return facts;
 }
 
@@ -53,8 +60,19 @@ static void measure_columns(Device *device, Inspection work) {
     device_free(device, work.column_length);
 }
 
-bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
-    RowTotals totals = {.first_zero_diagonal = INT64_MAX,
+// A boundary is the smaller part of a mesh.
+static void find_penalised_rows(Device *device, Inspection work, RowTotals *totals) {
+    inspect_scales(device, divide_up(work.matrix.rows, GROUP_ROWS), work);
+    if (!device_download(device, totals, work.totals, sizeof *totals) || totals->in_gap ||
+        2 * totals->top > work.matrix.rows || 3 * totals->top_resisting < totals->top)
+        return;
+    inspect_mark_penalties(device, work.matrix.rows, work);
+    device_download(device, totals, work.totals, sizeof *totals);
+}
+
+bool csr_inspect_rows(Device *device, const Csr *a, CsrFacts *facts, RowFacts *rows) {
+    RowTotals totals = {.smallest_bits = INT64_MAX,
+                        .first_zero_diagonal = INT64_MAX,
                         .first_empty = INT64_MAX,
                         .first_unequal = INT64_MAX,
                         .unequal_row = -1,
@@ -72,9 +90,40 @@ bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
     const bool mirrored = a->rows == a->columns && compare_mirrors(device, work);
     if (!mirrored)
         measure_columns(device, work);
-    if (device_download(device, &totals, work.totals, sizeof totals))
+    device_download(device, &totals, work.totals, sizeof totals);
+    const CsrFacts so_far = facts_from(a, &totals, mirrored);
+    if (rows_differ_widely(&so_far))
+        find_penalised_rows(device, work, &totals);
+    if (device_ok(device))
         *facts = facts_from(a, &totals, mirrored);
 
-    device_free_each(device, work.spans, work.row_largest, work.row_traits, work.totals);
+    *rows = (RowFacts){work.row_traits, work.row_largest};
+    device_free_each(device, work.spans, work.totals);
     return device_ok(device);
+}
+
+bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
+    RowFacts rows;
+    csr_inspect_rows(device, a, facts, &rows);
+    device_free_each(device, rows.traits, rows.largest);
+    return device_ok(device);
+}
+
+CsrFacts facts_without_isolated_rows(const CsrFacts *facts) {
+    CsrFacts rest = *facts;
+    const int32_t isolated = facts->positive_isolated + facts->negative_isolated;
+    rest.positive_diagonals -= facts->positive_isolated;
+    rest.negative_diagonals -= facts->negative_isolated;
+    *(rest.negative_diagonals > rest.positive_diagonals ? &rest.negative_diagonals
+                                                        : &rest.positive_diagonals) += isolated;
+    return rest;
+}
+
+bool isolated_rows_spoil_symmetry(const CsrFacts *facts) {
+    const CsrFacts rest = facts_without_isolated_rows(facts);
+    const bool all_isolated = facts->positive_diagonals + facts->negative_diagonals ==
+                              facts->positive_isolated + facts->negative_isolated;
+    return facts->nearly_symmetric &&
+           (facts->isolated_rows_are_read ||
+            (!all_isolated && diagonal_is_one_signed(&rest) && !diagonal_is_one_signed(facts)));
 }

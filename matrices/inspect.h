@@ -1,23 +1,53 @@
 // What a solver needs to know about a matrix before it chooses a method.
 #pragma once
 
+#include <math.h>
+
 #include "matrices/csr.h"
 
 BEGIN_C
 
+enum {
+    ROW_POSITIVE = 1, // its diagonal
+    ROW_NEGATIVE = 2,
+    ROW_DOMINANT = 4,
+    ROW_EMPTY = 8,
+    // It imposes a value as finite-element codes do: by a diagonal that dwarfs the rest of the row, or by a
+    // boundary mass matrix that dwarfs the other rows.
+    ROW_BOUNDARY = 16,
+    ROW_ISOLATED = 32, // it has no other value than its diagonal
+};
+
+// Arrays on the device, with an entry for each row.
+typedef struct {
+    uint8_t *traits;
+    double *largest; // magnitude
+} RowFacts;
+
 // Rows and columns count from 0, and -1 stands for none.
 typedef struct {
-    bool symmetric;                      // square, and equal to its transpose up to rounding
-    int32_t unequal_row, unequal_column; // the first entry that differs from its mirror image
+    bool symmetric; // square, and equal to its transpose up to rounding
+    // The same up to the digits that single precision or a print keeps, and but for its isolated rows.
+    bool nearly_symmetric;
+    int32_t unequal_row, unequal_column; // the first entry that keeps it from being so
     double unequal_value, unequal_mirror;
     int32_t positive_diagonals, negative_diagonals, zero_diagonals; // an absent entry counts as zero
     int32_t first_zero_diagonal;
     int32_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
     int32_t empty_rows;    // no entry but zeros
     int32_t first_empty_row;
-    int64_t longest_row, longest_column; // in stored entries
-    double largest_magnitude;
+    int64_t longest_row, longest_column;    // in stored entries
+    double largest_magnitude, smallest_row; // the least of the rows' largest magnitudes, but for empty rows
+    int32_t boundary_rows;                  // those with ROW_BOUNDARY
+    int32_t positive_isolated, negative_isolated;
+    bool isolated_rows_are_read; // by other rows, with no mirror image
 } CsrFacts;
+
+// Whether mirror entries differ by at most one unit of their sixth digit, or by what single precision loses
+// of terms as large as the smaller of their rows.
+PORTABLE bool nearly_equal(double entry, double mirror, double smaller_row) {
+    return fabs(entry - mirror) <= fmax(1.1e-5 * fmax(fabs(entry), fabs(mirror)), 1e-6 * smaller_row);
+}
 
 // As that of a definite or semidefinite matrix is. Empty rows, such as a graph's lone nodes, don't count.
 static inline bool diagonal_is_one_signed(const CsrFacts *facts) {
@@ -25,7 +55,21 @@ static inline bool diagonal_is_one_signed(const CsrFacts *facts) {
            facts->zero_diagonals == facts->empty_rows;
 }
 
+// So widely that a norm says little about the small ones.
+static inline bool rows_differ_widely(const CsrFacts *facts) {
+    return facts->smallest_row < 0x1p-20 * facts->largest_magnitude;
+}
+
+// The facts that count once the isolated rows are settled, and no other row reads them.
+CsrFacts facts_without_isolated_rows(const CsrFacts *facts);
+
+// Whether that alone makes the matrix fit for CG or MINRES.
+bool isolated_rows_spoil_symmetry(const CsrFacts *facts);
+
 // The arrays of `a` are on the device. The facts are the same on every device and for any thread count.
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts);
+
+// The same, but the caller gets the rows' own facts too, and frees them whatever the outcome.
+bool csr_inspect_rows(Device *device, const Csr *a, CsrFacts *facts, RowFacts *rows);
 
 END_C

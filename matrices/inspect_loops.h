@@ -3,14 +3,21 @@
 #include <math.h>
 #include <string.h>
 
-#include "matrices/csr.h"
 #include "matrices/entries.h"
+#include "matrices/inspect.h"
 
 // What assembling an entry from a few thousand terms can lose, relative to the terms.
 #define INSPECT_ROUNDING 1e-12
 
 enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
-enum { ROW_POSITIVE = 1, ROW_NEGATIVE = 2, ROW_DOMINANT = 4 };
+
+// A boundary row's other entries sum to at most this share of its diagonal.
+#define BOUNDARY_COUPLING 1e-3
+
+// The rows of a penalised boundary lie within PENALTY_SPREAD of the largest entry, and all others below
+// PENALTY_GAP of it.
+#define PENALTY_SPREAD 0x1p-13
+#define PENALTY_GAP 0x1p-20
 
 typedef struct {
     double sum, largest;
@@ -19,7 +26,10 @@ typedef struct {
 // Each `first` is INT64_MAX where there is none.
 typedef struct {
     int64_t positive, negative, dominant, empty, longest, longest_column;
-    int64_t largest_bits; // magnitudes and their bits sort alike
+    int64_t boundary, positive_isolated, negative_isolated;
+    int64_t top, top_resisting, in_gap;  // rows, by their size beside the largest entry
+    int64_t inexact, isolated_read;      // not 0 where such a pair exists
+    int64_t largest_bits, smallest_bits; // magnitudes and their bits sort alike
     int64_t first_zero_diagonal, first_empty, first_unequal;
     int64_t unpaired; // entries whose mirror image isn't stored
     int32_t unequal_row, unequal_column;
@@ -69,12 +79,18 @@ LOOP(inspect_rows, Inspection) {
     const double diagonal = entry_at(&a.matrix, i, i);
     const bool dominant = fabs(diagonal) >= total.sum * (0.5 - INSPECT_ROUNDING);
     a.row_largest[i] = total.largest;
+    const bool boundary = diagonal != 0 && total.sum - fabs(diagonal) <= BOUNDARY_COUPLING * fabs(diagonal);
+    bool isolated = boundary && total.sum == fabs(diagonal);
+    for (k = begin; k < end && isolated; k++)
+        isolated = a.matrix.value[k] == 0 || a.matrix.column[k] == i;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
-                                (dominant ? ROW_DOMINANT : 0));
+                                (dominant ? ROW_DOMINANT : 0) | (total.largest == 0 ? ROW_EMPTY : 0) |
+                                (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0));
 }
 
 LOOP(inspect_totals, Inspection) {
     int64_t positive = 0, negative = 0, dominant = 0, empty = 0, longest = 0, largest_bits = 0;
+    int64_t boundary = 0, positive_isolated = 0, negative_isolated = 0, smallest_bits = INT64_MAX;
     int64_t first_zero_diagonal = INT64_MAX, first_empty = INT64_MAX;
     for (int64_t row = i * GROUP_ROWS; row < min64((i + 1) * GROUP_ROWS, a.matrix.rows); row++) {
         const int traits = a.row_traits[row];
@@ -85,6 +101,10 @@ LOOP(inspect_totals, Inspection) {
         negative += (traits & ROW_NEGATIVE) != 0;
         dominant += (traits & ROW_DOMINANT) != 0;
         empty += largest == 0;
+        boundary += (traits & ROW_BOUNDARY) != 0;
+        positive_isolated += traits & ROW_ISOLATED && traits & ROW_POSITIVE;
+        negative_isolated += traits & ROW_ISOLATED && traits & ROW_NEGATIVE;
+        smallest_bits = largest > 0 ? min64(smallest_bits, bits) : smallest_bits;
         longest = max64(longest, length_of_row(&a.matrix, row));
         largest_bits = max64(largest_bits, bits);
         if (!(traits & (ROW_POSITIVE | ROW_NEGATIVE)) && row < a.matrix.columns)
@@ -96,17 +116,70 @@ LOOP(inspect_totals, Inspection) {
     atomic_add64(&a.totals->negative, negative);
     atomic_add64(&a.totals->dominant, dominant);
     atomic_add64(&a.totals->empty, empty);
+    if (boundary) {
+        atomic_add64(&a.totals->boundary, boundary);
+        atomic_add64(&a.totals->positive_isolated, positive_isolated);
+        atomic_add64(&a.totals->negative_isolated, negative_isolated);
+    }
+    note_first(&a.totals->smallest_bits, smallest_bits);
     atomic_max64(&a.totals->longest, longest);
     atomic_max64(&a.totals->largest_bits, largest_bits);
     note_first(&a.totals->first_zero_diagonal, first_zero_diagonal);
     note_first(&a.totals->first_empty, first_empty);
 }
 
+LOOP_FUNCTION double share_of_largest(const Inspection *a, int64_t row) {
+    double largest;
+    memcpy(&largest, &a->totals->largest_bits, sizeof largest);
+    return a->row_largest[row] / largest;
+}
+
+// A penalty resists a constant, which a stiff material doesn't.
+LOOP(inspect_scales, Inspection) {
+    int64_t top = 0, resisting = 0, in_gap = 0;
+    for (int64_t row = i * GROUP_ROWS; row < min64((i + 1) * GROUP_ROWS, a.matrix.rows); row++) {
+        const double share = share_of_largest(&a, row);
+        double sum = 0;
+        for (int64_t k = a.matrix.row_start[row]; share > PENALTY_SPREAD && k < a.matrix.row_start[row + 1];
+             k++)
+            sum += a.matrix.value[k];
+        top += share > PENALTY_SPREAD;
+        resisting += fabs(sum) > a.row_largest[row] / 2;
+        in_gap += share > PENALTY_GAP && share <= PENALTY_SPREAD;
+    }
+    atomic_add64(&a.totals->top, top);
+    atomic_add64(&a.totals->top_resisting, resisting);
+    atomic_add64(&a.totals->in_gap, in_gap);
+}
+
+LOOP(inspect_mark_penalties, Inspection) {
+    const int traits = a.row_traits[i];
+    if (share_of_largest(&a, i) <= PENALTY_SPREAD || traits & ROW_BOUNDARY ||
+        !(traits & (ROW_POSITIVE | ROW_NEGATIVE)))
+        return;
+    a.row_traits[i] = (uint8_t)(traits | ROW_BOUNDARY);
+    atomic_add64(&a.totals->boundary, 1);
+}
+
+LOOP_FUNCTION void raise_flag(int64_t *flag) {
+    if (!first_so_far(flag))
+        atomic_max64(flag, 1);
+}
+
 // An entry is judged against its two rows and not against itself, since a tiny one is often all that is left
 // of terms that cancelled. The geometric mean bounds such terms in any matrix that is a sum of squares.
+// Lesser differences are only noted.
 LOOP_FUNCTION bool differs(const Inspection *a, int32_t row, int32_t other, double value, double mirror) {
     const double gap = fabs(value - mirror);
-    return gap > 0 && gap > INSPECT_ROUNDING * sqrt(a->row_largest[row]) * sqrt(a->row_largest[other]);
+    if (gap == 0 || gap <= INSPECT_ROUNDING * sqrt(a->row_largest[row]) * sqrt(a->row_largest[other]))
+        return false;
+    raise_flag(&a->totals->inexact);
+    if (nearly_equal(value, mirror, fmin(a->row_largest[row], a->row_largest[other])))
+        return false;
+    const bool isolated = (a->row_traits[row] | a->row_traits[other]) & ROW_ISOLATED;
+    if (isolated)
+        raise_flag(&a->totals->isolated_read);
+    return !isolated;
 }
 
 // Of a pair, the entry in the longer row compares, since it has less to search.

@@ -1,5 +1,6 @@
 // M is the block diagonal of A, held as explicit inverses.
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "precond/block_jacobi_loops.h"
 #include "precond/preconditioner.h"
@@ -163,7 +164,7 @@ Preconditioner *block_jacobi_create(const PreconditionerSetup *setup) {
     m->blocks.precision = setup->a->precision;
     Csr a = {0};
     BlockPartition p = {0};
-    if (operator_export_csr(setup->a, &a) && partition_rows(device, &a, setup->block_size, &p)) {
+    if (preconditioner_matrix(setup, &a) && partition_rows(device, &a, setup->block_size, &p)) {
         upload_layout(device, &p, &m->blocks);
         describe(m, setup, &p, invert(setup, &a, &p, &m->blocks));
     }

@@ -12,6 +12,13 @@ static void update(Preconditioner *m, const PreconditionerSetup *setup) {
                     (DiagonalInversion){fetched ? fetched : setup->diagonal, m->inverse_diagonal,
                                         a->precision, setup->shape == SHAPE_POSITIVE, one_in_scale(a)});
     device_free(m->device, fetched);
+    const CsrFacts *facts = setup->facts;
+    if (facts->zero_diagonals == 1)
+        add_warning(setup->warnings, "the diagonal is zero in row %d; Jacobi takes 1 there",
+                    facts->first_zero_diagonal + 1);
+    else if (facts->zero_diagonals > 1)
+        add_warning(setup->warnings, "the diagonal is zero in %d rows, first in row %d; Jacobi takes 1 there",
+                    facts->zero_diagonals, facts->first_zero_diagonal + 1);
 }
 
 Preconditioner *jacobi_create(const PreconditionerSetup *setup) {
@@ -26,12 +33,5 @@ Preconditioner *jacobi_create(const PreconditionerSetup *setup) {
                           .capturable = true,
                           .bytes_moved = 3.0 * a->rows * (double)size};
     update(m, setup);
-    const CsrFacts *facts = setup->facts;
-    if (facts->zero_diagonals == 1)
-        add_warning(setup->warnings, "the diagonal is zero in row %d; Jacobi takes 1 there",
-                    facts->first_zero_diagonal + 1);
-    else if (facts->zero_diagonals > 1)
-        add_warning(setup->warnings, "the diagonal is zero in %d rows, first in row %d; Jacobi takes 1 there",
-                    facts->zero_diagonals, facts->first_zero_diagonal + 1);
     return m;
 }

@@ -1,8 +1,6 @@
 // z = M^-1 r, for a matrix M that resembles A and is easy to invert.
 #pragma once
 
-#include <stdlib.h>
-
 #include "matrices/inspect.h"
 #include "runtime/progress.h"
 #include "spmv/operator.h"
@@ -31,8 +29,9 @@ typedef struct {
     int block_size; // block-Jacobi: 0 finds the natural blocks
     int effort;     // ILU: 0 is the default, and each step up drops less and allows more fill
     Warnings *warnings;
-    const double *diagonal; // as operator_diagonal() gives it, where the caller has it at hand; or NULL
-    Progress *progress;     // may be NULL
+    const double *diagonal;  // as operator_diagonal() gives it, where the caller has it at hand; or NULL
+    const uint8_t *isolated; // unless NULL, r is 0 in the rows whose entry here has ROW_ISOLATED
+    Progress *progress;      // may be NULL
 } PreconditionerSetup;
 
 typedef struct Preconditioner Preconditioner;
@@ -77,12 +76,10 @@ static inline double one_in_scale(const Operator *a) {
     return ldexp(1, (int)max64(-100, min64(100, -a->scale_exponent)));
 }
 
-static inline void preconditioner_destroy(Preconditioner *m) {
-    if (m && m->destroy)
-        m->destroy(m);
-    if (m)
-        device_free(m->device, m->inverse_diagonal);
-    free(m);
-}
+// The matrix to approximate, as operator_export_csr() gives it. Where r is 0 in the isolated rows, no other
+// row reads them, and their diagonal has the sign of most others.
+bool preconditioner_matrix(const PreconditionerSetup *setup, Csr *a);
+
+void preconditioner_destroy(Preconditioner *m);
 
 END_C

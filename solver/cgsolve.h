@@ -214,11 +214,18 @@ typedef struct {
     double residual;          /* |b - Ax|, recomputed in double for the x returned */
     double relative_residual; /* over |b|; 0 where both are 0 */
     double b_norm;
-    double convert_seconds; /* checking, uploading and tiling the matrix, when the solver was created */
-    double setup_seconds;   /* the preconditioners that this solve used, whenever they were built */
-    double solve_seconds;   /* from the first residual to the verified x on the device */
-    int64_t device_bytes;   /* held during the solve */
-    char advice[512];       /* what to try next, or what would be faster; may be empty */
+    double convert_seconds;   /* checking, uploading and tiling the matrix, when the solver was created */
+    double setup_seconds;     /* the preconditioners that this solve used, whenever they were built */
+    double solve_seconds;     /* from the first residual to the verified x on the device */
+    int64_t device_bytes;     /* held during the solve */
+    char advice[512];         /* what to try next, or what would be faster; may be empty */
+    double new_setup_seconds; /* spent on preconditioners since the solve before this one */
+
+    /* Rows that impose boundary values may be settled first. The rest then meet the tolerance on their own
+     * too, and attempts and the history describe those. Otherwise these are 0, b_norm and relative_residual.
+     */
+    int64_t settled_rows;
+    double rest_b_norm, rest_relative_residual;
 } cgsolve_result;
 
 /* `options` may be NULL. Builds the first attempt's preconditioner too. */
@@ -230,8 +237,8 @@ CGSOLVE_API void cgsolve_solver_destroy(cgsolve_solver *solver);
 CGSOLVE_API cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_options *options,
                                                     cgsolve_error *error);
 
-/* Replaces the values, given in the type and order of the first ones, and updates the preconditioner.
- * If they are refused, solves are refused too until good values are set. */
+/* Replaces the values, given in the type and order of the first ones, checks them as those were, and
+ * updates the preconditioner. If they are refused, solves are refused too until good values are set. */
 CGSOLVE_API cgsolve_status cgsolve_solver_set_values(cgsolve_solver *solver, const void *values,
                                                      cgsolve_memory memory, cgsolve_error *error);
 

@@ -85,7 +85,7 @@ static void add_to_totals(solve_run *run, const column_result *column) {
         run->largest_residual = result->relative_residual;
     run->total_iterations += result->iterations;
     run->convert_seconds = result->convert_seconds;
-    run->setup_seconds = fmax(run->setup_seconds, result->setup_seconds); /* the columns share it */
+    run->setup_seconds += result->new_setup_seconds;
     run->solve_seconds += result->solve_seconds;
 }
 
@@ -230,5 +230,5 @@ const cgsolve_attempt *best_attempt(const column_result *column) {
 }
 
 double relative_to_b(const column_result *column, double norm) {
-    return norm == 0 ? 0 : norm / column->result.b_norm;
+    return norm == 0 ? 0 : norm / column->result.rest_b_norm;
 }

@@ -56,7 +56,7 @@ const cgsolve_attempt *last_attempt(const column_result *column);
 /* The attempt that found the x returned. */
 const cgsolve_attempt *best_attempt(const column_result *column);
 
-/* A norm over |b|, with 0 for 0/0. */
+/* A norm over |b|, or over the rest's where boundary rows were settled, with 0 for 0/0. */
 double relative_to_b(const column_result *column, double norm);
 
 #endif

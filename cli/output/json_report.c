@@ -49,6 +49,8 @@ static void json_column_details(json_writer *json, const column_result *column) 
     bool estimated = column->spectrum.condition > 0;
     json_number(json, "residual", column->result.residual);
     json_number(json, "b_norm", column->result.b_norm);
+    json_integer(json, "settled_rows", column->result.settled_rows);
+    json_number(json, "rest_relative_residual", column->result.rest_relative_residual);
     json_method(json, last_attempt(column));
     json_number(json, "condition", estimated ? column->spectrum.condition : NAN);
     json_number(json, "smallest_eigenvalue", estimated ? column->spectrum.smallest : NAN);

@@ -63,6 +63,10 @@ static void show_residual(printer to, const solve_run *run) {
         must_append(&text, ", or %g absolute", run->options.atol);
     print_line(to, "Residual", "%s", text);
     free(text);
+    const cgsolve_result *result = &run->worst->result;
+    if (result->settled_rows)
+        print_line(to, "Boundary", "%s settled first; the rest on their own are at %.2e",
+                   as_counted(result->settled_rows, "row").text, result->rest_relative_residual);
 }
 
 void show_outcome(printer to, const solve_run *run, bool verbose) {

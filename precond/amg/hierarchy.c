@@ -27,7 +27,7 @@ typedef struct {
     OperatorOptions options;
     LevelMatrix matrix; // of the last level so far
     double stage_start;
-    Progress *progress;
+    const PreconditionerSetup *setup;
 } Builder;
 
 static void end_stage(Builder *builder, SetupStage stage) {
@@ -37,7 +37,7 @@ static void end_stage(Builder *builder, SetupStage stage) {
     builder->stage_start = now;
     // The finest level takes most of the time.
     const double done = builder->hierarchy->count > 1 ? 0.9 : 0.9 * stage / STAGE_COUNT;
-    progress_goes_on(builder->progress, "building multigrid", done, &builder->device->error);
+    progress_goes_on(builder->setup->progress, "building multigrid", done, &builder->device->error);
 }
 
 // Uses up `a`.
@@ -48,7 +48,10 @@ static Operator *tile(Builder *builder, Csr *a) {
 }
 
 static void export_matrix(Builder *builder, const Level *level) {
-    operator_export_csr(level->a, &builder->matrix.csr);
+    if (level == builder->hierarchy->levels)
+        preconditioner_matrix(builder->setup, &builder->matrix.csr);
+    else
+        operator_export_csr(level->a, &builder->matrix.csr);
     end_stage(builder, STAGE_EXPORT);
 }
 
@@ -160,13 +163,13 @@ bool hierarchy_build(Hierarchy *hierarchy, const PreconditionerSetup *setup) {
     Builder builder = {
         .device = device,
         .hierarchy = hierarchy,
-        .symmetric = setup->facts->symmetric,
+        .symmetric = setup->facts->nearly_symmetric,
         .options = {.precision = precision},
         .matrix = {.rounding = precision == PRECISION_SINGLE ? FLT_EPSILON : DOUBLE_ROUNDING,
                    .sign = setup->facts->negative_diagonals > setup->facts->positive_diagonals ? -1 : 1,
                    .definite = setup->shape != SHAPE_ANY},
         .stage_start = clock_seconds(),
-        .progress = setup->progress,
+        .setup = setup,
     };
     hierarchy->sign = setup->shape == SHAPE_POSITIVE ? builder.matrix.sign : 1;
     hierarchy->count = 1;

@@ -85,10 +85,11 @@ static void describe(Ilu *ilu, const PreconditionerSetup *setup, const IluFactor
     ilu->base.bytes_moved = 12 * (double)(entries + ilu->n) + 2 * row_bytes * ilu->n;
 }
 
-static bool download_matrix(Operator *a, Csr *host) {
+static bool download_matrix(const PreconditionerSetup *setup, Csr *host) {
     Csr exported = {0};
-    const bool ok = operator_export_csr(a, &exported) && csr_download(a->device, &exported, host);
-    csr_device_free(a->device, &exported);
+    const bool ok =
+        preconditioner_matrix(setup, &exported) && csr_download(setup->a->device, &exported, host);
+    csr_device_free(setup->a->device, &exported);
     return ok;
 }
 
@@ -102,8 +103,7 @@ Preconditioner *ilu_create(const PreconditionerSetup *setup) {
     ilu->n = setup->a->rows;
     Csr a = {0};
     IluFactors factors = {0};
-    const bool factorised =
-        download_matrix(setup->a, &a) && ilu_factorise(&a, setup, &factors, &device->error);
+    const bool factorised = download_matrix(setup, &a) && ilu_factorise(&a, setup, &factors, &device->error);
     csr_free(&a);
     if (factorised) {
         upload_factors(ilu, &factors);

@@ -120,6 +120,8 @@ class Result:
     profile: Profile | None = field(repr=False)  # with profile=True
     advice: str
     warnings: tuple[str, ...]
+    settled_rows: int = field(default=0, repr=False)  # boundary rows that were settled first
+    rest_relative_residual: float = field(default=0.0, repr=False)  # of the other rows, on their own
 
 
 def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
@@ -177,8 +179,10 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
         solve_seconds=raw.solve_seconds,
         device_bytes=raw.device_bytes,
         attempts=tuple([read_attempt(solver, index) for index in range(raw.attempts)]),
-        history=History(history, raw.b_norm),
+        history=History(history, raw.rest_b_norm),
         profile=read_profile(solver),
         advice=text(raw.advice),
         warnings=text_list(library.cgsolve_solver_warning, solver),
+        settled_rows=raw.settled_rows,
+        rest_relative_residual=raw.rest_relative_residual,
     )

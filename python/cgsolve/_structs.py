@@ -67,6 +67,9 @@ class Result(Sized):
         *members(c_double, "residual relative_residual b_norm convert_seconds setup_seconds solve_seconds"),
         ("device_bytes", c_int64),
         ("advice", c_char * 512),
+        ("new_setup_seconds", c_double),
+        ("settled_rows", c_int64),
+        *members(c_double, "rest_b_norm rest_relative_residual"),
     )
 
 

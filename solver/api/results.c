@@ -89,5 +89,10 @@ int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *inf
 }
 
 const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index) {
-    return solver && index >= 0 && index < solver->warnings.count ? solver->warnings.text[index] : NULL;
+    if (!solver || index < 0)
+        return NULL;
+    const int later = index - solver->warnings.count;
+    return later < 0                              ? solver->warnings.text[index]
+           : later < solver->solve_warnings.count ? solver->solve_warnings.text[later]
+                                                  : NULL;
 }

@@ -40,9 +40,15 @@ static void describe(const Solver *solver, cgsolve_result *result) {
     result->reason = solver->attempts[solver->attempt_count - 1].reason;
     result->attempts = solver->attempt_count;
     result->iterations = solver->history.count - 1;
-    result->residual = solver->best_norm;
-    result->relative_residual = over_b(solver, solver->best_norm);
-    result->b_norm = solver->seen.norm.b;
+    const Settling *settling = &solver->settling;
+    result->residual = settling->rows ? settling->residual : solver->best_norm;
+    result->b_norm = settling->rows ? settling->b_norm : solver->seen.norm.b;
+    result->relative_residual = result->residual == 0 ? 0 : result->residual / result->b_norm;
+    result->settled_rows = settling->rows;
+    result->rest_b_norm = solver->seen.norm.b;
+    result->rest_relative_residual = over_b(solver, solver->best_norm);
+    result->new_setup_seconds = solver->new_setup_seconds;
+    result->solve_seconds = solver->scaling_seconds;
     result->convert_seconds = solver->convert_seconds;
     for (int i = 0; i < solver->attempt_count; i++) {
         result->setup_seconds += solver->attempts[i].setup_seconds;
@@ -62,6 +68,7 @@ static void solve(Solver *solver, const double *b, const double *x0, double *x, 
         describe(solver, result);
         give_x(solver, x, on_host);
     }
+    solver->new_setup_seconds = 0;
 }
 
 static void check_arguments(Solver *solver, const double *b, const double *x0, const double *x,

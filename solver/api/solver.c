@@ -50,6 +50,7 @@ static void allocate_outer(Solver *solver) {
     outer->schedules = engine_schedules(outer->kind, PRECISION_DOUBLE);
     for (int v = Q; v <= OUTER_TRIAL; v++)
         outer->vector[v] = device_zeroed(device, padded_rows(rows), sizeof(double));
+    solver->largest_boundary_value = device_alloc(device, 1, sizeof(int64_t));
     solver->live = device_zeroed(device, 1, sizeof(Snapshot));
     outer->state = solver->live ? &solver->live->state : NULL;
     outer->scratch = outer->schedules->create_scratch(device, rows);
@@ -115,7 +116,7 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     profiler_destroy(solver->outer.profiler);
     for (int v = Q; v <= OUTER_ASIDE; v++)
         device_free(device, solver->outer.vector[v]);
-    device_free_each(device, solver->outer.scratch, solver->live);
+    device_free_each(device, solver->outer.scratch, solver->largest_boundary_value, solver->live);
     import_destroy(solver->import);
     device_leave(device);
     device_close(device);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "solver/auto/strategy.h"
+#include "solver/methods/method.h"
 
 // Multigrid's set-up and its few dozen cycles cost about as much as some hundreds of Jacobi iterations.
 enum { MULTIGRID_PAYS_FROM = 500 };
@@ -9,6 +10,13 @@ enum { MULTIGRID_PAYS_FROM = 500 };
 static bool tried(const SolveContext *context, cgsolve_precond precond) {
     for (int i = 0; i < context->attempt_count; i++)
         if (context->attempts[i].plan.precond == precond)
+            return true;
+    return false;
+}
+
+static bool seemed_singular(const SolveContext *context) {
+    for (int i = 0; i < context->attempt_count; i++)
+        if (context->attempts[i].seems_singular)
             return true;
     return false;
 }
@@ -56,12 +64,17 @@ static const char *plain_advice(const SolveContext *context, const Attempt *last
                                                   : "";
     if (last->reason == CGSOLVE_INTERRUPTED)
         return "pass this x as --x0 to go on";
+    if (method_of(last->plan.method)->needs_symmetry && !context->facts->nearly_symmetric)
+        return "the new values aren't symmetric: use --method bicgstab or gmres";
     if (last->reason == CGSOLVE_MAX_ITERATIONS && context->options->tol == 0 && context->options->atol == 0)
         return "a tolerance of 0 runs every iteration: give a --tol above 0 to stop at a solution";
     if (last->reason == CGSOLVE_INDEFINITE && last->plan.precision == CGSOLVE_PRECISION_SINGLE)
         return "the matrix isn't definite in single precision: try --precision double, or --method minres";
     if (last->reason == CGSOLVE_INDEFINITE)
         return "the matrix isn't definite: try --method minres";
+    if (!last->at_rounding_level && seemed_singular(context))
+        return "the matrix seems singular, with a b that no x fits, and this x is near a least-squares "
+               "solution: check b and the boundary conditions";
     if (!last->at_rounding_level)
         return NULL;
     if (last->plan.precision == CGSOLVE_PRECISION_SINGLE)

@@ -36,7 +36,7 @@ bool suits_multigrid(const SolveContext *context) {
 
 Plan first_plan(const SolveContext *context) {
     const cgsolve_options *options = context->options;
-    const bool seems_definite = context->facts->symmetric && diagonal_is_one_signed(context->facts);
+    const bool seems_definite = context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
     const cgsolve_method usual = seems_definite ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB;
     Plan plan = {.precision = options->precision};
     set_method(context, &plan, options->method == CGSOLVE_METHOD_AUTO ? usual : options->method);
@@ -50,7 +50,7 @@ Plan first_plan(const SolveContext *context) {
 // New values may be nonsymmetric, and then no preconditioner saves a method that was chosen for the old ones.
 static bool follow_lost_symmetry(const SolveContext *context, Plan *plan) {
     if (context->options->method != CGSOLVE_METHOD_AUTO || !method_of(plan->method)->needs_symmetry ||
-        context->facts->symmetric)
+        context->facts->nearly_symmetric)
         return false;
     set_method(context, plan, is_strong(plan) ? CGSOLVE_METHOD_GMRES : CGSOLVE_METHOD_BICGSTAB);
     return true;
@@ -79,7 +79,7 @@ static bool strengthen_precond(const SolveContext *context, Plan *plan) {
 static bool steady_method(const SolveContext *context, Plan *plan) {
     if (context->options->method != CGSOLVE_METHOD_AUTO || plan->method == CGSOLVE_METHOD_GMRES)
         return false;
-    const bool minres = context->facts->symmetric && plan->method != CGSOLVE_METHOD_MINRES &&
+    const bool minres = context->facts->nearly_symmetric && plan->method != CGSOLVE_METHOD_MINRES &&
                         plan->precond != CGSOLVE_PRECOND_ILU;
     set_method(context, plan, minres ? CGSOLVE_METHOD_MINRES : CGSOLVE_METHOD_GMRES);
     return true;
@@ -116,9 +116,9 @@ static bool worth_keeping_precond(const SolveContext *context, const Attempt *la
 
 // A better preconditioner gains at most a little against rounding. It gets one chance where that is cheap.
 static bool rounding_bars_the_way(const SolveContext *context, const Attempt *last) {
-    return last->at_rounding_level &&
-           (context->nnz >= LARGE_NNZ || (last > context->attempts && last[-1].at_rounding_level &&
-                                          last[-1].plan.precision == last->plan.precision));
+    return last->at_rounding_level && (context->nnz >= LARGE_NNZ || last->kept_factors ||
+                                       (last > context->attempts && last[-1].at_rounding_level &&
+                                        last[-1].plan.precision == last->plan.precision));
 }
 
 static bool plan_after(const SolveContext *context, const Attempt *last, Plan *next) {
@@ -142,8 +142,25 @@ static bool plan_after(const SolveContext *context, const Attempt *last, Plan *n
     return steady_method(context, next) || lengthen_restart(context, last, next);
 }
 
+// Factors that an earlier solve climbed to cost nothing, and lower efforts than theirs have failed already.
+static Plan with_kept_factors(const SolveContext *context, Plan plan) {
+    const Plan *kept = context->factored;
+    const bool suits = kept && plan.precond == CGSOLVE_PRECOND_ILU && plan.precision == kept->precision &&
+                       plan.ilu_effort <= kept->ilu_effort;
+    return suits ? *kept : plan;
+}
+
+Plan opening_plan(const SolveContext *context) {
+    return with_kept_factors(context, first_plan(context));
+}
+
 bool next_plan(const SolveContext *context, Plan *next) {
-    return plan_after(context, &context->attempts[context->attempt_count - 1], next);
+    const Attempt *last = &context->attempts[context->attempt_count - 1];
+    if (!plan_after(context, last, next))
+        return false;
+    if (last->plan.precond != CGSOLVE_PRECOND_ILU)
+        *next = with_kept_factors(context, *next);
+    return true;
 }
 
 // On a mesh the residual may rise, or stay level, until the iterations have crossed it. That takes about the

@@ -19,6 +19,8 @@ typedef struct {
     cgsolve_engine engine;
     cgsolve_reason reason;
     bool at_rounding_level; // it stagnated where the precision allows little better
+    bool kept_factors;      // from an earlier solve
+    bool seems_singular;    // MINRES came to a least-squares solution, and no further
     bool diagonal_precond;  // whichever was asked for
     int restarts;
     int64_t iterations;
@@ -35,9 +37,13 @@ typedef struct {
     int64_t rows, nnz;
     const Attempt *attempts;
     int attempt_count;
+    const Plan *factored; // whose factorisation the solver holds; may be NULL
 } SolveContext;
 
 Plan first_plan(const SolveContext *context);
+
+// The same, for a solver that may have been used before.
+Plan opening_plan(const SolveContext *context);
 
 // What to try after the last attempt, if anything.
 bool next_plan(const SolveContext *context, Plan *next);

@@ -19,8 +19,9 @@ static const double BEST_AT_THE_END = 0.99, BEST_BEFORE_A_MOVE = 0.5;
 typedef struct {
     Solver *solver;
     Attempt *attempt;
-    int64_t first, limit, review, restarted_at; // iterations, counted over all attempts
-    VectorId best_place;                        // OUTER_X or OUTER_ASIDE
+    int64_t first, limit, review, restarted_at, watch_ends; // iterations, counted over all attempts
+    VectorId best_place;                                    // OUTER_X or OUTER_ASIDE
+    double watched_from; // the true residual when it came near the null space; 0 while it isn't
     Observation now;
 } Run;
 
@@ -30,7 +31,8 @@ static void release(Run *run) {
     State *s = &solver->seen;
     const int64_t now = s->status.iteration;
     const int64_t every = solver->options.monitor_x ? 1 : solver->options.true_every;
-    s->stop.pause_at = min64(run->limit, run->review);
+    s->stop.pause_at =
+        min64(run->limit, run->watched_from > 0 ? min64(run->review, run->watch_ends) : run->review);
     if (every > 0)
         s->stop.pause_at = now + min64(s->stop.pause_at - now, every - now % every);
     s->status.halt = now < run->limit ? HALT_NONE : HALT_PAUSE;
@@ -49,19 +51,22 @@ static bool take_true_residual(Solver *solver, VectorId correction) {
     return fetch_state(solver) && confirm_residual(solver);
 }
 
-static void begin(Run *run, const double *x0) {
+// Starts the method from OUTER_X, from x0 or, on a solve that is not open yet, from 0.
+static void begin(Run *run, int64_t iteration, const double *x0) {
     Solver *solver = run->solver;
     Workspace *workspace = solver->workspace;
     Engine *inner = &workspace->engine;
-    const bool first = solver->attempt_count == 1;
+    const bool first = !solver->opened;
+    solver->opened = true;
     const double drop =
         inner->precision == PRECISION_SINGLE ? workspace->method->in_single.drop : DROP_IN_DOUBLE;
     solver->seen = (State){
-        .status.iteration = run->first,
+        .status = {.iteration = iteration, .near_null = run->watched_from > 0},
         .stop = {.tol = solver->options.tol,
                  .atol = solver->options.atol,
                  .margin = 1,
-                 .squared_drop = drop * drop},
+                 .squared_drop = drop * drop,
+                 .squared_watch = INFINITY},
         .norm.b = solver->seen.norm.b,
         .precision = inner->precision,
         .uniform = inner->m->uniform,
@@ -82,10 +87,15 @@ static void begin(Run *run, const double *x0) {
     engine_run(inner, workspace->method->start);
 }
 
-static void swap_vectors(Solver *solver, VectorId a, VectorId b) {
+// `b` may be OUTER_ASIDE, which is made on first use.
+static bool swap_vectors(Solver *solver, VectorId a, VectorId b) {
     void **vector = solver->outer.vector, *first = vector[a];
+    if (!vector[b] &&
+        !(vector[b] = device_zeroed(solver->device, padded_rows(solver->outer.rows), sizeof(double))))
+        return false;
     vector[a] = vector[b];
     vector[b] = first;
+    return true;
 }
 
 static bool trial_is_best(const Solver *solver) {
@@ -99,7 +109,8 @@ static bool trial_meets_goal(const Solver *solver) {
 // Makes the trial the best x, and keeps it in OUTER_X or OUTER_ASIDE.
 static void accept_trial(Run *run, VectorId place) {
     Solver *solver = run->solver;
-    swap_vectors(solver, OUTER_TRIAL, place);
+    if (!swap_vectors(solver, OUTER_TRIAL, place))
+        return;
     run->best_place = place;
     solver->best_norm = solver->seen.norm.residual;
     solver->x_staged = solver->trial_staged;
@@ -111,8 +122,7 @@ static void go_on_from_trial(Run *run) {
     State *s = &solver->seen;
     if (trial_is_best(solver)) {
         accept_trial(run, OUTER_X);
-    } else {
-        swap_vectors(solver, run->best_place, OUTER_ASIDE);
+    } else if (swap_vectors(solver, run->best_place, OUTER_ASIDE)) {
         run->best_place = OUTER_ASIDE;
         swap_vectors(solver, OUTER_TRIAL, OUTER_X);
     }
@@ -155,6 +165,12 @@ static void rescue_best(Run *run) {
     run->now.best_norm = solver->best_norm;
 }
 
+static void note_restart(Run *run) {
+    run->restarted_at = run->solver->seen.status.iteration;
+    run->attempt->restarts++;
+    run->solver->history.restarted[run->restarted_at] = 1;
+}
+
 // Replaces the recurrence's residual by the true one and goes on.
 static void restart(Run *run) {
     Solver *solver = run->solver;
@@ -170,9 +186,8 @@ static void restart(Run *run) {
         go_on_from_trial(run);
     s->stop.margin = how.margin;
     s->hessenberg.column = 0;
-    run->restarted_at = s->status.iteration;
-    run->attempt->restarts++;
-    solver->history.restarted[s->status.iteration] = 1;
+    s->stop.squared_watch = INFINITY;
+    note_restart(run);
 
     release(run);
     queue_reload(solver, how.rescales);
@@ -186,11 +201,40 @@ static void restart(Run *run) {
     engine_run(&workspace->engine, how.starts_anew ? method->start_anew : method->start);
 }
 
+static void roll_back(Run *run) {
+    Solver *solver = run->solver;
+    swap_vectors(solver, run->best_place, OUTER_X);
+    run->best_place = OUTER_X;
+    run->now.rolled_back_at = solver->best_norm;
+    note_restart(run);
+    begin(run, run->restarted_at, NULL);
+}
+
+// Sets the next pause near the null space, or ends the watch where the residual has truly fallen.
+static void watch_true_residual(Run *run) {
+    Solver *solver = run->solver;
+    State *s = &solver->seen;
+    if (run->watched_from == 0) {
+        run->watched_from = s->norm.residual;
+        run->watch_ends = s->status.iteration + watch_length(run->now.iterations, solver->a->rows);
+    }
+    double *logged = &solver->history.residual[s->status.iteration];
+    *logged = fmax(*logged, s->norm.residual); // the recurrence may claim what is impossible
+    s->stop.squared_watch = (1 - WATCH_STEP) * (1 - WATCH_STEP) * s->status.squared_residual;
+    if (s->norm.residual < (1 - WATCH_PROGRESS) * run->watched_from) {
+        run->watched_from = s->status.near_null = 0;
+        s->stop.squared_watch = INFINITY;
+    }
+    run->now.too_slow |= s->status.near_null && s->status.iteration >= run->watch_ends;
+}
+
 static bool fails_review(Run *run) {
     Solver *solver = run->solver;
     if (solver->seen.status.iteration < run->review)
         return false;
     run->review = run->first + next_review(&solver->plan, solver->a->rows, run->now.iterations);
+    if (!solver_refresh_facts(solver) || (run->now.method->needs_symmetry && !solver->facts.nearly_symmetric))
+        return true;
     const SolveContext context = context_of(solver);
     const double goal = residual_goal(&solver->seen);
     return goal > 0 &&
@@ -218,13 +262,19 @@ static bool observe(Run *run) {
     now->best_norm = solver->best_norm;
     now->at_limit = iteration >= run->limit;
     now->too_slow = fails_review(run);
-    if (is_mere_pause(now) && !solver->options.monitor_x && !(every > 0 && iteration % every == 0))
+    const IterationStatus *status = &solver->seen.status;
+    now->watching = status->near_null && (!is_mere_pause(now) || iteration >= run->watch_ends ||
+                                          status->squared_residual < solver->seen.stop.squared_watch);
+    if (is_mere_pause(now) && !now->watching && !solver->options.monitor_x &&
+        !(every > 0 && iteration % every == 0))
         return true;
     if (!(solver->workspace->resident ? confirm_residual(solver) : take_true_residual(solver, CORRECTION)))
         return false;
     solver->history.true_residual[iteration] = solver->seen.norm.residual;
     if (solver->options.monitor_x && now->since_restart > 0)
         now->cancelled |= show_iterate(solver);
+    if (now->watching)
+        watch_true_residual(run);
     return true;
 }
 
@@ -239,7 +289,11 @@ static cgsolve_reason iterate_to_end(Run *run) {
         const Decision decision = decide(&run->now);
         run->now.strikes = decision.strikes;
         if (decision.action == ACTION_GO_ON) {
+            if (run->now.watching && trial_is_best(solver)) // neither the recurrence nor BEST can be trusted
+                accept_trial(run, OUTER_ASIDE);
             release(run);
+        } else if (decision.action == ACTION_ROLL_BACK) {
+            roll_back(run);
         } else if (decision.action == ACTION_RESTART) {
             restart(run);
         } else if (decision.reason == CGSOLVE_CONVERGED) {
@@ -257,12 +311,13 @@ void run_attempt(Solver *solver, const double *x0) {
     Attempt *attempt = &solver->attempts[solver->attempt_count++];
     attempt->plan = solver->plan;
     attempt->engine = workspace->resident ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
-    attempt->diagonal_precond = !solver->m->apply;
+    attempt->diagonal_precond = !solver->m.built->apply;
+    attempt->kept_factors = solver->m.used && solver->plan.precond == CGSOLVE_PRECOND_ILU;
     attempt->restarts = 0;
     attempt->lanczos_steps = INT64_MAX;
-    attempt->setup_seconds = solver->setup_counted ? 0 : solver->setup_seconds;
-    solver->setup_counted = true;
-    memcpy(attempt->description, solver->m->description, strlen(solver->m->description) + 1);
+    attempt->setup_seconds = solver->m.counted ? 0 : solver->m.seconds;
+    solver->m.counted = true;
+    memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
 
     const int64_t first = max64(solver->history.count - 1, 0);
     const int64_t limit = solver->cancelled ? 0 : solver->options.max_iterations;
@@ -274,11 +329,12 @@ void run_attempt(Solver *solver, const double *x0) {
                .review = first + next_review(&solver->plan, solver->a->rows, 0),
                .restarted_at = first,
                .best_place = OUTER_X,
-               .now = {.state = &solver->seen, .method = workspace->method}};
-    begin(&run, x0);
+               .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY}};
+    begin(&run, first, x0);
     attempt->reason = iterate_to_end(&run);
     swap_vectors(solver, run.best_place, OUTER_X);
     attempt->at_rounding_level = attempt->reason == CGSOLVE_STAGNATED && best_is_at_rounding_level(solver);
+    attempt->seems_singular = run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS;
     attempt->iterations = solver->seen.status.iteration - first;
     attempt->lanczos_steps = min64(attempt->lanczos_steps, attempt->iterations);
     attempt->relative_residual = over_b(solver, solver->best_norm);

@@ -39,8 +39,20 @@ static Decision stop_for(cgsolve_reason reason) {
     return (Decision){ACTION_STOP, reason, 0};
 }
 
+// The true residual has risen above both the best and the recurrence.
+static bool overshot_least_squares(const Observation *now) {
+    const State *s = now->state;
+    const double claimed = unscaled_norm(s, s->status.squared_residual);
+    return !now->at_limit && !now->cancelled && s->norm.residual > residual_goal(s) &&
+           s->norm.residual > (1 + WATCH_STEP) * fmax(now->best_norm, claimed);
+}
+
 Decision decide(const Observation *now) {
     const State *s = now->state;
+    if (now->watching && overshot_least_squares(now))
+        return !now->too_slow && now->best_norm < PROGRESS * now->rolled_back_at
+                   ? (Decision){.action = ACTION_ROLL_BACK}
+                   : stop_for(CGSOLVE_STAGNATED);
     if (is_mere_pause(now))
         return (Decision){.action = ACTION_GO_ON, .strikes = now->strikes};
     if (s->norm.residual <= residual_goal(s))

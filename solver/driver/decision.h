@@ -8,13 +8,16 @@ typedef struct {
     const Method *method;
     Halt halt;
     bool cancelled, at_limit, too_slow; // by the monitor; of iterations; for the automatic choice
+    bool watching;                      // the halt is one at which a residual near the null space is checked
     int64_t iterations, since_restart;  // of this attempt
     int restarts, strikes;              // a strike is a restart without progress, and they count in a row
     double best_norm;                   // the lowest true residual so far
+    double rolled_back_at;              // that norm at the last roll-back; infinite before the first
 } Observation;
 
+// A restart goes on from the last iterate, and a roll-back from the best x.
 typedef struct {
-    enum { ACTION_GO_ON, ACTION_RESTART, ACTION_STOP } action;
+    enum { ACTION_GO_ON, ACTION_RESTART, ACTION_ROLL_BACK, ACTION_STOP } action;
     cgsolve_reason reason; // for stopping
     int strikes;
 } Decision;
@@ -34,6 +37,17 @@ bool is_mere_pause(const Observation *now);
 
 Decision decide(const Observation *now);
 Restart choose_restart(const Observation *now);
+
+// Near a least-squares solution: the true residual is taken whenever the recurrence has fallen by this share,
+// and the watch ends once it has truly fallen by the second.
+#define WATCH_STEP 1e-3
+#define WATCH_PROGRESS 1e-2
+
+// The iterations in which it must do so. A small eigenvalue that isn't 0 takes about as many again as came
+// before.
+static inline int64_t watch_length(int64_t iterations, int64_t rows) {
+    return max64(3 * iterations, min64(2 * rows, 1000));
+}
 
 // The norm that the recurrence claims for one of its squares.
 static inline double unscaled_norm(const State *s, double square) {

@@ -3,6 +3,7 @@
 
 #include "runtime/clock.h"
 #include "solver/driver/solver.h"
+#include "solver/driver/value_sample.h"
 
 // The single-precision copy keeps its scale while new values lie within so many powers of two of it.
 enum { SCALE_DRIFT = 20 };
@@ -17,20 +18,56 @@ static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
     return operator_adopt(solver->device, a, &options);
 }
 
+static void derive_working_facts(Solver *solver) {
+    solver->working_facts =
+        solver->needs_settling ? facts_without_isolated_rows(&solver->facts) : solver->facts;
+    solver->working_facts.nearly_symmetric &= solver->needs_settling || !solver->facts.isolated_rows_are_read;
+}
+
+static void forget_inspection(Solver *solver) {
+    device_free_each(solver->device, solver->rows.traits, solver->rows.largest);
+    value_sample_destroy(solver->device, solver->sample);
+    solver->rows = (RowFacts){0};
+    solver->sample = NULL;
+}
+
+// First values and new ones alike.
+static void inspect(Solver *solver, const Csr *a) {
+    const CsrFacts *facts = &solver->facts;
+    const cgsolve_method method = solver->options.method;
+    forget_inspection(solver);
+    if (!device_ok(solver->device) || !csr_inspect_rows(solver->device, a, &solver->facts, &solver->rows))
+        return;
+    solver->facts_stale = false;
+    solver->needs_settling = isolated_rows_spoil_symmetry(facts) &&
+                             (method == CGSOLVE_METHOD_AUTO || method_of(method)->needs_symmetry);
+    derive_working_facts(solver);
+    refuse_unsuitable_method(solver);
+    if (facts->boundary_rows || rows_differ_widely(facts))
+        return;
+    device_free_each(solver->device, solver->rows.largest, facts->empty_rows ? NULL : solver->rows.traits);
+    solver->rows = (RowFacts){.traits = facts->empty_rows ? solver->rows.traits : NULL};
+}
+
 void solver_take_matrix(Solver *solver, Csr *a) {
-    if (device_ok(solver->device) && csr_inspect(solver->device, a, &solver->facts)) {
-        refuse_unsuitable_method(solver);
-        note_empty_rows(solver, a);
-    }
+    inspect(solver, a);
     solver->a = adopt(solver, a, PRECISION_DOUBLE);
 }
 
+// The facts that the sample of new values can miss. The others stay, since a solve may be using them.
 bool solver_refresh_facts(Solver *solver) {
-    Csr copy;
-    if (solver->facts_stale && operator_export_csr(solver->a, &copy)) {
-        solver->facts_stale = !csr_inspect(solver->device, &copy, &solver->facts);
-        csr_device_free(solver->device, &copy);
+    Csr copy = {0};
+    CsrFacts fresh, *facts = &solver->facts;
+    if (solver->facts_stale && operator_export_csr(solver->a, &copy) &&
+        csr_inspect(solver->device, &copy, &fresh)) {
+        facts->symmetric = fresh.symmetric;
+        facts->nearly_symmetric = fresh.nearly_symmetric;
+        facts->isolated_rows_are_read = fresh.isolated_rows_are_read;
+        facts->dominant_rows = fresh.dominant_rows;
+        derive_working_facts(solver);
+        solver->facts_stale = false;
     }
+    csr_device_free(solver->device, &copy);
     return device_ok(solver->device);
 }
 
@@ -38,21 +75,25 @@ static void prepare_single_precision(Solver *solver) {
     Csr copy;
     if (!solver->a_single && operator_export_csr(solver->a, &copy))
         solver->a_single = adopt(solver, &copy, PRECISION_SINGLE);
-    if (!solver->outer.vector[OUTER_ASIDE])
-        solver->outer.vector[OUTER_ASIDE] =
-            device_zeroed(solver->device, padded_rows(solver->outer.rows), sizeof(double));
 }
 
 static PreconditionerSetup preconditioner_setup(Solver *solver, const double *diagonal) {
     return (PreconditionerSetup){.a = solver->plan.precision == CGSOLVE_PRECISION_DOUBLE ? solver->a
                                                                                          : solver->a_single,
-                                 .facts = &solver->facts,
+                                 .facts = &solver->working_facts,
                                  .shape = method_of(solver->plan.method)->shape,
                                  .block_size = solver->options.block_size,
                                  .effort = solver->plan.ilu_effort,
                                  .warnings = &solver->warnings,
                                  .diagonal = diagonal,
+                                 .isolated = solver->needs_settling ? solver->rows.traits : NULL,
                                  .progress = &solver->progress};
+}
+
+// Returns the time.
+static double start_setup(Solver *solver) {
+    solver->progress = (Progress){solver->options.setup_monitor, solver->options.monitor_data, 0};
+    return clock_seconds();
 }
 
 #define CREATE_ENTRY(id, name, create) [CGSOLVE_PRECOND_##id] = create,
@@ -61,43 +102,64 @@ static void create_preconditioner(Solver *solver, const PreconditionerSetup *set
     static Preconditioner *(*const creators[])(const PreconditionerSetup *) = {PRECONDITIONERS(CREATE_ENTRY)};
     if (!solver_refresh_facts(solver) || !device_wait(solver->device))
         return;
-    solver->progress = (Progress){solver->options.setup_monitor, solver->options.monitor_data, 0};
-    const double start = clock_seconds();
-    solver->m = creators[solver->plan.precond](setup);
+    const double start = start_setup(solver);
+    solver->m = (HeldPreconditioner){.built = creators[solver->plan.precond](setup), .plan = solver->plan};
     device_wait(solver->device);
-    solver->setup_seconds = clock_seconds() - start;
-    solver->setup_counted = false;
+    solver->m.seconds = clock_seconds() - start;
+    solver->new_setup_seconds += solver->m.seconds;
 }
 
-static void drop_plan(Solver *solver, bool keep_preconditioner) {
+static void drop_preconditioner(HeldPreconditioner *held) {
+    preconditioner_destroy(held->built);
+    held->built = NULL;
+}
+
+static void drop_workspace(Solver *solver) {
     workspace_destroy(solver->workspace);
     solver->workspace = NULL;
-    if (keep_preconditioner)
-        return;
-    preconditioner_destroy(solver->m);
-    solver->m = NULL;
 }
 
-static bool same_preconditioner(const Plan *a, const Plan *b) {
-    return a->precond == b->precond && a->precision == b->precision && a->ilu_effort == b->ilu_effort &&
-           method_of(a->method)->shape == method_of(b->method)->shape;
+static bool suits(const HeldPreconditioner *held, const Plan *plan) {
+    const Plan *own = &held->plan;
+    return held->built && own->precond == plan->precond && own->precision == plan->precision &&
+           own->ilu_effort == plan->ilu_effort &&
+           method_of(own->method)->shape == method_of(plan->method)->shape;
+}
+
+// Leaves in solver->m a preconditioner that suits the plan, or none. At most one factorisation is held.
+static void reuse_preconditioner(Solver *solver) {
+    if (suits(&solver->m, &solver->plan))
+        return;
+    if (solver->m.built && solver->m.plan.precond == CGSOLVE_PRECOND_ILU) {
+        solver->parked = solver->m;
+        solver->m.built = NULL;
+    }
+    drop_preconditioner(&solver->m);
+    if (suits(&solver->parked, &solver->plan)) {
+        solver->m = solver->parked;
+        solver->parked.built = NULL;
+    } else if (solver->plan.precond == CGSOLVE_PRECOND_ILU) {
+        drop_preconditioner(&solver->parked);
+    }
 }
 
 bool solver_use_plan(Solver *solver, Plan plan) {
-    const bool keeps_m = solver->m && same_preconditioner(&solver->plan, &plan);
-    if (keeps_m && solver->plan.method == plan.method && solver->plan.restart == plan.restart)
+    if (solver->workspace && suits(&solver->m, &plan) && solver->plan.method == plan.method &&
+        solver->plan.restart == plan.restart)
         return true;
-    drop_plan(solver, keeps_m);
+    drop_workspace(solver);
     solver->plan = plan;
+    reuse_preconditioner(solver);
     if (plan.precision != CGSOLVE_PRECISION_DOUBLE)
         prepare_single_precision(solver);
     const PreconditionerSetup setup = preconditioner_setup(solver, NULL);
-    if (!keeps_m)
+    if (!solver->m.built)
         create_preconditioner(solver, &setup);
-    solver->workspace = workspace_create(&plan, &solver->outer, setup.a, solver->m,
+    solver->m.plan = plan;
+    solver->workspace = workspace_create(&plan, &solver->outer, setup.a, solver->m.built,
                                          solver->options.resident == CGSOLVE_RESIDENT_AUTO);
     if (!solver->workspace)
-        drop_plan(solver, false);
+        drop_preconditioner(&solver->m);
     return solver->workspace != NULL;
 }
 
@@ -106,39 +168,84 @@ void solver_prepare_plan(Solver *solver, Plan plan) {
         solver->device->error.status = STATUS_OK;
 }
 
+static void drop_plans(Solver *solver) {
+    drop_workspace(solver);
+    drop_preconditioner(&solver->m);
+    drop_preconditioner(&solver->parked);
+}
+
+// Returns whether the plan in use still suits the values. It doesn't where a new solver would start
+// otherwise.
+static bool inspect_new_values(Solver *solver, const double *values, double *diagonal) {
+    solver->facts_stale = true;
+    if (solver->sample && !solver->values_refused &&
+        value_sample_agrees(solver->device, solver->sample, values, diagonal))
+        return true;
+    const SolveContext context = context_of(solver);
+    const CsrFacts before = solver->working_facts;
+    const bool needed_settling = solver->needs_settling;
+    const cgsolve_method method = first_plan(&context).method;
+    Csr copy;
+    if (operator_export_csr(solver->a, &copy))
+        inspect(solver, &copy);
+    if (device_ok(solver->device))
+        solver->sample = value_sample_create(solver->device, &copy, &solver->facts, solver->rows);
+    csr_device_free(solver->device, &copy);
+    return first_plan(&context).method == method &&
+           before.nearly_symmetric == solver->working_facts.nearly_symmetric &&
+           needed_settling == solver->needs_settling;
+}
+
+// The single-precision copy keeps its scale while it is in use and that suits the values. Returns whether the
+// plan's operator is still the same one.
+static bool update_single_precision(Solver *solver, const double *values, double *diagonal) {
+    const double largest = solver->facts.largest_magnitude;
+    const bool in_use = solver->workspace && solver->plan.precision != CGSOLVE_PRECISION_DOUBLE;
+    if (in_use && largest > 0 && abs(ilogb(largest) + solver->a_single->scale_exponent) < SCALE_DRIFT) {
+        operator_set_values(solver->a_single, values, diagonal);
+        return true;
+    }
+    if (in_use)
+        drop_plans(solver);
+    operator_destroy(solver->a_single);
+    solver->a_single = NULL;
+    return !in_use;
+}
+
+static void update_preconditioner(Solver *solver, const double *diagonal) {
+    const PreconditionerSetup setup = preconditioner_setup(solver, diagonal);
+    const double start = start_setup(solver);
+    solver->m.built->update(solver->m.built, &setup);
+    solver->m.seconds = clock_seconds() - start;
+    solver->new_setup_seconds += solver->m.seconds;
+    workspace_refresh(solver->workspace);
+}
+
 bool solver_take_values(Solver *solver, const double *values) {
-    double *diagonal = solver->m && solver->m->update ? solver->outer.vector[Q] : NULL;
+    double *diagonal = solver->outer.vector[Q];
     const double largest = operator_set_values(solver->a, values, diagonal);
-    solver->values_replaced = solver->facts_stale = true;
     if (!is_finite(largest) || !device_ok(solver->device))
         return is_finite(largest);
-    solver->facts.largest_magnitude = largest;
-
-    const bool planned = solver->m != NULL,
-               single = planned && solver->plan.precision != CGSOLVE_PRECISION_DOUBLE;
-    const bool keeps_single =
-        single && largest > 0 && abs(ilogb(largest) + solver->a_single->scale_exponent) < SCALE_DRIFT;
-    if (keeps_single)
-        operator_set_values(solver->a_single, values, diagonal);
-    if (diagonal && single == keeps_single) {
-        const PreconditionerSetup setup = preconditioner_setup(solver, diagonal);
-        solver->m->update(solver->m, &setup);
-        workspace_refresh(solver->workspace);
-    } else {
-        drop_plan(solver, false);
-    }
-    if (!keeps_single) {
-        operator_destroy(solver->a_single);
-        solver->a_single = NULL;
-    }
-    if (planned)
-        solver_prepare_plan(solver, solver->plan);
+    solver->facts.smallest_row *=
+        solver->facts.largest_magnitude > 0 ? largest / solver->facts.largest_magnitude : 0;
+    solver->facts.largest_magnitude = solver->working_facts.largest_magnitude = largest;
+    solver->warnings.count = solver->solve_warnings.count = 0;
+    drop_preconditioner(&solver->parked);
+    const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
+    const bool updates =
+        update_single_precision(solver, values, diagonal) && plan_stays && solver->m.built->update;
+    if (updates && device_ok(solver->device))
+        update_preconditioner(solver, diagonal);
+    if (!updates || !device_ok(solver->device))
+        drop_plans(solver);
+    const SolveContext context = context_of(solver);
+    solver_prepare_plan(solver, plan_stays ? solver->plan : first_plan(&context));
     return true;
 }
 
 void solver_release_setup(Solver *solver) {
-    drop_plan(solver, false);
-    device_free(solver->device, solver->row_emptiness);
+    drop_plans(solver);
+    forget_inspection(solver);
     operator_destroy(solver->a_single);
     operator_destroy(solver->a);
 }

@@ -14,8 +14,13 @@ static bool last_attempt_failed(const Solver *solver) {
 static void begin_solve(Solver *solver, const double *x0) {
     solver->attempt_count = 0;
     solver->history.count = 0;
-    solver->setup_counted = false;
-    run_attempt(solver, x0);
+    solver->m.used |= solver->m.counted;
+    solver->parked.used = true;
+    solver->m.counted = solver->parked.counted = false;
+    const double start = clock_seconds();
+    solver->opened = settle_boundary_rows(solver, x0);
+    solver->scaling_seconds = clock_seconds() - start;
+    run_attempt(solver, solver->opened ? NULL : x0);
 }
 
 // A guess whose relative residual is infinite, as it is for b = 0, gives way to x = 0.
@@ -44,7 +49,7 @@ static void keep_earlier_x(Solver *solver, int earlier_attempts) {
     } else {
         last->reason = solver->attempts[earlier_attempts - 1].reason;
         last->iterations = min64(last->iterations, solver->history.count - 1);
-        add_warning(&solver->warnings, "could not go on to %s with %s: %s",
+        add_warning(&solver->solve_warnings, "could not go on to %s with %s: %s",
                     cgsolve_method_name(solver->plan.method), cgsolve_precond_name(solver->plan.precond),
                     error->message);
     }
@@ -72,7 +77,7 @@ static bool run_next_attempt(Solver *solver) {
 static bool choose_first_plan(Solver *solver) {
     const SolveContext context = context_of(solver);
     if (!solver->workspace || solver->cancelled || last_attempt_failed(solver))
-        solver_prepare_plan(solver, first_plan(&context));
+        solver_prepare_plan(solver, opening_plan(&context));
     solver->cancelled = !solver->workspace && device_ok(solver->device);
     if (solver->cancelled)
         solver_use_plan(solver, (Plan){solver->plan.method, CGSOLVE_PRECOND_NONE, solver->plan.precision,
@@ -81,6 +86,7 @@ static bool choose_first_plan(Solver *solver) {
 }
 
 void solver_run(Solver *solver, const double *x0) {
+    solver->solve_warnings.count = 0;
     if (!choose_first_plan(solver))
         return;
     refuse_empty_rows(solver);
@@ -89,5 +95,9 @@ void solver_run(Solver *solver, const double *x0) {
     run_first_attempt(solver, x0);
     while (may_go_on(solver) && run_next_attempt(solver)) {
     }
+    const double ended = clock_seconds();
+    if (device_ok(solver->device))
+        review_row_scales(solver);
+    solver->scaling_seconds += clock_seconds() - ended;
     profiler_finish(solver->outer.profiler, &solver->profile);
 }

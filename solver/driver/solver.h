@@ -13,31 +13,50 @@ typedef struct {
 // Small vectors cross in one pinned copy, with no wait.
 enum { STAGED_ROWS = 32768 };
 
+// A preconditioner, with the plan that it was built for.
+typedef struct {
+    Preconditioner *built;
+    Plan plan;
+    double seconds;
+    bool used;    // by an earlier solve
+    bool counted; // by an attempt of this solve
+} HeldPreconditioner;
+
+// Of a solve whose boundary rows are settled first. solver->seen.norm.b is then that of the other rows.
+typedef struct {
+    int64_t rows;            // 0 for any other solve
+    double b_norm, residual; // of the whole system
+} Settling;
+
 typedef struct cgsolve_solver {
     Device *device;
     cgsolve_options options;
     cgsolve_device_info device_info;
-    Warnings warnings;
+    Warnings warnings, solve_warnings; // of the present values, and of the last solve
 
     // The matrix.
     struct Import *import;
     Operator *a, *a_single;
     CsrFacts facts;
-    bool facts_stale, values_replaced, values_refused;
-    uint8_t *row_emptiness; // on the device; NULL where no row is empty
+    CsrFacts working_facts;     // as the methods meet the matrix, which may be without its isolated rows
+    RowFacts rows;              // either array is NULL where no solve needs it
+    bool needs_settling;        // the isolated rows are all that keeps the method from the matrix
+    struct ValueSample *sample; // from the first new values on
+    bool facts_stale, values_refused;
     double convert_seconds;
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
     Progress progress;
-    Preconditioner *m;
-    double setup_seconds;
-    bool setup_counted; // by an attempt of this solve
+    HeldPreconditioner m;
+    HeldPreconditioner parked; // a factorisation waits here while the next solve tries cheaper plans
+    double new_setup_seconds;  // since the last solve
     Workspace *workspace;
 
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.
     Engine outer;
-    Snapshot *live; // on the device
+    int64_t *largest_boundary_value; // the bits of its magnitude, on the device
+    Snapshot *live;                  // on the device
 
     // Pinned.
     Snapshot *polled; // two, so that the device never waits for the host
@@ -48,6 +67,9 @@ typedef struct cgsolve_solver {
     // The solve.
     State seen; // the host's latest copy
     double started, best_norm;
+    double scaling_seconds; // spent on the rows' scales, outside the attempts
+    Settling settling;
+    bool opened;    // the norm of b is known, and OUTER_X holds an x
     bool cancelled; // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
@@ -58,8 +80,14 @@ typedef struct cgsolve_solver {
 } Solver;
 
 static inline SolveContext context_of(const Solver *solver) {
-    return (SolveContext){&solver->options, &solver->facts,   solver->a->rows,
-                          solver->a->nnz,   solver->attempts, solver->attempt_count};
+    const HeldPreconditioner *held = solver->parked.built ? &solver->parked : &solver->m;
+    return (SolveContext){&solver->options,
+                          &solver->working_facts,
+                          solver->a->rows,
+                          solver->a->nnz,
+                          solver->attempts,
+                          solver->attempt_count,
+                          held->built && held->plan.precond == CGSOLVE_PRECOND_ILU ? &held->plan : NULL};
 }
 
 static inline size_t vector_size(const Solver *solver) {
@@ -108,14 +136,28 @@ void queue_true_residual(Solver *solver, VectorId correction);
 // with compensated sums.
 bool confirm_residual(Solver *solver);
 
+// The norm of Q, which leaves solver->seen as it is. Waits.
+double measure_q(Solver *solver);
+
 // Whether the residual of the best x is no larger than rounding x would make it.
 bool best_is_at_rounding_level(Solver *solver);
 
 // Queues R from the trial's residual, at a new scale or at the present one.
 void queue_reload(Solver *solver, bool rescale);
 
+// row_scales.c
+
+// Where boundary rows call for it, opens the solve with them settled in x0, or in 0, and returns true.
+bool settle_boundary_rows(Solver *solver, const double *x0);
+
+// In such a solve, zeroes Q in the boundary rows: all of them, or where it is only their rounding.
+void ignore_boundary_rows(Solver *solver, bool all);
+
+// After the last attempt, takes the whole system's residual, and warns where the rows' scales hide a large
+// one.
+void review_row_scales(Solver *solver);
+
 // validate.c: each records an error where the input can't be solved.
-void note_empty_rows(Solver *solver, const Csr *a);
 void refuse_unsuitable_method(Solver *solver);
 void refuse_empty_rows(Solver *solver);
 void refuse_non_finite(Solver *solver);

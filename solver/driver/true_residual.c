@@ -47,6 +47,7 @@ void queue_true_residual(Solver *solver, VectorId correction) {
     profiler_idle(solver->outer.profiler);
     queue_trial(solver, correction);
     multiply_trial(solver, -1, 1);
+    ignore_boundary_rows(solver, false);
     engine_run(&solver->outer, solver->outer.schedules->measure);
     solver->trial_staged = solver->staging && solver->x_wanted_on_host && correction != NO_VECTOR;
     if (solver->trial_staged) {
@@ -56,20 +57,26 @@ void queue_true_residual(Solver *solver, VectorId correction) {
     }
 }
 
-// With random signs on x, few rows cancel, so |Ax| shows the size of the terms that a residual sums. The
-// residual that was last seen stays.
-static double size_of_terms(Solver *solver) {
-    const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
+double measure_q(Solver *solver) {
     const State before = solver->seen;
-    profiler_idle(solver->outer.profiler);
-    scramble_signs(solver->device, solver->outer.rows, trial);
-    multiply_trial(solver, 1, 0);
-    scramble_signs(solver->device, solver->outer.rows, trial);
+    solver->seen.norm.x = 0; // which may be of a trial that overflowed
+    send_state(solver);
     engine_run(&solver->outer, solver->outer.schedules->measure);
     fetch_state(solver);
     const double norm = solver->seen.norm.residual;
     solver->seen = before;
     return norm;
+}
+
+// With random signs on x, few rows cancel, so |Ax| shows the size of the terms that a residual sums.
+static double size_of_terms(Solver *solver) {
+    const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
+    profiler_idle(solver->outer.profiler);
+    scramble_signs(solver->device, solver->outer.rows, trial);
+    multiply_trial(solver, 1, 0);
+    scramble_signs(solver->device, solver->outer.rows, trial);
+    ignore_boundary_rows(solver, true);
+    return measure_q(solver);
 }
 
 bool best_is_at_rounding_level(Solver *solver) {
@@ -97,7 +104,8 @@ static double most_rounding(const Solver *solver) {
 static bool is_in_doubt(const Solver *solver) {
     const double norm = solver->seen.norm.residual, goal = residual_goal(&solver->seen);
     const double rounding = most_rounding(solver);
-    return is_finite(norm) && !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8));
+    return is_finite(norm) &&
+           (solver->settling.rows || !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8)));
 }
 
 bool confirm_residual(Solver *solver) {
@@ -107,6 +115,7 @@ bool confirm_residual(Solver *solver) {
     profiler_idle(solver->outer.profiler);
     operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], vector[Q]});
     profile_product(solver);
+    ignore_boundary_rows(solver, false);
     engine_run(&solver->outer, solver->outer.schedules->measure);
     return fetch_state(solver);
 }

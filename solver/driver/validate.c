@@ -2,17 +2,10 @@
 #include "solver/driver/solver.h"
 #include "solver/driver/validate_loops.h"
 
-void note_empty_rows(Solver *solver, const Csr *a) {
-    if (!solver->facts.empty_rows)
-        return;
-    solver->row_emptiness = device_alloc(solver->device, a->rows, 1);
-    mark_empty_rows(solver->device, a->rows, (EmptyRowMarks){*a, solver->row_emptiness});
-}
-
 void refuse_unsuitable_method(Solver *solver) {
     const cgsolve_method method = solver->options.method;
     const CsrFacts *facts = &solver->facts;
-    if (facts->symmetric || method == CGSOLVE_METHOD_AUTO || !method_of(method)->needs_symmetry)
+    if (facts->nearly_symmetric || method == CGSOLVE_METHOD_AUTO || !method_of(method)->needs_symmetry)
         return;
     fail(&solver->device->error, STATUS_BAD_INPUT,
          "%s needs a symmetric matrix, but A(%d,%d) = %.17g and A(%d,%d) = %.17g; use bicgstab or gmres",
@@ -21,14 +14,12 @@ void refuse_unsuitable_method(Solver *solver) {
 }
 
 // Returns the row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
-static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *emptiness, double *value) {
+static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *traits, double *value) {
     Device *device = solver->device;
     const double *entries = solver->outer.vector[vector];
     int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->live->log;
     device_upload(device, on_device, &first, sizeof first);
-    // New values may have filled a row of zeros.
-    const RowEmptiness least = solver->values_replaced ? ROW_WITHOUT_ENTRIES : ROW_OF_ZEROS;
-    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, emptiness, least, on_device});
+    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, traits, on_device});
     const bool found = device_download(device, &first, on_device, sizeof first) && first < solver->outer.rows;
     return found && device_download(device, value, entries + first, sizeof *value) ? first + 1 : 0;
 }
@@ -36,7 +27,7 @@ static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t 
 void refuse_empty_rows(Solver *solver) {
     double value = 0;
     const long long row =
-        solver->row_emptiness ? first_bad_entry(solver, OUTER_B, solver->row_emptiness, &value) : 0;
+        solver->facts.empty_rows ? first_bad_entry(solver, OUTER_B, solver->rows.traits, &value) : 0;
     if (row)
         fail(&solver->device->error, STATUS_BAD_INPUT,
              "row %lld of the matrix is empty but b is %g there, so there is no solution", row, value);

@@ -73,7 +73,7 @@ END_C
 #define OWN_SCALAR(i) ID_BELOW(ScalarId, FIRST_OWN_SCALAR + (i), MAX_SCALARS)
 #define OWN_SUM(i) ID_BELOW(SumId, i, MAX_SUMS)
 
-// The vectors of the outer steps, beside the true residual in Q. Only single precision has OUTER_ASIDE, where
+// The vectors of the outer steps, beside the true residual in Q. OUTER_ASIDE, made on first use, is where
 // the best x waits while the method goes on from a worse one.
 static const VectorId OUTER_B = OWN_VECTOR(0), OUTER_X = OWN_VECTOR(1), OUTER_TRIAL = OWN_VECTOR(2),
                       OUTER_ASIDE = OWN_VECTOR(3);

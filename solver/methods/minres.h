@@ -18,7 +18,8 @@ static const ScalarId MR_ALPHA = OWN_SCALAR(0), MR_BETA = OWN_SCALAR(1), MR_INVE
                       MR_COSINE = OWN_SCALAR(5), MR_SINE = OWN_SCALAR(6), MR_SINE_SQUARE = OWN_SCALAR(7),
                       MR_DELTA = OWN_SCALAR(8), MR_DELTA_BAR = OWN_SCALAR(9), MR_EPSILON = OWN_SCALAR(10),
                       MR_NEXT_EPSILON = OWN_SCALAR(11), MR_INVERSE_GAMMA = OWN_SCALAR(12),
-                      MR_PHI = OWN_SCALAR(13), MR_PHI_BAR = OWN_SCALAR(14), MR_PHI_BY_GAMMA = OWN_SCALAR(15);
+                      MR_PHI = OWN_SCALAR(13), MR_PHI_BAR = OWN_SCALAR(14), MR_PHI_BY_GAMMA = OWN_SCALAR(15),
+                      MR_NORM = OWN_SCALAR(16);
 static const SumId MR_SUM = OWN_SUM(0);
 
 // u = r
@@ -43,7 +44,11 @@ SCALARS(minres_begin) {
     set(s, MR_PHI_BAR, get(s, MR_BETA));
     set(s, MR_INVERSE_BETA, quotient(s, 1, get(s, MR_BETA)));
     set(s, MR_COSINE, -1);
-    s->scalar[MR_SINE] = s->scalar[MR_DELTA_BAR] = s->scalar[MR_NEXT_EPSILON] = s->scalar[MR_BETA_RATIO] = 0;
+    set(s, MR_SINE, 0);
+    set(s, MR_DELTA_BAR, 0);
+    set(s, MR_NEXT_EPSILON, 0);
+    set(s, MR_BETA_RATIO, 0);
+    set(s, MR_NORM, 0);
 }
 
 // v = z / beta
@@ -77,12 +82,24 @@ STEP(minres_remove_current) {
     copy(row, MR_U, Q);
 }
 
+// `image` is |A r| / |r| for the last iterate. Past a least-squares solution x grows until rounding makes the
+// recurrence fall, so the host must watch from there on. It gets that iterate first if this very step may
+// divide by noise.
+PORTABLE void minres_test_least_squares(State *s, double column, double image, double gamma) {
+    const double negligible = s->precision == PRECISION_SINGLE ? 1e-3 : 5e-7;
+    set(s, MR_NORM, fmax(get(s, MR_NORM), column));
+    if (!s->status.near_null && gamma <= negligible * get(s, MR_NORM))
+        halt_after(s, HALT_BREAKDOWN);
+    s->status.near_null |= image <= negligible * get(s, MR_NORM);
+}
+
 // The last rotation acts on the new column of the Lanczos matrix, and a new one removes its beta.
 SCALARS(minres_rotate) {
     const double alpha = get(s, MR_ALPHA), beta = sqrt(total(s, MR_SUM)), delta_bar = get(s, MR_DELTA_BAR);
     const double cosine = get(s, MR_COSINE), sine = get(s, MR_SINE);
     const double gamma_bar = sine * delta_bar - cosine * alpha, gamma = hypot(gamma_bar, beta);
     set(s, MR_INVERSE_GAMMA, quotient(s, 1, gamma));
+    minres_test_least_squares(s, fmax(fabs(alpha), beta), fmax(fabs(gamma_bar), fabs(cosine * beta)), gamma);
     if (s->status.halt) {
         halt_at_once(s, total(s, MR_SUM) < 0 ? HALT_INDEFINITE : (Halt)s->status.halt);
         return;
@@ -119,6 +136,8 @@ STEP(minres_advance) {
 SCALARS(minres_end) {
     if (get(s, MR_INVERSE_BETA) == 0)
         halt_after(s, HALT_BREAKDOWN);
+    if (s->status.near_null && total(s, MR_SUM) < s->stop.squared_watch)
+        halt_after(s, HALT_PAUSE);
     end_iteration(s, total(s, MR_SUM), 0, 0);
 }
 

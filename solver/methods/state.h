@@ -12,7 +12,7 @@
 // Every method solves A d = r for a correction d to the best x, with r scaled to a norm near 1.
 // BEST holds the d of the lowest residual, and Q is scratch between iterations.
 typedef enum { NO_VECTOR = -1, CORRECTION, R, BEST, Q, FIRST_OWN_VECTOR, MAX_VECTORS = 9 } VectorId;
-typedef enum { SCALE, UNSCALE, FIRST_OWN_SCALAR, MAX_SCALARS = 18 } ScalarId;
+typedef enum { SCALE, UNSCALE, FIRST_OWN_SCALAR, MAX_SCALARS = 19 } ScalarId;
 typedef enum { PRODUCT_DOT, PRODUCT_SQUARE, MAX_SUMS = 3 } SumId;
 
 // Why the iterations stopped. The host decides what follows.
@@ -30,9 +30,10 @@ typedef enum {
 
 // Where the iteration stands. Squares, here and below, are of residual norms in the recurrence's scale.
 typedef struct {
-    int halt;     // a Halt
-    int settled;  // the halting iteration is complete
-    int keep_now; // the correction is the best so far
+    int halt;      // a Halt
+    int settled;   // the halting iteration is complete
+    int near_null; // A nearly annihilates the residual, as at a least-squares solution
+    int keep_now;  // the correction is the best so far
     int64_t iteration;
     double squared_residual, squared_best;
     double squared_floor; // where the recurrence's residual is next replaced
@@ -42,8 +43,9 @@ typedef struct {
 typedef struct {
     int64_t pause_at;
     double tol, atol;
-    double margin;       // the recurrence aims for this share of the tolerance
-    double squared_drop; // from the true residual, or from CG's peak since, to the floor
+    double margin;        // the recurrence aims for this share of the tolerance
+    double squared_drop;  // from the true residual, or from CG's peak since, to the floor
+    double squared_watch; // while near_null is set, the method pauses below this
     double squared_goal, squared_ceiling;
 } StopTests;
 

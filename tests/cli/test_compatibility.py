@@ -36,6 +36,7 @@ DEVICE = "device device_name why_not_gpu threads peak_bandwidth "
 SETTINGS = "blas spmv precision tol atol "
 STOP = "converged reason iterations relative_residual method precond engine "
 COLUMN = STOP + "residual b_norm condition smallest_eigenvalue largest_eigenvalue advice attempts "
+COLUMN += "settled_rows rest_relative_residual "
 RUN = COLUMN + SETTINGS + "x_error shortcut device_bytes seconds "
 PARTS = "spmv dot update precond wait"
 KEYS = {

@@ -72,7 +72,7 @@ class Solving(unittest.TestCase):
         solver.set_values(skewed[A != 0])
         result = solver.solve(B)
         assert_close(result.x, x)
-        self.assertEqual([each[:2] for each in result.attempts], [("cg", "jacobi"), ("bicgstab", "jacobi")])
+        self.assertEqual([each[:2] for each in result.attempts], [("bicgstab", "jacobi")])
 
     def test_spectrum(self):
         solver = cgsolve.Solver(A, precond="none")

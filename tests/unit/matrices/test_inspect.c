@@ -36,8 +36,10 @@ TEST_ON_DEVICES(inspect_counts_diagonals_and_rows) {
 }
 
 TEST_ON_DEVICES(inspect_finds_an_entry_that_only_the_lower_triangle_has) {
-    const CsrFacts facts = inspect_dense(device, 2, 2, (const double[]){1, 0, 3, 1});
-    CHECK(!facts.symmetric && facts.unequal_row == 1 && facts.unequal_column == 0);
+    CsrFacts facts = inspect_dense(device, 3, 3, (const double[]){1, 0, 1, 3, 1, 0, 1, 0, 1});
+    CHECK(!facts.symmetric && !facts.nearly_symmetric && facts.unequal_row == 1 && facts.unequal_column == 0);
+    facts = inspect_dense(device, 2, 2, (const double[]){1, 0, 3, 1});
+    CHECK(!facts.symmetric && facts.nearly_symmetric && facts.isolated_rows_are_read);
 }
 
 TEST_ON_DEVICES(inspect_judges_symmetry_at_any_scale) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/unit/exact.h"
 
@@ -92,6 +93,17 @@ cgsolve_reason solve_trial_run(SolveTrial *trial, const cgsolve_options *options
     return reason;
 }
 
+cgsolve_status solve_trial_set_values(SolveTrial *trial, cgsolve_error *error) {
+    return cgsolve_solver_set_values(trial->solver, trial->a.value, CGSOLVE_HOST, error);
+}
+
+bool solve_trial_warns(const SolveTrial *trial, const char *words) {
+    for (int i = 0; cgsolve_solver_warning(trial->solver, i); i++)
+        if (strstr(cgsolve_solver_warning(trial->solver, i), words))
+            return true;
+    return false;
+}
+
 // `rows` has n + 1 entries to a row, the last from b. It leaves the solution there.
 static void eliminate(long double *rows, size_t n) {
     const size_t width = n + 1;
@@ -106,11 +118,14 @@ static void eliminate(long double *rows, size_t n) {
             rows[j * width + c] = entry / divisor;
         }
         for (size_t i = 0; i < n; i++) {
-            const long double factor = i == j ? 0 : rows[i * width + j];
-            for (size_t c = j; c <= n; c++)
+            const long double factor = i <= j ? 0 : rows[i * width + j];
+            for (size_t c = j; c <= n && factor != 0; c++)
                 rows[i * width + c] -= factor * rows[j * width + c];
         }
     }
+    for (size_t j = n; j-- > 0;)
+        for (size_t i = 0; i < j; i++)
+            rows[i * width + n] -= rows[i * width + j] * rows[j * width + n];
 }
 
 double solve_trial_error(const SolveTrial *trial) {
@@ -121,6 +136,11 @@ double solve_trial_error(const SolveTrial *trial) {
         for (int64_t k = trial->a.row_start[i]; k < trial->a.row_start[i + 1]; k++)
             rows[i * (n + 1) + (size_t)trial->a.column[k]] = trial->a.value[k];
         rows[i * (n + 1) + n] = trial->b[i];
+        long double scale = LDBL_MIN; // pivoting needs rows of one size
+        for (size_t j = 0; j < n; j++)
+            scale = fmaxl(scale, fabsl(rows[i * (n + 1) + j]));
+        for (size_t j = 0; j <= n; j++)
+            rows[i * (n + 1) + j] /= scale;
     }
     eliminate(rows, n);
     for (size_t i = 0; i < n; i++) {

@@ -30,6 +30,12 @@ void solve_trial_close(SolveTrial *trial);
 cgsolve_reason solve_trial_run(SolveTrial *trial, const cgsolve_options *options);
 cgsolve_reason solve_trial_again(SolveTrial *trial, const double *x0);
 
+// Gives the solver the present values of `a`.
+cgsolve_status solve_trial_set_values(SolveTrial *trial, cgsolve_error *error);
+
+// Whether one of the solver's warnings has these words.
+bool solve_trial_warns(const SolveTrial *trial, const char *words);
+
 // The largest error of x against Gaussian elimination, over the largest entry.
 double solve_trial_error(const SolveTrial *trial);
 

@@ -32,9 +32,11 @@ static void begin_climb(Climb *c, Scenario s) {
     c->options.restart = s.restart;
     if (s.ilu_effort)
         c->options.ilu_effort = s.ilu_effort;
-    c->facts = (CsrFacts){
-        .symmetric = s.symmetric, .positive_diagonals = s.rows, .dominant_rows = s.dominant ? s.rows : 0};
-    c->context = (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1};
+    c->facts = (CsrFacts){.symmetric = s.symmetric,
+                          .nearly_symmetric = s.symmetric,
+                          .positive_diagonals = s.rows,
+                          .dominant_rows = s.dominant ? s.rows : 0};
+    c->context = (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1, NULL};
     c->attempts[0] = (Attempt){.plan = first_plan(&c->context),
                                .reason = s.first_reason ? s.first_reason : CGSOLVE_STAGNATED,
                                .at_rounding_level = s.at_rounding_level};
@@ -89,7 +91,7 @@ static cgsolve_method method_after_losing_symmetry(Scenario s) {
     Climb c;
     Plan next;
     begin_climb(&c, s);
-    c.facts.symmetric = false;
+    c.facts.symmetric = c.facts.nearly_symmetric = false;
     CHECK(next_plan(&c.context, &next));
     return next.method;
 }

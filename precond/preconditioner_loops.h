@@ -1,0 +1,20 @@
+#pragma once
+
+#include <math.h>
+
+#include "matrices/inspect.h"
+#include "runtime/loop.h"
+
+typedef struct {
+    Csr matrix;
+    const uint8_t *traits;
+    double sign;
+} Isolation;
+
+LOOP(cut_off_isolated_rows, Isolation) {
+    for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++) {
+        const int32_t column = a.matrix.column[k];
+        if ((a.traits[i] | a.traits[column]) & ROW_ISOLATED)
+            a.matrix.value[k] = column == i ? copysign(a.matrix.value[k], a.sign) : 0;
+    }
+}

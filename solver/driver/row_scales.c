@@ -1,0 +1,106 @@
+// Rows that are far larger than the others make up |b|, so that the others would pass the tolerance unsolved.
+#include "solver/driver/row_scales_loops.h"
+#include "solver/driver/solver.h"
+
+// Boundary rows are settled first where the right-hand side that they leave to the rest is below this share
+// of b.
+static const double HIDDEN_SHARE = 1e-3;
+
+// So many roundings of the largest boundary value are as near as a boundary row's residual need come to 0.
+enum { BOUNDARY_ROUNDINGS = 16 };
+
+// With every row scaled to 1, a relative residual above both this and so many tolerances earns a warning.
+static const double LARGE_RESIDUAL = 1e-4, TOLERANCES = 1e3;
+
+static BoundaryRows boundary_rows(const Solver *solver) {
+    const bool single_x = solver->plan.precision == CGSOLVE_PRECISION_SINGLE;
+    return (BoundaryRows){
+        solver->rows, solver->outer.vector[OUTER_X], solver->outer.vector[Q], solver->largest_boundary_value,
+        BOUNDARY_ROUNDINGS * precision_epsilon(single_x ? PRECISION_SINGLE : PRECISION_DOUBLE)};
+}
+
+void ignore_boundary_rows(Solver *solver, bool all) {
+    BoundaryRows job = boundary_rows(solver);
+    job.rounding = all ? -1 : job.rounding;
+    if (solver->settling.rows)
+        zero_boundary_rows(solver->device, solver->a->rows, job);
+}
+
+static void queue_residual_of_x(Solver *solver) {
+    void **vector = solver->outer.vector;
+    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_X], vector[Q]});
+    profiler_record(solver->outer.profiler, PART_SPMV, operator_product_bytes(solver->a, 2), NULL);
+}
+
+// Leaves the boundary values in X, with 0 in the other rows, and returns the norm of what those rows then
+// lack.
+static double rest_of_b(Solver *solver) {
+    Device *device = solver->device;
+    device_fill(device, solver->outer.vector[OUTER_X], 0, vector_size(solver));
+    device_fill(device, solver->largest_boundary_value, 0, sizeof(int64_t));
+    relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
+    find_largest_boundary_value(device, solver->a->rows, boundary_rows(solver));
+    queue_residual_of_x(solver);
+    ignore_boundary_rows(solver, true);
+    return measure_q(solver);
+}
+
+bool settle_boundary_rows(Solver *solver, const double *x0) {
+    Device *device = solver->device;
+    const int64_t boundary = solver->facts.boundary_rows, others = solver->a->rows - boundary;
+    solver->settling = (Settling){0};
+    if (!boundary || !(others || solver->needs_settling))
+        return false;
+    device_copy(device, solver->outer.vector[Q], solver->outer.vector[OUTER_B], vector_size(solver));
+    solver->settling = (Settling){.rows = boundary, .b_norm = measure_q(solver)};
+    const double whole = solver->settling.b_norm, rest = rest_of_b(solver);
+    // A few rows have a small share of any b.
+    const bool hidden = rest < HIDDEN_SHARE * whole * fmin(1, sqrt((double)others / (double)boundary));
+    if (!is_finite(whole) || !(hidden || solver->needs_settling)) {
+        solver->settling.rows = 0;
+        return false;
+    }
+    solver->seen.norm.b = hidden ? rest : whole;
+    if (x0) {
+        device_copy(device, solver->outer.vector[OUTER_X], x0, vector_size(solver));
+        queue_residual_of_x(solver);
+        relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
+    }
+    return true;
+}
+
+static double equilibrated_norm(Solver *solver, VectorId vector) {
+    divide_by_row_scales(
+        solver->device, solver->a->rows,
+        (RowScaling){solver->outer.vector[vector], solver->rows.largest, solver->outer.vector[Q]});
+    return measure_q(solver);
+}
+
+// Q is still the residual that converged.
+static void warn_of_hidden_residual(Solver *solver) {
+    const double residual = equilibrated_norm(solver, Q),
+                 relative = residual / equilibrated_norm(solver, OUTER_B);
+    const double asked = residual_goal(&solver->seen) / solver->seen.norm.b;
+    if (relative > fmax(LARGE_RESIDUAL, TOLERANCES * asked))
+        add_warning(
+            &solver->solve_warnings,
+            "the rows differ in size by %.0e, and the large ones hide a residual: with each row scaled to 1 "
+            "it is %.1e of b, so x may be far off. Scale the rows, or lower the tolerance.",
+            solver->facts.largest_magnitude / solver->facts.smallest_row, relative);
+}
+
+void review_row_scales(Solver *solver) {
+    Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    Settling *settling = &solver->settling;
+    if (last->reason == CGSOLVE_CONVERGED && rows_differ_widely(&solver->facts))
+        warn_of_hidden_residual(solver);
+    if (!settling->rows)
+        return;
+    queue_residual_of_x(solver);
+    settling->residual = measure_q(solver);
+    if (last->reason == CGSOLVE_CONVERGED &&
+        !(settling->residual <= fmax(solver->options.tol * settling->b_norm, solver->options.atol))) {
+        last->reason = CGSOLVE_STAGNATED;
+        last->at_rounding_level = true;
+    }
+}

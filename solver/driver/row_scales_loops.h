@@ -1,0 +1,54 @@
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "matrices/inspect.h"
+#include "runtime/loop.h"
+
+typedef struct {
+    RowFacts rows;
+    double *x, *residual;
+    int64_t *largest_bits; // of the boundary values' magnitudes
+    double rounding;       // of those values, relative to the largest
+} BoundaryRows;
+
+// A boundary row's diagonal is its largest entry, or close to that.
+LOOP_FUNCTION double boundary_step(const BoundaryRows a, int64_t row) {
+    return (a.rows.traits[row] & ROW_NEGATIVE ? -1 : 1) * a.residual[row] / a.rows.largest[row];
+}
+
+LOOP_FUNCTION bool is_only_rounding(const BoundaryRows a, int64_t row) {
+    double largest;
+    memcpy(&largest, a.largest_bits, sizeof largest);
+    return fabs(boundary_step(a, row)) <= a.rounding * largest;
+}
+
+// A step of Jacobi's method on the boundary rows alone.
+LOOP(relax_boundary_rows, BoundaryRows) {
+    if (a.rows.traits[i] & ROW_BOUNDARY && !is_only_rounding(a, i) && fabs(boundary_step(a, i)) <= DBL_MAX)
+        a.x[i] += boundary_step(a, i);
+}
+
+LOOP(find_largest_boundary_value, BoundaryRows) {
+    const double magnitude = fabs(a.x[i]);
+    int64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    if (bits > *(volatile int64_t *)a.largest_bits)
+        atomic_max64(a.largest_bits, bits);
+}
+
+// A negative `rounding` zeroes them all.
+LOOP(zero_boundary_rows, BoundaryRows) {
+    if (a.rows.traits[i] & ROW_BOUNDARY && (a.rounding < 0 || is_only_rounding(a, i)))
+        a.residual[i] = 0;
+}
+
+typedef struct {
+    const double *from, *largest;
+    double *to;
+} RowScaling;
+
+LOOP(divide_by_row_scales, RowScaling) {
+    a.to[i] = a.largest[i] > 0 ? a.from[i] / a.largest[i] : 0;
+}
