@@ -1,6 +1,7 @@
 """One interface to the arrays of NumPy, CuPy and PyTorch. The last two are never imported here."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,9 @@ class Space:
 
     def holds_reals(self, array: Any) -> bool:
         return array.dtype.kind in "biuf"
+
+    def holds_integers(self, array: Any) -> bool:
+        return array.dtype.kind in "iu"
 
     def packed(self, array: Any, dtype: str) -> Any:
         """The array itself if it is contiguous and of that type, or else such a copy."""
@@ -40,6 +44,37 @@ class Space:
     def stream(self) -> int | None:
         """The caller's current cudaStream_t. None is the default one."""
         return None
+
+    def selected(self) -> AbstractContextManager[Any]:
+        """Within this, operators work on the space's arrays."""
+        return nullcontext()
+
+    def indices(self, given: Any) -> Any:
+        array = self.dense(given)
+        if not self.holds_integers(array):
+            raise TypeError(f"the indices of A must be integers, not {array.dtype}")
+        return array
+
+    def to_host(self, array: Any) -> Any:
+        return array
+
+    def take_over(self, array: Any) -> Any:
+        """As dense(), from any space."""
+        source = space_of(array)
+        return array if type(source) is type(self) and source.gpu == self.gpu else self.dense(source.to_host(array))
+
+    def copy(self, array: Any, dtype: str) -> Any:
+        with self.selected():
+            return array.astype(dtype)
+
+    def equal(self, a: Any, b: Any) -> bool:
+        """For arrays of one shape."""
+        with self.selected():
+            return bool((a == b).all())
+
+    def sum_into(self, slots: Any, values: Any, length: int) -> Any:
+        """Doubles, each the sum of the values that have its slot."""
+        return np.bincount(slots, values, length).astype("float64", copy=False)
 
 
 class CupySpace(Space):
@@ -78,6 +113,17 @@ class CupySpace(Space):
         with self.device:
             return self.cupy.cuda.get_current_stream().ptr or None
 
+    def selected(self) -> AbstractContextManager[Any]:
+        return self.cupy.cuda.Device(self.gpu)
+
+    def to_host(self, array: Any) -> Any:
+        with self.device:
+            return array.get()
+
+    def sum_into(self, slots: Any, values: Any, length: int) -> Any:
+        with self.device:
+            return self.cupy.bincount(slots, values, length) if len(slots) else self.cupy.zeros(length)
+
 
 class TorchSpace(Space):
     def __init__(self, device: Any) -> None:
@@ -97,6 +143,9 @@ class TorchSpace(Space):
 
     def holds_reals(self, array: Any) -> bool:
         return not array.is_complex()
+
+    def holds_integers(self, array: Any) -> bool:
+        return "int" in str(array.dtype)
 
     def packed(self, array: Any, dtype: str) -> Any:
         if array.requires_grad:
@@ -119,6 +168,18 @@ class TorchSpace(Space):
 
     def stream(self) -> int | None:
         return None if self.gpu is None else self.torch.cuda.current_stream(self.device).cuda_stream or None
+
+    def indices(self, given: Any) -> Any:
+        return super().indices(given).detach()  # a view would keep its sparse tensor alive
+
+    def to_host(self, array: Any) -> Any:
+        return array.cpu().numpy()
+
+    def copy(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self.torch, dtype), copy=True)
+
+    def sum_into(self, slots: Any, values: Any, length: int) -> Any:
+        return values.new_zeros(length).index_add_(0, slots, values)
 
 
 NUMPY = Space()

@@ -2,75 +2,88 @@
 
 from typing import Any
 
+import numpy as np
+
 from . import _structs
 from ._arrays import Space, TorchSpace, memory_of, real_array, space_of
+from ._layouts import PADDING, Layout, make_layout, own_layout
 from ._library import InputError
 
 CSR, COO = 0, 1
-Parts = tuple[int, Any, Any, Any]  # the format, then the row, column and values arrays
 
 
-def torch_parts(space: TorchSpace, a: Any) -> Parts:
-    torch = space.torch
-    if a.layout == torch.sparse_csr:
-        return CSR, a.crow_indices(), a.col_indices(), a.values()
-    if a.layout == torch.sparse_csc:
-        return (COO, a.row_indices(), torch.repeat_interleave(a.ccol_indices().diff()), a.values())
-    if a.layout != torch.sparse_coo:
-        a = a.to_sparse()
-    # indices() and values() would insist on a coalesced tensor.
-    return (COO, a._indices()[0], a._indices()[-1], a._values().requires_grad_(a.requires_grad))
-
-
-def dense_parts(space: Space, a: Any) -> Parts:
-    row, column = space.nonzero(a)
-    return COO, row, column, a[row, column]
-
-
-def sparse_parts(a: Any) -> Parts:
-    if a.format == "csr":
-        return CSR, a.indptr, a.indices, a.data
-    if a.format != "coo":
-        a = a.tocoo()  # from CSC, this keeps the order of the values
-    return COO, a.row, a.col, a.data
-
-
-def split_matrix(a: Any) -> tuple[tuple[int, ...], Parts]:
+def is_sparse(a: Any) -> bool:
     space = space_of(a)
-    sparse = isinstance(getattr(a, "format", None), str)
-    sparse_tensor = isinstance(space, TorchSpace) and a.layout != space.torch.strided
-    if not sparse and not sparse_tensor:
+    if isinstance(space, TorchSpace):
+        return bool(a.layout != space.torch.strided)
+    return isinstance(getattr(a, "format", None), str)
+
+
+def checked_matrix(a: Any) -> Any:
+    if not is_sparse(a):
         if hasattr(a, "matvec") or callable(a):
             raise TypeError(f"cgsolve needs the entries of A, which a {type(a).__name__} doesn't give")
-        a = real_array(space, "A", a)
-    shape = tuple(a.shape)
-    if len(shape) != 2:
-        raise InputError(f"A has shape {shape}, but must have two dimensions")
-    if sparse_tensor and isinstance(space, TorchSpace):
-        return shape, torch_parts(space, a)
-    return shape, sparse_parts(a) if sparse else dense_parts(space, a)
+        a = real_array(space_of(a), "A", a)
+    if len(a.shape) != 2:
+        raise InputError(f"A has shape {tuple(a.shape)}, but must have two dimensions")
+    return a
 
 
-def index_array(space: Space, given: Any) -> tuple[Any, bool]:
+def coo_layout(a: Any) -> tuple[Layout, Any]:
+    """Converts a. From CSC and BSR, this keeps the order of the values."""
+    space = space_of(a)
+    if not is_sparse(a):
+        a = space.dense(a)
+        row, column = space.nonzero(a)
+        with space.selected():
+            return make_layout("coo", a.shape, a[row, column], row, column)
+    if not isinstance(space, TorchSpace):
+        return any_layout(a.tocoo())
+    if a.layout == space.torch.sparse_csc:
+        column = space.torch.repeat_interleave(a.ccol_indices().diff())
+        return make_layout("coo", a.shape, a.values(), a.row_indices(), column)
+    return any_layout(a.to_sparse())
+
+
+def any_layout(a: Any) -> tuple[Layout, Any]:
+    return own_layout(a) or coo_layout(a)
+
+
+def coo_layout_with_zeros(a: Any) -> tuple[Layout, Any]:
+    """Converting a DIA matrix drops the zeros on its diagonals. This puts them after the other values."""
+    (diagonals, data), (nonzeros, values) = any_layout(a), coo_layout(a)
+    space, positions = diagonals.space, diagonals.positions()
+    zeros = positions[(space.to_host(data).ravel() == 0) & (positions != PADDING)]
+    added = (np.zeros(len(zeros)), *np.divmod(zeros, a.shape[1]))
+    pairs = zip((values, *nonzeros.indices), added, strict=True)
+    return make_layout("coo", a.shape, *(space.dense(np.concatenate([space.to_host(old), new])) for old, new in pairs))
+
+
+def index_array(space: Space, array: Any) -> tuple[Any, bool]:
     """The array, and whether it has 64 bits."""
-    array = space.dense(given)
-    if "int" not in str(array.dtype):
-        raise TypeError(f"the indices of A must be integers, not {array.dtype}")
     wide = str(array.dtype) not in ("int32", "torch.int32")
     return space.packed(array, "int64" if wide else "int32"), wide
 
 
 class Description:
-    """A cgsolve_sparse, and the arrays that it points to."""
+    """A cgsolve_sparse, and the arrays that it points to. With `every_stored_value`, zeros too get a place."""
 
-    def __init__(self, a: Any) -> None:
+    def __init__(self, a: Any, *, every_stored_value: bool = False) -> None:
+        a = checked_matrix(a)
+        layout, values = any_layout(a)
+        if layout.format == "dia" and every_stored_value:
+            layout, values = coo_layout_with_zeros(a)
+        elif layout.format not in ("csr", "coo"):
+            layout, values = coo_layout(a)
+        self.layout = layout
+        self.space = space = layout.space
         self.sparse = sparse = _structs.Sparse()
-        (sparse.rows, sparse.columns), (sparse.format, row, column, values) = split_matrix(a)
-        self.space = space = space_of(values)
+        sparse.rows, sparse.columns = layout.shape
+        sparse.format = CSR if layout.format == "csr" else COO
         # Always doubles, so that values that replace these are never rounded.
-        values = space.packed(real_array(space, "A", values), "float64")
-        row, sparse.row_type = index_array(space, row)
-        column, sparse.column_type = index_array(space, column)
+        self.values = values = space.packed(real_array(space, "A", values), "float64")
+        row, sparse.row_type = index_array(space, layout.indices[0])
+        column, sparse.column_type = index_array(space, layout.indices[1])
         self.arrays = (row, column, values)
         sparse.nnz = len(values)
         shapes = [tuple(array.shape) for array in self.arrays]

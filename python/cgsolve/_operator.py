@@ -11,6 +11,7 @@ from ._arrays import Space, input_vector, memory_of, output_vector, space_of
 from ._library import InputError, Owner, call, library
 from ._matrices import Description
 from ._options import OperatorOptions, make_options
+from ._pattern import Pattern
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,14 +21,14 @@ class Operator(Owner):
     """A copy of a matrix of any shape, ready for products. SciPy accepts it as a linear operator."""
 
     def __init__(self, A: Any, **options: Unpack[OperatorOptions]) -> None:
-        matrix = Description(A)
+        matrix = Description(A, every_stored_value=True)
         self.shape: tuple[int, int] = (matrix.sparse.rows, matrix.sparse.columns)
         self._type_name = "float32" if options.get("precision") == "single" else "float64"
         self.dtype = np.dtype(self._type_name)
-        self._value_count: int = matrix.sparse.nnz
         self._options = make_options(options, OperatorOptions, matrix.space.gpu)
         matrix.join(self._options)
         super().__init__("operator", library.cgsolve_operator_create, byref(matrix.sparse), byref(self._options))
+        self._pattern = Pattern(A, matrix)
 
     def _call(self, space: Space, function: Any, *arguments: object) -> None:
         memory, stream = memory_of(space, self._options.gpu_index), space.stream()
@@ -54,6 +55,6 @@ class Operator(Owner):
 
     def set_values(self, values: Any) -> None:
         """As Solver.set_values."""
+        values = self._pattern.arrange(values)
         space = space_of(values)
-        values = input_vector(space, "values", values, self._value_count)
         self._call(space, library.cgsolve_operator_set_values, space.address(values))

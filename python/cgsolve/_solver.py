@@ -11,6 +11,7 @@ from ._library import InputError, Owner, call, library
 from ._matrices import Description
 from ._monitor import Watch
 from ._options import SolveOptions, SolverOptions, apply_options, make_options
+from ._pattern import Pattern
 from ._results import DeviceInfo, Result, Spectrum, read_device_info, read_result
 
 if TYPE_CHECKING:
@@ -21,9 +22,12 @@ class Solver(Owner):
     """Sets a matrix up once, for many solves. It copies A, so later changes to A don't reach it."""
 
     def __init__(self, A: Any, **options: Unpack[SolverOptions]) -> None:
-        matrix = Description(A)
+        matrix = Description(A, every_stored_value=True)
+        self._create(matrix, options)
+        self._pattern = Pattern(A, matrix)
+
+    def _create(self, matrix: Description, options: SolverOptions) -> None:
         self.shape: tuple[int, int] = (matrix.sparse.rows, matrix.sparse.columns)
-        self._value_count: int = matrix.sparse.nnz
         self._monitor = options.get("monitor")
         self._watch = Watch(self.shape[0])
         self._options = make_options(options, SolverOptions, matrix.space.gpu)
@@ -74,10 +78,13 @@ class Solver(Owner):
             return read_result(handle, raw, x)
 
     def set_values(self, values: Any) -> None:
-        """Replaces the values and keeps the pattern. They come in the order of the first A's `data`."""
+        """Replaces the values and keeps the pattern.
+
+        `values` is a matrix in any format, matched by position, or an array in the order of the first A's `data`.
+        """
+        values = self._pattern.arrange(values)
         space = space_of(values)
         memory = memory_of(space, self._options.gpu_index)
-        values = input_vector(space, "values", values, self._value_count)
         with self._lock:
             handle = self._usable()
             self._configure(space, {})
@@ -98,12 +105,19 @@ class Solver(Owner):
         return read_device_info(raw)
 
 
+class SingleUseSolver(Solver):
+    """Takes no new values, and so spares the copy of A's pattern."""
+
+    def __init__(self, A: Any, options: SolverOptions) -> None:
+        self._create(Description(A), options)
+
+
 def solve(A: Any, b: Any, x0: Any = None, **options: Unpack[SolverOptions]) -> Result:
     """Solves Ax = b once. Not converging raises nothing: look at `Result.converged`."""
     gpu = space_of(b).gpu
     if gpu is not None and options.get("device", "auto") in ("auto", "gpu"):
         options["device"] = f"gpu:{gpu}"
-    with Solver(A, **options) as solver:
+    with SingleUseSolver(A, options) as solver:
         return solver.solve(b, x0)
 
 

@@ -1,5 +1,6 @@
 import unittest
 import warnings
+import weakref
 
 from support import assert_close, cgsolve, dense_system, need, need_gpu, np
 
@@ -20,6 +21,35 @@ class ArrayLibraryCases:
                 solver.set_values(2 * values)
                 self.check(solver.solve(self.array(B)).x, X / 2)
                 assert_close(solver.solve(B).x, X / 2)
+
+    def test_any_matrix_replaces_any_other(self):
+        for index, first in enumerate([A, *(a for a, _ in self.matrices())]):
+            solver, operator = cgsolve.Solver(first, tol=1e-10), cgsolve.Operator(first)
+            for host in (2 * A, np.triu(A)):
+                for other_index, other in enumerate([host, *(a for a, _ in self.matrices(host))]):
+                    with self.subTest(first=index, other=other_index):
+                        for values in (first, other, other):  # the last finds its match kept
+                            solver.set_values(values)
+                            operator.set_values(values)
+                        self.check(solver.solve(self.array(B)).x, np.linalg.solve(host, B))
+                        self.check(operator @ self.array(X), host @ X)
+
+    def test_an_entry_outside_the_pattern_is_named(self):
+        wider = A.copy()
+        wider[2, 9] = 1
+        solver = cgsolve.Solver(self.matrices()[0][0])
+        for a, _ in self.matrices(wider):
+            self.assertRaisesRegex(cgsolve.InputError, "row 2, column 9 is outside", solver.set_values, a)
+        self.check(solver.solve(self.array(B)).x, X)
+
+    def test_a_solver_lets_its_matrix_go(self):
+        for index in range(len(self.matrices())):
+            a, values = self.matrices()[index]
+            solver, gone, doubled = cgsolve.Solver(a), weakref.ref(a), 2 * values
+            del a, values
+            self.assertIsNone(gone())
+            solver.set_values(doubled)
+            self.check(solver.solve(self.array(B)).x, X / 2)
 
     def test_vectors_beside_a_numpy_matrix(self):
         self.check(cgsolve.solve(A, self.array(np.repeat(B, 2))[::2]).x, X)
@@ -55,6 +85,13 @@ class StreamCases(ArrayLibraryCases):
                 self.check(operator @ self.late(factor * X) + 1, factor * B + 1)
                 self.check(cgsolve.solve(self.late(factor * A), self.array(B)).x, X / factor)
 
+    def test_matching_is_ordered_on_the_current_stream(self):
+        operator = cgsolve.Operator(A)
+        with self.side_stream():
+            for factor in (1, 2, 3):
+                operator.set_values(self.late(factor * np.triu(A)))
+                self.check(operator @ self.array(X), factor * np.triu(A) @ X)
+
     def test_a_cpu_solver_refuses_gpu_arrays(self):
         self.assertRaisesRegex(ValueError, "CPU", cgsolve.solve, A, self.array(B), device="cpu")
 
@@ -75,12 +112,20 @@ class TorchOnCpu(ArrayLibraryCases, unittest.TestCase):
     def check_kind(self, x):
         self.assertEqual((x.device.type, x.dtype), (self.device, self.torch.float64))
 
-    def matrices(self):
-        dense = self.array(A)
+    def matrices(self, host=A):
+        dense = self.array(host)
         csr, csc, coo = dense.to_sparse_csr(), dense.to_sparse_csc(), dense.to_sparse()
         halves = coo.values().repeat(2) / 2
         repeated = self.torch.sparse_coo_tensor(coo.indices().repeat(1, 2), halves, A.shape)
         return [(a, a.values()) for a in (csr, csc, coo)] + [(repeated, halves), (dense, dense[dense != 0])]
+
+    def test_indices_changed_in_place_are_noticed(self):
+        a, halves = self.matrices()[3]
+        solver = cgsolve.Solver(a)
+        a.t_()
+        self.assertRaisesRegex(cgsolve.InputError, "rearranged", solver.set_values, 2 * halves)
+        solver.set_values(a)
+        self.check(solver.solve(self.array(B)).x, np.linalg.solve(A.T, B))
 
     def test_gradients_are_not_dropped_silently(self):
         b = self.array(B).requires_grad_()
@@ -89,6 +134,7 @@ class TorchOnCpu(ArrayLibraryCases, unittest.TestCase):
             self.check(cgsolve.solve(A, b).x, X)
         for a, _ in self.matrices():
             self.assertRaisesRegex(ValueError, "gradients", cgsolve.solve, a.requires_grad_(), B)
+            self.assertRaisesRegex(ValueError, "gradients", cgsolve.Solver(A).set_values, a)
 
 
 class TorchOnGpu(StreamCases, TorchOnCpu):
@@ -124,10 +170,33 @@ class Cupy(StreamCases, unittest.TestCase):
     def check_kind(self, x):
         self.assertEqual((type(x), x.dtype), (self.cupy.ndarray, np.float64))
 
-    def matrices(self):
-        dense = self.array(A)
+    def matrices(self, host=A):
+        dense = self.array(host)
         csr = need("cupyx.scipy.sparse").csr_matrix(dense)
         return [(a, a.data) for a in (csr, csr.tocsc(), csr.tocoo())] + [(dense, dense[dense != 0])]
+
+    def test_a_matrix_sorted_in_place(self):
+        row, column = (each[::-1] for each in A[::-1].nonzero())  # each row runs backwards
+        row = len(A) - 1 - row
+        arrays = (A[row, column], column.astype(np.int32), np.searchsorted(row, range(len(A) + 1)).astype(np.int32))
+        a = need("cupyx.scipy.sparse").csr_matrix(tuple(map(self.array, arrays)), shape=A.shape)
+        solver = cgsolve.Solver(a)
+        solver.set_values(2 * a.data)
+        self.check(solver.solve(self.array(B)).x, X / 2)
+        a.sort_indices()
+        self.assertRaisesRegex(cgsolve.InputError, "rearranged", solver.set_values, 2 * a.data)
+        solver.set_values(a)
+        self.check(solver.solve(self.array(B)).x, X)
+
+    def test_diagonals(self):
+        data = np.array([np.r_[A.diagonal(-1), 0], A.diagonal(), np.r_[0, 0, A.diagonal(1)[1:]]])
+        offsets = self.array(np.array([-1, 0, 1], np.int32))
+        a = need("cupyx.scipy.sparse").dia_matrix((self.array(data), offsets), shape=A.shape)
+        solver = cgsolve.Solver(a)
+        a.data[2, 1] = A[0, 1]
+        for factor, values in enumerate((a, 2 * a.data, 3 * A), 1):
+            solver.set_values(values)
+            self.check(solver.solve(self.array(B)).x, X / factor)
 
     def side_stream(self):
         return self.cupy.cuda.Stream(non_blocking=True)
