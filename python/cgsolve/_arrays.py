@@ -113,7 +113,7 @@ class CupySpace(Space):
         with self.device:
             return self.cupy.cuda.get_current_stream().ptr or None
 
-    def selected(self) -> AbstractContextManager[Any]:
+    def selected(self) -> Any:
         return self.cupy.cuda.Device(self.gpu)
 
     def to_host(self, array: Any) -> Any:

@@ -85,7 +85,8 @@ class Layout(NamedTuple):
         for name, index, limit in (("row", row, rows // height), ("column", column, columns // width)):
             require(not len(index) or 0 <= index.min() <= index.max() < limit, f"a {name} index is out of range")
         corners = row * (height * columns) + column * width
-        return (corners[:, None, None] + columns * np.arange(height)[:, None] + np.arange(width)).ravel()
+        within_block = columns * np.arange(height)[:, None] + np.arange(width)
+        return np.ravel(np.add.outer(corners, within_block))
 
 
 def require(holds: object, fault: str) -> None:

@@ -31,17 +31,21 @@ class Solver(Owner):
         self._monitor = options.get("monitor")
         self._watch = Watch(self.shape[0])
         self._options = make_options(options, SolverOptions, matrix.space.gpu)
-        self._options.monitor = self._watch.address
+        self._options.monitor, self._options.setup_monitor = self._watch.address, self._watch.setup_address
         self._overridden = False
         matrix.join(self._options)
+        arguments = ("solver", library.cgsolve_solver_create, byref(matrix.sparse), byref(self._options))
         try:
-            super().__init__("solver", library.cgsolve_solver_create, byref(matrix.sparse), byref(self._options))
-        finally:
-            self._watch.finish()
+            self._watch.run(super().__init__, *arguments)
+        except BaseException:
+            # A cancelled set-up still makes a handle, which a kept traceback would hold on to.
+            if hasattr(self, "_destroy"):
+                self._destroy()
+            raise
 
     def _usable(self) -> c_void_p:
-        if self._watch.monitoring:
-            raise InputError("a monitor can't use the Solver that called it")
+        if self._watch.running:
+            raise InputError("a monitor can't use the Solver that called it, nor a signal handler one that is busy")
         return super()._usable()
 
     def _configure(self, space: Space, overrides: SolveOptions) -> None:
@@ -70,11 +74,8 @@ class Solver(Owner):
         with self._lock:
             handle = self._usable()
             self._configure(space, options)
-            try:
-                self._watch.monitor = options.get("monitor", self._monitor)
-                call(library.cgsolve_solve, handle, *vectors, memory, byref(raw))
-            finally:
-                self._watch.finish()
+            monitor = options.get("monitor", self._monitor)
+            self._watch.run(call, library.cgsolve_solve, handle, *vectors, memory, byref(raw), monitor=monitor)
             return read_result(handle, raw, x)
 
     def set_values(self, values: Any) -> None:
@@ -88,7 +89,7 @@ class Solver(Owner):
         with self._lock:
             handle = self._usable()
             self._configure(space, {})
-            call(library.cgsolve_solver_set_values, handle, space.address(values), memory)
+            self._watch.run(call, library.cgsolve_solver_set_values, handle, space.address(values), memory)
 
     def spectrum(self) -> Spectrum | None:
         """After CG, the extreme eigenvalues of the preconditioned matrix. Otherwise None."""
