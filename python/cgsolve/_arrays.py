@@ -69,8 +69,7 @@ class Space:
 
     def equal(self, a: Any, b: Any) -> bool:
         """For arrays of one shape."""
-        with self.selected():
-            return bool((a == b).all())
+        return not np.count_nonzero(a != b)
 
     def sum_into(self, slots: Any, values: Any, length: int) -> Any:
         """Doubles, each the sum of the values that have its slot."""
@@ -119,6 +118,10 @@ class CupySpace(Space):
     def to_host(self, array: Any) -> Any:
         with self.device:
             return array.get()
+
+    def equal(self, a: Any, b: Any) -> bool:
+        with self.device:
+            return bool((a == b).all())
 
     def sum_into(self, slots: Any, values: Any, length: int) -> Any:
         with self.device:
@@ -177,6 +180,9 @@ class TorchSpace(Space):
 
     def copy(self, array: Any, dtype: str) -> Any:
         return array.to(getattr(self.torch, dtype), copy=True)
+
+    def equal(self, a: Any, b: Any) -> bool:
+        return bool((a == b).all())  # torch.equal may insist on one type
 
     def sum_into(self, slots: Any, values: Any, length: int) -> Any:
         return values.new_zeros(length).index_add_(0, slots, values)

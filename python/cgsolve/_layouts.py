@@ -38,7 +38,7 @@ class Layout(NamedTuple):
         return self._replace(indices=tuple(self.space.copy(array, dtype) for array in self.indices))
 
     def _outline(self) -> tuple[object, ...]:
-        lengths = [tuple(array.shape) for array in self.indices]
+        lengths = [array.shape for array in self.indices]
         return self.format, self.shape, self.values_shape, type(self.space), self.space.gpu, lengths
 
     def equals(self, other: Layout, step: int = 1) -> bool:
@@ -49,8 +49,11 @@ class Layout(NamedTuple):
         )
 
     def shares_arrays_with(self, other: Layout) -> bool:
-        mine, theirs = (list(map(each.space.address, each.indices)) for each in (self, other))
-        return mine == theirs and self._outline() == other._outline()
+        address = self.space.address
+        pairs = zip(self.indices, other.indices, strict=True)
+        return self.shape == other.shape and all(
+            a is b or (a.shape, address(a)) == (b.shape, address(b)) for a, b in pairs
+        )
 
     def is_sorted(self) -> bool:
         if self.format == "dia":
@@ -112,6 +115,8 @@ def make_layout(form: str, shape: tuple[int, ...], values: Any, *indices: Any) -
 
 def own_layout(a: Any) -> tuple[Layout, Any] | None:
     """The layout and the values, in a's own arrays. None if its format has no index arrays."""
+    if names := INDEX_NAMES.get(getattr(a, "format", "")):
+        return make_layout(a.format, a.shape, a.data, *[getattr(a, name) for name in names])
     space = space_of(a)
     if isinstance(space, TorchSpace):
         if a.layout == space.torch.sparse_csr:
@@ -122,5 +127,4 @@ def own_layout(a: Any) -> tuple[Layout, Any] | None:
             # indices() and values() would insist on a coalesced tensor.
             values = a._values().requires_grad_(a.requires_grad)
             return make_layout("coo", a.shape, values, a._indices()[0], a._indices()[-1])
-    names = INDEX_NAMES.get(getattr(a, "format", ""))
-    return make_layout(a.format, a.shape, a.data, *(getattr(a, name) for name in names)) if names else None
+    return None

@@ -13,10 +13,10 @@ CSR, COO = 0, 1
 
 
 def is_sparse(a: Any) -> bool:
+    if isinstance(getattr(a, "format", None), str):
+        return True
     space = space_of(a)
-    if isinstance(space, TorchSpace):
-        return bool(a.layout != space.torch.strided)
-    return isinstance(getattr(a, "format", None), str)
+    return isinstance(space, TorchSpace) and a.layout != space.torch.strided
 
 
 def checked_matrix(a: Any) -> Any:

@@ -169,8 +169,10 @@ class HandleCases:
             a[tuple(old)] = 0
             if form in ("csr", "csc"):
                 a.eliminate_zeros()
-            handle.set_values(2 * (self.dense[self.dense != 0] if form != "csc" else self.dense.T[self.dense.T != 0]))
-            self.check(handle, 2 * self.dense)
+            if form != "dok":  # whose first order depends on SciPy's version
+                by_line = self.dense.T if form == "csc" else self.dense
+                handle.set_values(2 * by_line[by_line != 0])
+                self.check(handle, 2 * self.dense)
             a[tuple(new)] = 1
             values = a[a != 0] if form == "dense" else a.tocoo().data.copy()
             self.assertRaisesRegex(cgsolve.InputError, "rearranged", handle.set_values, values)
@@ -220,7 +222,7 @@ class HandleCases:
 
     def test_a_series_of_steps_searches_at_most_once(self):
         a = sparse.csr_array(self.dense)
-        for values, searches in ((a, 0), (a.data, 0), (a.tocsc(), 1), (a.todia(), 1)):
+        for values, searches in ((a, 0), (a.data, 0), (a.tocsc(), 1), (scrambled(self.rng, self.dense), 1)):
             handle = self.make(a)
             with mock.patch("numpy.searchsorted", wraps=np.searchsorted) as search:
                 for factor in (2, 3):
@@ -278,6 +280,7 @@ class Operators(HandleCases, unittest.TestCase):
     def test_diagonals_without_padding_are_not_taken_for_rows(self):
         a = sparse.diags([[1.0, 2, 3], [4.0, 5, 6]], [0, -1], shape=(4, 3))
         handle = self.make(a)
-        self.assertRaisesRegex(cgsolve.InputError, "two meanings", handle.set_values, a.data.ravel())
+        if a.tocoo().data.tolist() != a.data.ravel().tolist():  # they agree in older SciPy
+            self.assertRaisesRegex(cgsolve.InputError, "two meanings", handle.set_values, a.data.ravel())
         handle.set_values(2 * a.data)
         self.check(handle, 2 * a.toarray())
