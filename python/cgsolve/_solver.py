@@ -11,6 +11,7 @@ from ._library import InputError, Owner, call, library
 from ._matrices import Description
 from ._monitor import Watch
 from ._options import SolveOptions, SolverOptions, apply_options, make_options
+from ._pattern import Pattern
 from ._results import DeviceInfo, Result, Spectrum, read_device_info, read_result
 
 if TYPE_CHECKING:
@@ -21,23 +22,30 @@ class Solver(Owner):
     """Sets a matrix up once, for many solves. It copies A, so later changes to A don't reach it."""
 
     def __init__(self, A: Any, **options: Unpack[SolverOptions]) -> None:
-        matrix = Description(A)
+        matrix = Description(A, every_stored_value=True)
+        self._create(matrix, options)
+        self._pattern = Pattern(A, matrix)
+
+    def _create(self, matrix: Description, options: SolverOptions) -> None:
         self.shape: tuple[int, int] = (matrix.sparse.rows, matrix.sparse.columns)
-        self._value_count: int = matrix.sparse.nnz
         self._monitor = options.get("monitor")
         self._watch = Watch(self.shape[0])
         self._options = make_options(options, SolverOptions, matrix.space.gpu)
-        self._options.monitor = self._watch.address
+        self._options.monitor, self._options.setup_monitor = self._watch.address, self._watch.setup_address
         self._overridden = False
         matrix.join(self._options)
+        arguments = ("solver", library.cgsolve_solver_create, byref(matrix.sparse), byref(self._options))
         try:
-            super().__init__("solver", library.cgsolve_solver_create, byref(matrix.sparse), byref(self._options))
-        finally:
-            self._watch.finish()
+            self._watch.run(super().__init__, *arguments)
+        except BaseException:
+            # A cancelled set-up still makes a handle, which a kept traceback would hold on to.
+            if hasattr(self, "_destroy"):
+                self._destroy()
+            raise
 
     def _usable(self) -> c_void_p:
-        if self._watch.monitoring:
-            raise InputError("a monitor can't use the Solver that called it")
+        if self._watch.running:
+            raise InputError("a monitor can't use the Solver that called it, nor a signal handler one that is busy")
         return super()._usable()
 
     def _configure(self, space: Space, overrides: SolveOptions) -> None:
@@ -66,22 +74,22 @@ class Solver(Owner):
         with self._lock:
             handle = self._usable()
             self._configure(space, options)
-            try:
-                self._watch.monitor = options.get("monitor", self._monitor)
-                call(library.cgsolve_solve, handle, *vectors, memory, byref(raw))
-            finally:
-                self._watch.finish()
+            monitor = options.get("monitor", self._monitor)
+            self._watch.run(call, library.cgsolve_solve, handle, *vectors, memory, byref(raw), monitor=monitor)
             return read_result(handle, raw, x)
 
     def set_values(self, values: Any) -> None:
-        """Replaces the values and keeps the pattern. They come in the order of the first A's `data`."""
+        """Replaces the values and keeps the pattern.
+
+        `values` is a matrix in any format, matched by position, or an array in the order of the first A's `data`.
+        """
+        values = self._pattern.arrange(values)
         space = space_of(values)
         memory = memory_of(space, self._options.gpu_index)
-        values = input_vector(space, "values", values, self._value_count)
         with self._lock:
             handle = self._usable()
             self._configure(space, {})
-            call(library.cgsolve_solver_set_values, handle, space.address(values), memory)
+            self._watch.run(call, library.cgsolve_solver_set_values, handle, space.address(values), memory)
 
     def spectrum(self) -> Spectrum | None:
         """After CG, the extreme eigenvalues of the preconditioned matrix. Otherwise None."""
@@ -98,12 +106,19 @@ class Solver(Owner):
         return read_device_info(raw)
 
 
+class SingleUseSolver(Solver):
+    """Takes no new values, and so spares the copy of A's pattern."""
+
+    def __init__(self, A: Any, options: SolverOptions) -> None:
+        self._create(Description(A), options)
+
+
 def solve(A: Any, b: Any, x0: Any = None, **options: Unpack[SolverOptions]) -> Result:
     """Solves Ax = b once. Not converging raises nothing: look at `Result.converged`."""
     gpu = space_of(b).gpu
     if gpu is not None and options.get("device", "auto") in ("auto", "gpu"):
         options["device"] = f"gpu:{gpu}"
-    with Solver(A, **options) as solver:
+    with SingleUseSolver(A, options) as solver:
         return solver.solve(b, x0)
 
 
