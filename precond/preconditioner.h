@@ -22,14 +22,27 @@ typedef enum {
     SHAPE_POSITIVE, // MINRES: symmetric and positive definite, even where A is indefinite
 } PreconditionerShape;
 
+// What the caller knows of the problem beyond A. The arrays are on the device, column after column, and may
+// be NULL.
+typedef struct {
+    const double *coordinates; // of the nodes, whose unknowns follow each other
+    int32_t nodes, dimensions;
+    const double *near_null; // vectors that A nearly annihilates
+    int32_t near_null_count;
+} ProblemHints;
+
+enum { MOST_NEAR_NULL = 12 };
+
 typedef struct {
     Operator *a;           // gives the device, the precision and the values; outlives the preconditioner
     const CsrFacts *facts; // of the matrix before the operator's scaling
     PreconditionerShape shape;
-    int block_size; // block-Jacobi: 0 finds the natural blocks
+    int block_size; // unknowns for each node; 0 finds them
     int effort;     // ILU: 0 is the default, and each step up drops less and allows more fill
     Warnings *warnings;
-    const double *diagonal;  // as operator_diagonal() gives it, where the caller has it at hand; or NULL
+    const double *diagonal; // as operator_diagonal() gives it, where the caller has it at hand; or NULL
+    const double *values;   // likewise, of the operator in double, in CSR order
+    ProblemHints hints;
     const uint8_t *isolated; // unless NULL, r is 0 in the rows whose entry here has ROW_ISOLATED
     Progress *progress;      // may be NULL
 } PreconditionerSetup;
