@@ -8,7 +8,7 @@ FUZZ_PARSERS := matrix_market headerless harwell_boeing npy wrappers
 FUZZ_FOLDER := $(BUILD)/fuzz
 
 FUZZ_SOURCES := $(filter-out matrices/inspect% matrices/csr_device.c,$(call host_sources,matrices)) \
-                runtime/error.c runtime/memory.c
+                $(addprefix runtime/,error.c memory.c cgroup.c system_file.c clock.c crowding.c threads.c thread_trial.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%=$(FUZZ_FOLDER)/objects/%.o)
 FUZZ_FLAGS := $(filter-out -DCGSOLVE_CUDA,$(ALL_CPPFLAGS)) -O1 -g -fopenmp -fsanitize=address,undefined \
               -fno-sanitize-recover=all -Wno-pass-failed

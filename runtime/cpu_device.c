@@ -6,6 +6,7 @@
 #include "runtime/backend.h"
 #include "runtime/clock.h"
 #include "runtime/memory.h"
+#include "runtime/threads.h"
 
 struct Marker {
     double seconds;
@@ -48,7 +49,7 @@ static void fill(Device *device, void *block, int byte, size_t bytes) {
         memset(block, byte, bytes);
         return;
     }
-#pragma omp parallel for num_threads(device->threads)
+#pragma omp parallel for num_threads(threads_granted(device->threads, (int64_t)bytes / 8))
     for (size_t start = 0; start < bytes; start += piece)
         memset((char *)block + start, byte, bytes - start < piece ? bytes - start : piece);
 }

@@ -1,12 +1,12 @@
 // The rules that hold on either device: sticky errors and the account of memory.
 #include "runtime/device.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "runtime/backend.h"
 #include "runtime/memory.h"
+#include "runtime/threads.h"
 
 static const Backend *backend(const Device *device) {
     return device->state->backend;
@@ -22,7 +22,7 @@ Device *device_create(const Backend *kind, int threads, Error *error) {
     }
     state->backend = kind;
     device->state = state;
-    device->threads = threads > 0 ? threads : omp_get_max_threads();
+    device->threads = threads_or_all(threads);
     return device;
 }
 

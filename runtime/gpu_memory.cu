@@ -95,7 +95,7 @@ void *gpu_allocate_pinned(Device *device, size_t bytes) {
     void *block = NULL;
     const cudaError_t status = cudaHostAlloc(&block, bytes, cudaHostAllocDefault);
     if (status == cudaErrorMemoryAllocation)
-        fail_for_memory(&device->error, "host", "pinned buffers", bytes, host_free_bytes());
+        fail_for_refusal(&device->error, "pinned buffers", bytes);
     return cuda_succeeded(device, status, "cudaHostAlloc") ? block : NULL;
 }
 

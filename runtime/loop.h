@@ -10,6 +10,7 @@
 #pragma once
 
 #include "runtime/device.h"
+#include "runtime/threads.h"
 
 #ifdef __CUDACC__
 #include "runtime/gpu.cuh"
@@ -40,6 +41,11 @@
 // Shorter loops cost less than waking the threads.
 enum { LOOP_PARALLEL_COUNT = 8192 };
 
+// A turn is taken for four steps of work.
+#define LOOP_ON_THREADS                                                                                      \
+    _Pragma(                                                                                                 \
+        "omp parallel for schedule(static, 2048) num_threads(threads_granted(device->threads, 4 * count))")
+
 #define LOOP_FUNCTION PORTABLE
 
 #define LOOP(name, Arguments)                                                                                \
@@ -54,9 +60,8 @@ enum { LOOP_PARALLEL_COUNT = 8192 };
             for (int64_t i = 0; i < count; i++)                                                              \
                 name##_turn(a, i);                                                                           \
         } else {                                                                                             \
-            _Pragma(                                                                                         \
-                "omp parallel for schedule(static, 2048) num_threads(device->threads)") for (int64_t i = 0;  \
-                                                                                             i < count; i++) \
+            LOOP_ON_THREADS                                                                                  \
+            for (int64_t i = 0; i < count; i++)                                                              \
                 name##_turn(a, i);                                                                           \
         }                                                                                                    \
     }                                                                                                        \

@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "runtime/cgroup.h"
+#include "runtime/system_file.h"
+#include "runtime/threads.h"
 
 enum { ALIGNMENT = 64, HUGE_PAGE_THRESHOLD = 4 << 20, PARALLEL_BYTES = 1 << 20 };
 
@@ -16,34 +21,36 @@ bool array_bytes(Error *error, int64_t count, size_t size, size_t *bytes) {
                 size);
 }
 
-// The number after `label` at the start of a line, or -1.
-static int64_t read_number(const char *path, const char *label) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return -1;
-    int64_t number = -1;
-    char line[256];
-    while (number < 0 && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        char *start = line + strlen(label), *end = NULL;
-        const int64_t value = strtoll(start, &end, 10);
-        number = end == start ? -1 : value;
-    }
-    fclose(file);
-    return number;
+// From a file of /proc that counts in kilobytes.
+static int64_t listed_bytes(const char *name, const char *label, int64_t otherwise) {
+    const int64_t kilobytes = system_number("/proc", name, label, 0);
+    return kilobytes < 0 ? otherwise : 1024 * kilobytes;
+}
+
+static int64_t process_limit(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur
+                                                                          : INT64_MAX;
+}
+
+size_t host_memory_limit(void) {
+    const int64_t physical = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return (size_t)min64(min64(physical > 0 ? physical : INT64_MAX, cgroup_memory("").limit),
+                         min64(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)));
 }
 
 size_t host_free_bytes(void) {
-    const int64_t available_kb = read_number("/proc/meminfo", "MemAvailable:");
-    if (available_kb < 0)
-        return SIZE_MAX;
-    int64_t bytes = available_kb * 1024;
-    // A container's limit. Its cached files don't count as used, since they give way.
-    const int64_t limit = read_number("/sys/fs/cgroup/memory.max", "");
-    if (limit >= 0)
-        bytes = min64(bytes, max64(0, limit - max64(0, read_number("/sys/fs/cgroup/memory.stat", "anon "))));
-    return (size_t)(bytes + 1024 * max64(0, read_number("/proc/meminfo", "SwapFree:")));
+    enum { NEVER_OVERCOMMIT = 2 };
+    const int64_t unknown = INT64_MAX / 2;
+    const GroupMemory group = cgroup_memory("");
+    int64_t bytes = min64(listed_bytes("meminfo", "MemAvailable:", unknown), group.unused);
+    bytes = min64(bytes + listed_bytes("meminfo", "SwapFree:", 0), group.unused_with_swap);
+    bytes = min64(bytes, process_limit(RLIMIT_AS) - listed_bytes("self/status", "VmSize:", 0));
+    bytes = min64(bytes, process_limit(RLIMIT_DATA) - listed_bytes("self/status", "VmData:", 0));
+    if (system_number("/proc/sys/vm", "overcommit_memory", "", 0) == NEVER_OVERCOMMIT)
+        bytes = min64(bytes, listed_bytes("meminfo", "CommitLimit:", unknown) -
+                                 listed_bytes("meminfo", "Committed_AS:", 0));
+    return bytes >= unknown ? SIZE_MAX : (size_t)max64(bytes, 0);
 }
 
 static void describe_bytes(char *text, size_t capacity, size_t bytes) {
@@ -64,6 +71,11 @@ bool fail_for_memory(Error *error, const char *kind, const char *purpose, size_t
                 purpose ? " for " : "", purpose ? purpose : "", needed, left);
 }
 
+bool fail_for_refusal(Error *error, const char *purpose, size_t bytes) {
+    const size_t free_bytes = host_free_bytes(); // if that is enough, a limit that we can't see is the cause
+    return fail_for_memory(error, "host", purpose, bytes, free_bytes < bytes ? free_bytes : SIZE_MAX);
+}
+
 bool host_require(Error *error, size_t bytes, const char *purpose) {
     enum { NOT_WORTH_ASKING = 64 << 20 };
     const size_t free_bytes = bytes > NOT_WORTH_ASKING ? host_free_bytes() : SIZE_MAX;
@@ -79,7 +91,7 @@ static void ask_for_huge_pages(char *block, size_t bytes) {
 
 static void *checked(Error *error, void *block, size_t bytes) {
     if (!block)
-        fail_for_memory(error, "host", NULL, bytes, host_free_bytes());
+        fail_for_refusal(error, NULL, bytes);
     else if (bytes >= HUGE_PAGE_THRESHOLD)
         ask_for_huge_pages(block, bytes);
     return block;
@@ -118,7 +130,7 @@ void host_copy(void *to, const void *from, size_t bytes, int threads) {
         return;
     }
     const size_t share = (size_t)divide_up((int64_t)bytes, (int64_t)threads * ALIGNMENT) * ALIGNMENT;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(threads_granted(threads, (int64_t)bytes / 8))
     for (size_t start = 0; start < bytes; start += share)
         memcpy((char *)to + start, (const char *)from + start, bytes - start < share ? bytes - start : share);
 }

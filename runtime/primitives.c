@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/backend.h"
+#include "runtime/threads.h"
 
 enum { PARALLEL_COUNT = 1 << 16, MAX_PARTS = 64, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
@@ -54,7 +55,7 @@ static void scan_on_cpu(const Device *device, void *values, size_t bytes, int64_
     }
     uint64_t sums[MAX_PARTS];
     for (int write = 0; write <= 1; write++) {
-#pragma omp parallel for num_threads(device->threads)
+#pragma omp parallel for num_threads(threads_granted(device->threads, count))
         for (int part = 0; part < parts; part++)
             sums[part] = scan_range(values, bytes, part_start(count, parts, part),
                                     part_start(count, parts, part + 1), write ? sums[part] : 0, write);
@@ -114,7 +115,7 @@ static void move_records(const RadixPass pass, int part) {
 }
 
 static void run_parts(const Device *device, const RadixPass pass, void (*step)(RadixPass, int)) {
-#pragma omp parallel for num_threads(device->threads) if (pass.parts > 1)
+#pragma omp parallel for num_threads(threads_granted(pass.parts > 1 ? device->threads : 1, 4 * pass.count))
     for (int part = 0; part < pass.parts; part++)
         step(pass, part);
 }
