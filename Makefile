@@ -20,7 +20,8 @@ PYTHON ?= python3
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
-NVCCFLAGS ?= -O2 -lineinfo
+# Before CUDA 12.2, ptxas crashes on the resident kernel's line numbers.
+NVCCFLAGS ?= -O2 $(if $(filter 12.0 12.1,$(CUDA_RELEASE)),,-lineinfo)
 BUILD ?= build$(if $(filter 1,$(EMULATE)),/emulated)$(if $(filter 1,$(SANITIZE)),/sanitize)
 
 ifndef NVCC
@@ -74,12 +75,14 @@ ALL_LIBS = $(CUDA_RUNTIME) $(SYSTEM_LIBS) $(LDLIBS)
 ifeq ($(EMULATE),1)
 include tests/emulation/compile.mk
 else ifeq ($(CUDA),1)
+CUDA_RELEASE := $(shell $(or $(NVCC),false) --version 2>/dev/null | sed -n 's/.*release \([0-9.]*\).*/\1/p')
 # nvcc's dry run names its library folders, wherever the toolkit is installed.
 CUDA_FOLDERS := $(patsubst -L%,%,$(filter -L%,$(subst ",,$(shell $(or $(NVCC),false) --dryrun -x cu -c /dev/null 2>&1 | grep LIBRARIES=))))
 CUDA_RUNTIME := $(abspath $(firstword $(realpath $(CUDA_FOLDERS:%=%/libcudart_static.a) \
                                                  $(shell $(CC) -print-file-name=libcudart_static.a))))
-# Machine code for each architecture, and PTX of the last for cards that came later.
-CUDA_TARGETS := $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+# Machine code for each architecture, and PTX of the last for cards that came later. sm_90a runs on the
+# same cards as sm_90, and keeps what suits only those out of the PTX.
+CUDA_TARGETS := $(foreach arch,$(CUDA_ARCH:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
                 -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
 GPU_COMPILE := $(NVCC) -std=c++17 $(ALL_CPPFLAGS) -DCUDA_LIBRARY_FOLDER='"$(dir $(CUDA_RUNTIME))"' $(CUDA_TARGETS) \
                $(addprefix -Xcompiler=,$(CXX_CODE_FLAGS) -Wall -Wextra) \
@@ -163,11 +166,12 @@ cgsolve: $(BUILD)/cgsolve FORCE
 
 # Targets
 
-.PHONY: all program libraries unit demo test test-unit prerequisites python-prerequisite clean FORCE
+.PHONY: all program libraries gpu-objects unit demo test test-unit prerequisites python-prerequisite clean FORCE
 
 all: $(if $(filter 1,$(EMULATE) $(SANITIZE)),program,cgsolve) libraries
 program: $(BUILD)/cgsolve
 libraries: $(BUILD)/libcgsolve.a $(BUILD)/libcgsolve.so
+gpu-objects: $(call objects_of,$(call gpu_sources,$(LIBRARY_FOLDERS) bench))
 unit: $(BUILD)/unit
 
 demo: cgsolve
@@ -183,6 +187,10 @@ test-unit: unit
 	$(Q)OMP_WAIT_POLICY=passive $(BUILD)/unit $(ONLY)
 
 prerequisites:
+ifneq ($(filter 7.% 8.% 9.% 10.% 11.%,$(CUDA_RELEASE)),)
+	@echo 'The GPU needs CUDA 12.0 or later (package cuda-toolkit), but $(NVCC) is from CUDA $(CUDA_RELEASE).' \
+	    'Set NVCC=/path/to/nvcc, or CUDA=0.' >&2; exit 1
+endif
 ifeq ($(CUDA)$(filter 1,$(EMULATE))$(and $(NVCC),$(CUDA_RUNTIME)),1)
 	@echo 'CUDA=1 needs the CUDA toolkit (package cuda-toolkit) and g++. Set NVCC=/path/to/nvcc, or CUDA=0.' >&2; exit 1
 endif

@@ -1,9 +1,18 @@
 // cuSPARSE's sliced ELLPACK product.
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "bench/peers.h"
 #include "runtime/memory.h"
 #include "spmv/cusparse_call.cuh"
+
+#if CUSPARSE_VERSION < 12100 // the format came with CUDA 12.1.1
+
+Operator *sell_create(Device *, const Problem *, int) {
+    return nullptr;
+}
+
+#else
 
 namespace {
 
@@ -55,14 +64,21 @@ void destroy(Operator *a) {
     free(m);
 }
 
+// NULL where the installed cuSPARSE is older than the format.
+decltype(&cusparseCreateSlicedEll) find_constructor(Device *device) {
+    const Cusparse *sparse = device_cusparse(device);
+    return (decltype(&cusparseCreateSlicedEll))(sparse ? dlsym(sparse->library, "cusparseCreateSlicedEll")
+                                                       : nullptr);
+}
+
 void describe(Sell *m, const Problem *problem, int64_t padded, int slice_rows) {
     Device *device = m->base.device;
-    const Cusparse *library = m->call.library;
+    const auto create_sliced_ell = find_constructor(device);
     const Csr *a = &problem->host;
-    (void)CUSPARSE_CALL(device, library->cusparseCreateSlicedEll(
-                                    &m->call.matrix, a->rows, a->columns, a->nnz, padded, slice_rows,
-                                    m->slice_start, m->column, m->value, CUSPARSE_INDEX_32I,
-                                    CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    (void)CUSPARSE_CALL(device,
+                        create_sliced_ell(&m->call.matrix, a->rows, a->columns, a->nnz, padded, slice_rows,
+                                          m->slice_start, m->column, m->value, CUSPARSE_INDEX_32I,
+                                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
     m->call.prepare(a->rows, a->columns, problem->b, problem->x);
 }
 
@@ -102,7 +118,7 @@ Operator *sell_create(Device *device, const Problem *problem, int slice_rows) {
     if (!slice_start)
         return nullptr;
     const int64_t padded = find_slice_starts(a, slice_rows, slice_start);
-    Sell *m = padded <= min64(MOST_PADDING * a->nnz, INT32_MAX)
+    Sell *m = padded <= min64(MOST_PADDING * a->nnz, INT32_MAX) && find_constructor(device)
                   ? build(device, problem, slice_rows, slice_start, padded)
                   : nullptr;
     free(slice_start);
@@ -111,3 +127,5 @@ Operator *sell_create(Device *device, const Problem *problem, int slice_rows) {
     operator_destroy((Operator *)m);
     return nullptr;
 }
+
+#endif

@@ -11,7 +11,8 @@ BEGIN_C
 
 typedef struct {
     int index;
-    int capability; // 90 for sm_90
+    int capability;      // 90 for sm_90
+    int code_capability; // what the kernels that run here were compiled for, which may be less
     int multiprocessors;
     size_t shared_bytes; // the most that one block can opt in to
     size_t cache_bytes;  // L2

@@ -29,18 +29,6 @@ static __device__ __forceinline__ int64_t thread_index() {
 }
 #endif
 
-// Whether the code that runs on this card was compiled for sm_90 or later.
-static inline bool has_hopper_code(const Device *device) {
-#ifdef __CUDA_ARCH_LIST__
-    const int architectures[] = {__CUDA_ARCH_LIST__};
-    for (const int architecture : architectures)
-        if (architecture >= 900 && architecture <= 10 * device->gpu.capability)
-            return true;
-#endif
-    (void)device;
-    return false;
-}
-
 enum LaunchKind {
     LAUNCH_PLAIN,
     LAUNCH_CHAINED,     // may start while the kernel before it ends, so it must call follow_earlier_kernel()
@@ -62,13 +50,12 @@ static void launch_as(Device *device, LaunchKind kind, void (*kernel)(Parameters
         attribute.val.cooperative = 1;
         config.numAttrs = 1;
     }
-#ifndef CGSOLVE_EMULATED
-    if (kind == LAUNCH_CHAINED && has_hopper_code(device)) {
+    // Code for an earlier architecture has no wait in follow_earlier_kernel(), whichever card runs it.
+    if (kind == LAUNCH_CHAINED && device->gpu.code_capability >= 90) {
         attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         attribute.val.programmaticStreamSerializationAllowed = 1;
         config.numAttrs = 1;
     }
-#endif
     if (blocks > 0)
         (void)CUDA_CALL(device, cudaLaunchKernelEx(&config, kernel, arguments...));
 }

@@ -150,6 +150,7 @@ static void check_that_kernels_run(Device *device) {
              "this cgsolve has no kernels for the %s (sm_%d); rebuild it with `make CUDA_ARCH=%d`",
              device->name, capability, capability);
     cuda_succeeded(device, status, "loading kernels");
+    device->gpu.code_capability = attributes.ptxVersion;
 }
 
 static void start(Device *device) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "runtime/gpu_state.cuh"
+#include "runtime/library_search.h"
 #include "runtime/memory.h"
 
 // A library is ready once its handle is set.
@@ -22,42 +23,63 @@ static Libraries *libraries_of(Device *device) {
     return device_ok(device) ? gpu_of(device)->libraries : NULL;
 }
 
-// Prefers a copy that the process has already, then the toolkit that built us, then the system's search.
-// It stays loaded, since loading is slow.
-static void *load_library(Device *device, const char *name, int major) {
-    char soname[64], path[4096];
-    snprintf(soname, sizeof soname, "lib%s.so.%d", name, major);
-    void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
-    const char *const folders[] = {CUDA_LIBRARY_FOLDER, "", "/usr/local/cuda/lib64/"};
-    for (const char *folder : folders) {
-        snprintf(path, sizeof path, "%s%s", folder, soname);
-        if (!library)
-            library = dlopen(path, RTLD_LAZY);
+struct Loading {
+    const char *const *functions; // ends with NULL
+    void *library;
+    char refusal[512]; // why the first copy that exists wouldn't do
+};
+
+static bool try_copy(Loading *loading, const char *path, int flags) {
+    // Binding now finds a dependency that is too old, which would otherwise end the process at a later call.
+    void *library = dlopen(path, RTLD_NOW | flags);
+    const char *const *lacking = loading->functions;
+    while (library && *lacking && dlsym(library, *lacking))
+        lacking++;
+    if (!*lacking) {
+        loading->library = library;
+        return true;
     }
-    if (!library)
+    const char *reason = dlerror();
+    if (!loading->refusal[0] && library)
+        snprintf(loading->refusal, sizeof loading->refusal, " (%s is too old: it lacks %s)", path, *lacking);
+    else if (!loading->refusal[0] && reason && path[0] == '/')
+        snprintf(loading->refusal, sizeof loading->refusal, " (%s)", reason);
+    if (library)
+        dlclose(library);
+    return false;
+}
+
+// Prefers a copy that the process has already. It stays loaded, since loading is slow.
+static void *load_library(Device *device, const char *name, int major, const char *const *functions) {
+    constexpr int CUDA_MAJOR = CUDART_VERSION / 1000;
+    char soname[64];
+    snprintf(soname, sizeof soname, "lib%s.so.%d", name, major);
+    Loading loading = {functions, NULL, ""};
+    const auto accept = [](const char *path, void *context) { return try_copy((Loading *)context, path, 0); };
+    const LibrarySearch search = {soname, name, CUDA_MAJOR, CUDA_LIBRARY_FOLDER, accept, &loading};
+    if (!try_copy(&loading, soname, RTLD_NOLOAD) && !search_for_library(&search))
         fail(&device->error, STATUS_DEVICE,
-             "can't load %s: install the CUDA %d libraries, or add their folder to LD_LIBRARY_PATH", soname,
-             CUDART_VERSION / 1000);
-    return library;
+             "can't load %s%s: install the CUDA %d libraries or pip's nvidia-%s%s, or add their folder to "
+             "LD_LIBRARY_PATH",
+             soname, loading.refusal, CUDA_MAJOR, name, CUDA_MAJOR == 12 ? "-cu12" : "");
+    return loading.library;
 }
 
-static void *find_function(Device *device, void *library, const char *name) {
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function)
-        fail(&device->error, STATUS_DEVICE, "the installed CUDA libraries are too old: they lack %s", name);
-    return function;
-}
-
-#define FIND_FUNCTION(name) table->name = (decltype(table->name))find_function(device, library, #name);
+#define FUNCTION_NAME(name) #name,
+#define FIND_FUNCTION(name) table->name = library ? (decltype(table->name))dlsym(library, #name) : NULL;
 
 static void load_cublas(Device *device, Cublas *table) {
-    void *library = load_library(device, "cublas", CUBLAS_VER_MAJOR);
+    const char *const functions[] = {CUBLAS_FUNCTIONS(FUNCTION_NAME) NULL};
+    void *library = load_library(device, "cublas", CUBLAS_VER_MAJOR, functions);
     CUBLAS_FUNCTIONS(FIND_FUNCTION)
 }
 
 static void load_cusparse(Device *device, Cusparse *table) {
-    void *library = load_library(device, "cusparse", CUSPARSE_VER_MAJOR);
+    const char *const functions[] = {CUSPARSE_FUNCTIONS(FUNCTION_NAME) NULL};
+    void *library = load_library(device, "cusparse", CUSPARSE_VER_MAJOR, functions);
     CUSPARSE_FUNCTIONS(FIND_FUNCTION)
+    FIND_FUNCTION(cusparseSpMV_preprocess)
+    table->library = library;
 }
 
 const Cublas *device_cublas(Device *device) {

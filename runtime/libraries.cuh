@@ -6,18 +6,19 @@
 
 #include "runtime/gpu.cuh"
 
+// A copy that lacks one of these is passed over. All are in CUDA 12.0.
 // clang-format off
 #define CUBLAS_FUNCTIONS(X)                                                                                  \
     X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasSetWorkspace_v2)                    \
     X(cublasSetPointerMode_v2) X(cublasGetStatusString)                                                      \
-    X(cublasDnrm2_v2) X(cublasDdot_v2) X(cublasDaxpy_v2) X(cublasDscal_v2) X(cublasDgemv_v2)                                   \
+    X(cublasDnrm2_v2) X(cublasDdot_v2) X(cublasDaxpy_v2) X(cublasDscal_v2) X(cublasDgemv_v2)                 \
     X(cublasSdot_v2) X(cublasSaxpy_v2) X(cublasSscal_v2) X(cublasSgemv_v2)
 
 #define CUSPARSE_FUNCTIONS(X)                                                                                \
     X(cusparseCreate) X(cusparseDestroy) X(cusparseSetStream) X(cusparseGetErrorString)                      \
-    X(cusparseCreateCsr) X(cusparseCreateSlicedEll) X(cusparseDestroySpMat) X(cusparseSpMatSetAttribute)     \
+    X(cusparseCreateCsr) X(cusparseDestroySpMat) X(cusparseSpMatSetAttribute)                                \
     X(cusparseCreateDnVec) X(cusparseDestroyDnVec) X(cusparseDnVecSetValues)                                 \
-    X(cusparseSpMV_bufferSize) X(cusparseSpMV_preprocess) X(cusparseSpMV)                                    \
+    X(cusparseSpMV_bufferSize) X(cusparseSpMV)                                                               \
     X(cusparseSpSV_createDescr) X(cusparseSpSV_destroyDescr) X(cusparseSpSV_bufferSize)                      \
     X(cusparseSpSV_analysis) X(cusparseSpSV_solve)
 // clang-format on
@@ -34,6 +35,8 @@ struct Cublas {
 struct Cusparse {
     cusparseHandle_t handle;
     CUSPARSE_FUNCTIONS(LIBRARY_MEMBER)
+    decltype(&::cusparseSpMV) cusparseSpMV_preprocess; // NULL before CUDA 12.4
+    void *library;                                     // for dlsym
 };
 
 // The device owns these. They return NULL on failure. The first call allocates, so it can't be captured.

@@ -51,9 +51,10 @@ static __device__ __forceinline__ double take_slots(Slot *slots, int count, int 
 }
 
 // Every lane gets the sum, with the same bits. Two matrix products with ones take half the time of five
-// shuffles, on the cards whose tensor cores are quick in double.
+// shuffles on sm_90, whose tensor cores are quick in double. Most later cards' are slow, and sm_90a code is
+// the only kind that can't reach them.
 static __device__ __forceinline__ double warp_sum(double value) {
-#if __CUDA_ARCH__ == 900
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
     double even, odd;
     __syncwarp();
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"

@@ -34,7 +34,8 @@ struct CusparseCall {
                             library->cusparseSpMV_bufferSize(library->handle, plain, &one, matrix, x, &zero,
                                                              y, real_type(), algorithm, &bytes));
         buffer = device_zeroed(device, (int64_t)bytes, 1);
-        if (algorithm != CUSPARSE_SPMV_SELL_ALG1)
+        const bool is_csr = algorithm == CUSPARSE_SPMV_CSR_ALG1 || algorithm == CUSPARSE_SPMV_CSR_ALG2;
+        if (is_csr && device_ok(device) && library->cusparseSpMV_preprocess)
             (void)CUSPARSE_CALL(device,
                                 library->cusparseSpMV_preprocess(library->handle, plain, &one, matrix, x,
                                                                  &zero, y, real_type(), algorithm, buffer));

@@ -1,9 +1,8 @@
-// The emulated card: its properties, its errors, and the libraries that are loaded by name.
+// The emulated card: its properties and its errors.
 #include <stdio.h>
 
 #include <string>
 
-#include "runtime/libraries.cuh"
 #include "tests/emulation/emulator.h"
 
 namespace emulator {
@@ -25,20 +24,37 @@ long setting(const char *name, long otherwise) {
 }
 
 int multiprocessors() {
-    static const int count = (int)setting("SMS", 6);
+    // Few, for speed, but together they hold the tests' resident systems.
+    static const int count = (int)setting("SMS", multiprocessor().shared_bytes <= 64 << 10 ? 12 : 6);
     return count;
+}
+
+Multiprocessor multiprocessor() {
+    switch (setting("CAPABILITY", 90)) {
+    case 75: // T4, RTX 20
+        return {1024, 16, 64 << 10, 0};
+    case 80: // A100
+        return {2048, 32, 164 << 10, 1 << 10};
+    case 86: // RTX 30
+        return {1536, 16, 100 << 10, 1 << 10};
+    case 89:  // RTX 40
+    case 120: // RTX 50
+        return {1536, 24, 100 << 10, 1 << 10};
+    default:
+        return {2048, 32, 228 << 10, 1 << 10};
+    }
 }
 
 cudaError_t refuse(cudaError_t status) {
     return last_error = status;
 }
 
-static int get_context(void **context) {
+int get_context(void **context) {
     *context = current_context;
     return 0;
 }
 
-static int set_context(void *context) {
+int set_context(void *context) {
     current_context = (char *)context;
     return 0;
 }
@@ -110,7 +126,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
     card->l2CacheSize = 2 << 20;
     card->memoryBusWidth = 128;
     card->cooperativeLaunch = 1;
-    card->sharedMemPerBlockOptin = MAX_SHARED_BYTES;
+    card->sharedMemPerBlockOptin = multiprocessor().most_for_a_block();
     size_t free_bytes = 0;
     return cudaMemGetInfo(&free_bytes, &card->totalGlobalMem);
 }
@@ -119,24 +135,4 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
     const int gigahertz = 1000000; // so clock64() counts nanoseconds
     *value = attribute == cudaDevAttrMemoryPoolsSupported ? (int)setting("POOLS", 1) : gigahertz;
     return cudaSuccess;
-}
-
-void *emulated_dlopen(const char *path, int) {
-    return strstr(path, "libcuda.") || setting("LIBRARIES", 1) ? contexts : nullptr;
-}
-
-void *emulated_dlsym(void *, const char *name) {
-#define ENTRY(function) {#function, (void *)&::function},
-    static const std::pair<const char *, void *> FUNCTIONS[] = {{"cuCtxGetCurrent", (void *)get_context},
-                                                                {"cuCtxSetCurrent", (void *)set_context},
-                                                                CUBLAS_FUNCTIONS(ENTRY)
-                                                                    CUSPARSE_FUNCTIONS(ENTRY)};
-    for (const auto &[known, function] : FUNCTIONS)
-        if (strcmp(known, name) == 0)
-            return function;
-    return nullptr;
-}
-
-int emulated_dlclose(void *) {
-    return 0;
 }

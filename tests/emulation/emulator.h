@@ -9,8 +9,8 @@
 namespace emulator {
 
 constexpr int POISON = 0xff; // NaN as a real number, -1 as an index
-constexpr int MAX_BLOCK_THREADS = 1024, THREADS_PER_MULTIPROCESSOR = 2048;
-constexpr size_t MAX_SHARED_BYTES = 227 << 10;
+constexpr int MAX_BLOCK_THREADS = 1024;
+constexpr size_t MAX_SHARED_BYTES = 227 << 10; // of any card
 
 struct Range {
     char *start = nullptr;
@@ -31,8 +31,21 @@ std::unique_lock<std::recursive_mutex> lock();
 long setting(const char *name, long otherwise);
 int multiprocessors();
 
+// What a multiprocessor holds at once. Each block takes `reserved_bytes` beside its own shared memory.
+struct Multiprocessor {
+    int threads, blocks;
+    size_t shared_bytes, reserved_bytes;
+
+    size_t most_for_a_block() const { return shared_bytes - reserved_bytes; }
+};
+Multiprocessor multiprocessor();
+
 // Notes `status` for cudaGetLastError, and returns it.
 cudaError_t refuse(cudaError_t status);
+
+// The driver's cuCtxGetCurrent and cuCtxSetCurrent.
+int get_context(void **context);
+int set_context(void *context);
 
 // memory.cpp
 

@@ -1,4 +1,4 @@
-// Launches, within a Hopper card's limits. Registers and static shared memory aren't counted.
+// Launches, within the card's limits. Registers and static shared memory aren't counted.
 #include <map>
 #include <vector>
 
@@ -6,8 +6,11 @@
 
 using namespace emulator;
 
-constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, RESERVED_SHARED_BYTES = 1 << 10;
-constexpr int BLOCKS_PER_MULTIPROCESSOR = 32;
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10;
+
+static int code_capability() {
+    return (int)setting("CODE", setting("CAPABILITY", 90));
+}
 
 static size_t &shared_limit(const void *kernel) {
     static auto *limits = new std::map<const void *, size_t>;
@@ -18,7 +21,7 @@ cudaError_t emulated_kernel_attributes(cudaFuncAttributes *attributes, const voi
     const auto held = lock();
     if (setting("CAPABILITY", 90) < 75)
         return refuse(cudaErrorNoKernelImageForDevice);
-    *attributes = {0, 0, MAX_BLOCK_THREADS, (int)shared_limit(kernel), 32};
+    *attributes = {0, 0, MAX_BLOCK_THREADS, (int)shared_limit(kernel), 32, code_capability()};
     return cudaSuccess;
 }
 
@@ -26,7 +29,7 @@ cudaError_t emulated_set_kernel_attribute(const void *kernel, cudaFuncAttribute 
     const auto held = lock();
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return cudaSuccess;
-    if (value < 0 || (size_t)value > MAX_SHARED_BYTES)
+    if (value < 0 || (size_t)value > multiprocessor().most_for_a_block())
         return refuse(cudaErrorInvalidValue);
     shared_limit(kernel) = value;
     return cudaSuccess;
@@ -36,11 +39,11 @@ cudaError_t emulated_occupancy(int *blocks, const void *kernel, int threads, siz
     const auto held = lock();
     if (threads <= 0)
         return refuse(cudaErrorInvalidValue);
-    const int by_threads = THREADS_PER_MULTIPROCESSOR / warpSize / ((threads + warpSize - 1) / warpSize);
-    const int by_memory =
-        (int)((MAX_SHARED_BYTES + RESERVED_SHARED_BYTES) / (shared_bytes + RESERVED_SHARED_BYTES));
+    const Multiprocessor room = multiprocessor();
+    const int by_threads = room.threads / warpSize / ((threads + warpSize - 1) / warpSize);
+    const int by_memory = (int)(room.shared_bytes / max(shared_bytes + room.reserved_bytes, (size_t)1));
     const bool fits = threads <= MAX_BLOCK_THREADS && shared_bytes <= shared_limit(kernel);
-    *blocks = fits ? min(BLOCKS_PER_MULTIPROCESSOR, min(by_threads, by_memory)) : 0;
+    *blocks = fits ? min(room.blocks, min(by_threads, by_memory)) : 0;
     return cudaSuccess;
 }
 
@@ -53,7 +56,7 @@ static cudaError_t check_limits(const cudaLaunchConfig_t *config, const Grid &gr
     emulated_occupancy(&resident, grid.kernel, (int)grid.threads, grid.shared_bytes);
     if (resident == 0)
         return refuse(cudaErrorInvalidValue);
-    if (grid.cooperative && (int)grid.blocks > resident * multiprocessors())
+    if (grid.cooperative && grid.blocks > resident * setting("GRANTED_SMS", multiprocessors()))
         return refuse(cudaErrorCooperativeLaunchTooLarge);
     return cudaSuccess;
 }
@@ -61,9 +64,12 @@ static cudaError_t check_limits(const cudaLaunchConfig_t *config, const Grid &gr
 cudaError_t emulated_launch(const cudaLaunchConfig_t *config, const void *kernel, void (*run)(const void *),
                             const void *closure, size_t closure_bytes) {
     Grid grid = {kernel, run, {}, config->gridDim.x, config->blockDim.x, config->dynamicSmemBytes, false};
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        grid.cooperative |=
-            config->attrs[i].id == cudaLaunchAttributeCooperative && config->attrs[i].val.cooperative;
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const cudaLaunchAttribute &attribute = config->attrs[i];
+        grid.cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative;
+        if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization && code_capability() < 90)
+            fault("a dependent launch of code that can't wait for the kernel before it");
+    }
     const cudaError_t status = check_limits(config, grid);
     if (status != cudaSuccess)
         return status;

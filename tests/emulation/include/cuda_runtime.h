@@ -65,7 +65,10 @@ enum cudaFuncAttribute {
     cudaFuncAttributePreferredSharedMemoryCarveout
 };
 enum { cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
-enum cudaLaunchAttributeID { cudaLaunchAttributeCooperative = 2 };
+enum cudaLaunchAttributeID {
+    cudaLaunchAttributeCooperative = 2,
+    cudaLaunchAttributeProgrammaticStreamSerialization = 6
+};
 typedef enum { CUDA_R_32F, CUDA_R_64F } cudaDataType, cudaDataType_t;
 
 struct cudaDeviceProp {
@@ -89,13 +92,13 @@ struct cudaMemPoolProps {
 
 struct cudaFuncAttributes {
     size_t sharedSizeBytes, localSizeBytes;
-    int maxThreadsPerBlock, maxDynamicSharedSizeBytes, numRegs;
+    int maxThreadsPerBlock, maxDynamicSharedSizeBytes, numRegs, ptxVersion;
 };
 
 struct cudaLaunchAttribute {
     cudaLaunchAttributeID id;
     union {
-        int cooperative;
+        int cooperative, programmaticStreamSerializationAllowed;
     } val;
 };
 

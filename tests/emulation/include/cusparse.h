@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #define CUSPARSE_VER_MAJOR 12
+#define CUSPARSE_VERSION 12603
 
 enum cusparseStatus_t {
     CUSPARSE_STATUS_SUCCESS,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/libraries.cuh"
+#include "tests/unit/emulation/setting.cuh"
 #include "tests/unit/test.h"
 
 enum Mistake {
@@ -109,20 +110,29 @@ static bool launches(Device *device, bool cooperative, int blocks, int threads, 
     return succeeded;
 }
 
-TEST_ON_GPU(the_emulator_keeps_launch_limits) {
-    const int most_blocks = 2 * device->gpu.multiprocessors;
-    CHECK(launches(device, false, 1, 1024, 48 << 10) && !launches(device, false, 1, 1025, 0));
-    CHECK(launches(device, true, most_blocks, 1024, 0) && !launches(device, true, most_blocks + 1, 1024, 0));
-    CHECK(!launches(device, false, 1, 1, 49 << 10));
+static void check_launch_limits(const char *capability, size_t shared_bytes, int blocks_of_512) {
+    const Setting card("CGSOLVE_EMULATED_CAPABILITY", capability);
+    Error error = {};
+    Device *device = device_open_gpu(0, 1, &error);
+    CHECK(device && device->gpu.shared_bytes == shared_bytes);
+    const int most_blocks = blocks_of_512 * device->gpu.multiprocessors;
+    CHECK(launches(device, true, most_blocks, 512, 0) && !launches(device, true, most_blocks + 1, 512, 0));
     allow_all_shared_memory(device, do_nothing);
-    CHECK(launches(device, false, 1, 1, 227 << 10) && !launches(device, false, 1, 1, 228 << 10));
+    CHECK(launches(device, false, 1, 1, shared_bytes) && !launches(device, false, 1, 1, shared_bytes + 1));
+    device_close(device);
+}
+
+TEST_ON_GPU(the_emulator_keeps_launch_limits) {
+    CHECK(launches(device, false, 1, 1024, 48 << 10) && !launches(device, false, 1, 1025, 0));
+    CHECK(!launches(device, false, 1, 1, 49 << 10));
+    check_launch_limits("75", 64 << 10, 2);
+    check_launch_limits("86", 99 << 10, 3);
+    check_launch_limits("90", 227 << 10, 4);
 }
 
 static Device *open_with(const char *variable, const char *value, int index, Error *error) {
-    setenv(variable, value, 1);
-    Device *device = device_open_gpu(index, 1, error);
-    unsetenv(variable);
-    return device;
+    const Setting setting(variable, value);
+    return device_open_gpu(index, 1, error);
 }
 
 static void expect_refusal(const char *variable, const char *value, int index, const char *words) {
@@ -143,6 +153,18 @@ TEST_ON_GPU(each_unusable_machine_has_its_own_message) {
     CHECK(!loaded && strstr(device->error.message, "can't load libcublas.so.13"));
     device->error.status = STATUS_OK;
     CHECK(device_cublas(device));
+}
+
+// As when a later card compiles the PTX of CUDA_ARCH="90 80". The emulator faults on a launch that wouldn't
+// wait.
+TEST_ON_GPU(dependent_launch_follows_the_code_and_not_the_card) {
+    const Setting card("CGSOLVE_EMULATED_CAPABILITY", "120"), code("CGSOLVE_EMULATED_CODE", "80");
+    Error error = {};
+    Device *later = device_open_gpu(0, 1, &error);
+    CHECK(later && later->gpu.capability == 120 && later->gpu.code_capability == 80);
+    launch_as(later, LAUNCH_CHAINED, do_nothing, 1, 1, 0);
+    CHECK(device_wait(later));
+    device_close(later);
 }
 
 TEST_ON_GPU(a_card_without_pools_works) {
