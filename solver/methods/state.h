@@ -12,7 +12,7 @@
 // Every method solves A d = r for a correction d to the best x, with r scaled to a norm near 1.
 // BEST holds the d of the lowest residual, and Q is scratch between iterations.
 typedef enum { NO_VECTOR = -1, CORRECTION, R, BEST, Q, FIRST_OWN_VECTOR, MAX_VECTORS = 9 } VectorId;
-typedef enum { SCALE, UNSCALE, FIRST_OWN_SCALAR, MAX_SCALARS = 19 } ScalarId;
+typedef enum ScalarId { SCALE, UNSCALE, FIRST_OWN_SCALAR, MAX_SCALARS = 19 } ScalarId;
 typedef enum { PRODUCT_DOT, PRODUCT_SQUARE, MAX_SUMS = 3 } SumId;
 
 // Why the iterations stopped. The host decides what follows.

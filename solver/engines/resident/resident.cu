@@ -79,6 +79,29 @@ static void move_partition_to_device(Resident *resident) {
     a.row_exchange = a.sum_exchange ? a.sum_exchange + sum_messages : nullptr;
 }
 
+static void launch_kernel(const Resident *resident) {
+    const ResidentArguments &a = resident->arguments;
+    launch_as(resident->device, a.partition.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
+              a.partition.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
+}
+
+// Under MPS or a debugger, fewer blocks may run at once than the card's facts promise, and only a launch
+// tells. This one finds a state that has halted, and does nothing.
+static bool launch_is_accepted(Resident *resident) {
+    Device *device = resident->device;
+    State *halted = (State *)device_alloc(device, 1, sizeof(State));
+    device_fill(device, halted, 1, sizeof(State));
+    bool accepted = true;
+    if (device_ok(device)) {
+        resident->arguments.state = halted;
+        launch_kernel(resident);
+        accepted = device_ok(device);
+        device->error = Error{};
+    }
+    device_free(device, halted);
+    return accepted;
+}
+
 Resident *resident_create(const Engine *engine, const Method *method) {
     Device *device = engine->device;
     const Operator *a = engine->a;
@@ -102,7 +125,10 @@ Resident *resident_create(const Engine *engine, const Method *method) {
             (int)divide_up(partition.most_rows, RESIDENT_THREADS));
     allow_all_shared_memory(device, resident->kernel);
     move_partition_to_device(resident);
-    return resident;
+    if (partition.blocks == 1 || launch_is_accepted(resident))
+        return resident;
+    resident_destroy(resident);
+    return nullptr;
 }
 
 void resident_destroy(Resident *resident) {
@@ -128,7 +154,6 @@ void resident_iterate(Resident *resident, const Engine *engine, int count) {
     a.state = engine->state;
     a.iterations = count;
     a.totals = engine->profiler ? engine->profiler->totals : nullptr;
-    launch_as(resident->device, a.partition.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
-              a.partition.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
+    launch_kernel(resident);
     a.first_exchange += MOST_EXCHANGES * (unsigned)count;
 }

@@ -7,7 +7,8 @@ BEGIN_C
 
 typedef struct Resident Resident;
 
-// NULL, with no error, where the engine's system, preconditioner or method doesn't suit it.
+// NULL, with no error, where the engine's system, preconditioner or method doesn't suit it, or the card
+// won't run all its blocks at once.
 Resident *resident_create(const Engine *engine, const Method *method);
 void resident_destroy(Resident *resident);
 

@@ -22,5 +22,7 @@ TEST_ON_GPU(csr5_fits_its_tiles_to_the_structure) {
     check_choice(device, "poisson3d:44", CODING_AUTO, 14, "4-bit columns, 32-bit values");
     check_choice(device, "box3d:28", CODING_AUTO, 16, "8-bit columns with patches, 64-bit values");
     check_choice(device, "box3d:28", CODING_BANDS, 16, "8-bit columns, 64-bit values");
-    check_choice(device, "powerlaw:9", CODING_HUBS, 8, "512 hubs");
+    const bool has_room = device->gpu.shared_bytes > 64 << 10; // a T4's is filled by the staged rows
+    check_choice(device, "powerlaw:9", CODING_HUBS, 8,
+                 has_room ? "512 hubs" : "32-bit columns, 64-bit values");
 }
