@@ -83,7 +83,7 @@ bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error) 
 }
 
 void generate_random_vector(double *values, int64_t count, int threads) {
-#pragma omp parallel for num_threads(team_size(threads, count, 1 << 16))
+#pragma omp parallel for num_threads(team_granted(threads, count, 1 << 16))
     for (int64_t i = 0; i < count; i++)
         values[i] = random_uniform(SEED_VECTOR, (uint64_t)i);
 }

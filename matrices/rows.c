@@ -11,7 +11,7 @@ enum { GRAIN = 1 << 16, MAX_PARTS = 256, INSERTION_LENGTH = 32, MERGED = -1 };
 int64_t offsets_from_lengths(int64_t *row_start, int32_t rows, int threads) {
     int parts = (int)min64(team_size(threads, rows, GRAIN), MAX_PARTS);
     int64_t before[MAX_PARTS + 1] = {0};
-#pragma omp parallel for num_threads(parts)
+#pragma omp parallel for num_threads(threads_granted(parts, rows))
     for (int part = 0; part < parts; part++) {
         int64_t sum = 0, end = share_start(rows, part + 1, parts);
         for (int64_t i = share_start(rows, part, parts); i < end; i++)
@@ -20,7 +20,7 @@ int64_t offsets_from_lengths(int64_t *row_start, int32_t rows, int threads) {
     }
     for (int part = 0; part < parts; part++)
         before[part + 1] += before[part];
-#pragma omp parallel for num_threads(parts)
+#pragma omp parallel for num_threads(threads_granted(parts, rows))
     for (int part = 0; part < parts; part++) {
         int64_t sum = before[part], end = share_start(rows, part + 1, parts);
         for (int64_t i = share_start(rows, part, parts); i < end; i++)
@@ -138,11 +138,11 @@ static bool close_gaps(Csr *a, int64_t nnz, int team, Error *error) {
     Csr tight;
     if (!csr_alloc(&tight, a->rows, a->columns, nnz, error))
         return false;
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads_granted(team, a->nnz))
     for (int32_t i = 0; i < a->rows; i++)
         tight.row_start[i + 1] = kept_length(a, i);
     offsets_from_lengths(tight.row_start, a->rows, team);
-#pragma omp parallel for num_threads(team) schedule(dynamic, 4096)
+#pragma omp parallel for num_threads(threads_granted(team, a->nnz)) schedule(dynamic, 4096)
     for (int32_t i = 0; i < a->rows; i++) {
         int64_t to = tight.row_start[i], from = a->row_start[i];
         size_t length = (size_t)(tight.row_start[i + 1] - to);
@@ -158,7 +158,7 @@ bool sort_and_merge_rows(Csr *a, int threads, Error *error) {
     int team = team_size(threads, a->nnz, GRAIN), parts = team == 1 ? 1 : 8 * team;
     int64_t merged = 0;
     bool ok = true;
-#pragma omp parallel for num_threads(team) schedule(dynamic) reduction(+ : merged) reduction(&& : ok)
+#pragma omp parallel for num_threads(threads_granted(team, 4 * a->nnz)) schedule(dynamic) reduction(+ : merged) reduction(&& : ok)
     for (int part = 0; part < parts; part++) {
         Error own = {0};
         merged += sort_rows(a, balanced_row(a, part, parts), balanced_row(a, part + 1, parts), &own);

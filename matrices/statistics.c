@@ -12,7 +12,7 @@ enum { GRAIN = 1 << 16, PARTS = 256 };
 static int64_t median_row(const Csr *a, int64_t low, int64_t high, int threads) {
     while (low < high) {
         int64_t middle = low + (high - low) / 2, no_longer = 0;
-#pragma omp parallel for num_threads(team_size(threads, a->rows, GRAIN)) reduction(+ : no_longer)
+#pragma omp parallel for num_threads(team_granted(threads, a->rows, GRAIN)) reduction(+ : no_longer)
         for (int32_t i = 0; i < a->rows; i++)
             no_longer += length_of_row(a, i) <= middle;
         if (2 * no_longer >= a->rows)
@@ -44,7 +44,7 @@ CsrStatistics csr_statistics(const Csr *a, const CsrFacts *facts, int threads) {
     frexp(facts->largest_magnitude, &exponent);
     double scale = ldexp(1, -(int)max64(-1000, min64(exponent, 1000)));
     CsrStatistics parts[PARTS], all = {.shortest_row = a->nnz};
-#pragma omp parallel for num_threads(team_size(threads, a->nnz, GRAIN)) schedule(dynamic)
+#pragma omp parallel for num_threads(team_granted(threads, a->nnz, GRAIN)) schedule(dynamic)
     for (int part = 0; part < PARTS; part++)
         parts[part] = measure_rows(a, balanced_row(a, part, PARTS), balanced_row(a, part + 1, PARTS), scale);
     for (const CsrStatistics *part = parts; part < parts + PARTS; part++) {

@@ -57,7 +57,7 @@ typedef struct {
 // Fills in side->touched. Returns whether the rows never decrease.
 static bool find_row_ranges(const TripletView *view, int team) {
     int disorder = 0;
-#pragma omp parallel for num_threads(team) reduction(| : disorder)
+#pragma omp parallel for num_threads(threads_granted(team, view->count)) reduction(| : disorder)
     for (int64_t start = 0; start < view->count; start += BLOCK) {
         const int32_t *row = view->row + start;
         int length = (int)min64(BLOCK, view->count - start);
@@ -115,7 +115,7 @@ static void place_owned(const TripletView *view, RowRange owned, int64_t *next, 
 }
 
 static void count_rows(const TripletView *views, int view_count, int team, Csr *a) {
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads_granted(team, 4 * views->count))
     for (int part = 0; part < team; part++) {
         RowRange owned = {(int32_t)share_start(a->rows, part, team),
                           (int32_t)share_start(a->rows, part + 1, team)};
@@ -130,7 +130,7 @@ static void count_rows(const TripletView *views, int view_count, int team, Csr *
 static void place_rows(const TripletView *views, int view_count, int team, RowRange *shares, const Csr *a) {
     for (int part = 0; part < team; part++)
         shares[part] = (RowRange){balanced_row(a, part, team), balanced_row(a, part + 1, team)};
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads_granted(team, 4 * a->nnz))
     for (int part = 0; part < team; part++) {
         RowRange owned = shares[part];
         if (owned.first == owned.end)
@@ -160,7 +160,7 @@ static bool scatter(const TripletView *views, int view_count, int team, Csr *a, 
 static void adopt(Triplets *entries, int team, Csr *a) {
     const int32_t *row = entries->row;
     int64_t count = entries->count;
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads_granted(team, count))
     for (int64_t k = 0; k <= count; k++) {
         int64_t last = k < count ? row[k] : a->rows;
         for (int64_t i = k > 0 ? row[k - 1] + 1 : 0; i <= last; i++)

@@ -1,4 +1,5 @@
 #include "spmv/reference.h"
+#include "runtime/threads.h"
 
 #include <float.h>
 #include <math.h>
@@ -38,7 +39,7 @@ static void merge_verdict(ProductVerdict *into, ProductVerdict part) {
 
 ProductVerdict judge_product(const Csr *a, Precision precision, const void *x, const void *y, int threads) {
     ProductVerdict verdict = {0};
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads_granted(threads, 4 * a->nnz))
     {
         ProductVerdict own = {0};
 #pragma omp for schedule(dynamic, 4096) nowait

@@ -15,7 +15,7 @@ static int write_files(const request *asked, const problem *input) {
     progress_note("Writing");
     cgsolve_status status = cgsolve_matrix_write(input->matrix, asked->output, threads, &error);
     if (status == CGSOLVE_OK && asked->rhs) {
-        double *b = problem_times_ones(input, threads);
+        double *b = problem_times_ones(input);
         status = cgsolve_vectors_write(asked->rhs, b, input->a.rows, 1, threads, &error);
         free(b);
     }

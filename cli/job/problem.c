@@ -7,12 +7,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#define LEAST_PARALLEL_NNZ 1000000
 
 typedef struct {
     const device_probe *probe;
@@ -131,17 +128,10 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
     return EXIT_DONE;
 }
 
-static int threads_for(int64_t nnz, int threads) {
-    if (nnz < LEAST_PARALLEL_NNZ)
-        return 1;
-    return threads ? threads : omp_get_max_threads();
-}
-
-double *problem_times_ones(const problem *input, int threads) {
+double *problem_times_ones(const problem *input) {
     const int64_t *start = input->a.row;
     const double *values = input->a.values;
     double *sums = must_allocate((size_t)input->a.rows, sizeof *sums);
-#pragma omp parallel for num_threads(threads_for(input->a.nnz, threads))
     for (int64_t i = 0; i < input->a.rows; i++) {
         double sum = 0;
         for (int64_t k = start[i]; k < start[i + 1]; k++)
@@ -168,9 +158,9 @@ static void take_b(problem *input, const cgsolve_vectors *b, const char *origin)
     input->b_origin = must_print("%s", origin);
 }
 
-static int make_b(problem *input, int threads) {
+static int make_b(problem *input) {
     input->columns = 1;
-    input->b = problem_times_ones(input, threads);
+    input->b = problem_times_ones(input);
     input->b_origin = must_print("A*1");
     for (int64_t i = 0; i < input->a.rows; i++)
         if (!isfinite(input->b[i]))
@@ -189,7 +179,7 @@ static int read_b(problem *input, const request *asked) {
     const char *path = asked->operand[1];
     if (!path) {
         if (!cgsolve_matrix_rhs(input->matrix))
-            return make_b(input, asked->options.threads);
+            return make_b(input);
         take_b(input, cgsolve_matrix_rhs(input->matrix), "stored with the matrix");
         return EXIT_DONE;
     }

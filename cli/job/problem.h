@@ -29,7 +29,7 @@ int problem_read_operator(problem *input, const request *asked);                
 int problem_read_system(problem *input, const request *asked);                   /* square, with b too */
 
 /* The caller frees it. */
-double *problem_times_ones(const problem *input, int threads);
+double *problem_times_ones(const problem *input);
 
 void problem_drop_matrix(problem *input);
 void problem_release(problem *input);

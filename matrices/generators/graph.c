@@ -10,7 +10,7 @@ bool build_pattern(RowPattern *pattern, const void *shape, int32_t rows, int thr
     *a = (Csr){.rows = rows, .columns = rows};
     if (!(a->row_start = host_alloc(error, (int64_t)rows + 1, sizeof *a->row_start)))
         return false;
-#pragma omp parallel for num_threads(team_size(threads, rows, GRAIN))
+#pragma omp parallel for num_threads(team_granted(threads, rows, GRAIN))
     for (int32_t i = 0; i < rows; i++)
         a->row_start[i + 1] = pattern(shape, i, NULL);
     a->nnz = offsets_from_lengths(a->row_start, rows, threads);
@@ -19,7 +19,7 @@ bool build_pattern(RowPattern *pattern, const void *shape, int32_t rows, int thr
         csr_free(a);
         return false;
     }
-#pragma omp parallel for num_threads(team_size(threads, rows, GRAIN))
+#pragma omp parallel for num_threads(team_granted(threads, rows, GRAIN))
     for (int32_t i = 0; i < rows; i++)
         pattern(shape, i, a->column + a->row_start[i]);
     return true;
@@ -46,7 +46,7 @@ static void set_laplacian_row(const Csr *a, int32_t i) {
 
 void set_laplacian_values(const Csr *a, int threads) {
     int team = team_size(threads, a->rows, GRAIN);
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads_granted(team, 4 * a->nnz))
     for (int part = 0; part < team; part++)
         for (int32_t i = balanced_row(a, part, team), end = balanced_row(a, part + 1, team); i < end; i++)
             set_laplacian_row(a, i);

@@ -47,7 +47,7 @@ static bool finite_differences(Geometry grid, const double drift[3], int threads
     if (!build_pattern(grid_row, &grid, grid.rows, threads, a, error))
         return false;
     double diagonal = 2 * grid.dimensions + drift[0] + drift[1] + drift[2];
-#pragma omp parallel for num_threads(team_size(threads, a->rows, 1 << 14))
+#pragma omp parallel for num_threads(team_granted(threads, a->rows, 1 << 14))
     for (int32_t i = 0; i < a->rows; i++) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
             int32_t behind = i - a->column[k];

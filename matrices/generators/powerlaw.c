@@ -24,7 +24,7 @@ bool generate_powerlaw(Geometry geometry, int threads, Csr *a, Error *error) {
         triplets_free(&edges);
         return false;
     }
-#pragma omp parallel for num_threads(team_size(threads, edges.count, 1 << 14))
+#pragma omp parallel for num_threads(team_granted(threads, edges.count, 1 << 14))
     for (int64_t k = 0; k < edges.count; k++) {
         if (k < rows)
             edges.row[k] = edges.column[k] = (int32_t)k;

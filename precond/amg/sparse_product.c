@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/primitives.h"
+#include "runtime/threads.h"
 
 enum { SLOTS = 1 << LARGEST_TABLE_BITS, ROWS_A_TASK = 256 };
 
@@ -88,8 +89,9 @@ static void empty_table(RowTable *table) {
 
 // Fills `result`, or measures its rows where that is NULL. Returns whether they all fit the table.
 static bool gather_rows(Device *device, const SparseProduct *job, int64_t *lengths, const Csr *result) {
+    const int threads = job->left.rows > 4 * ROWS_A_TASK ? device->threads : 1;
     bool fit = true;
-#pragma omp parallel num_threads(device->threads) if (job->left.rows > 4 * ROWS_A_TASK) reduction(&& : fit)
+#pragma omp parallel num_threads(threads_granted(threads, 256 * (int64_t)job->left.rows)) reduction(&& : fit)
     {
         RowTable table;
         table.count = 0;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "precond/ilu/ordering.h"
 #include "precond/ilu/scaling.h"
@@ -40,8 +39,8 @@ typedef struct {
 } Job;
 
 static double memory_bytes(const Device *device) {
-    const double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmin(host > 0 ? host : INFINITY, device->is_gpu ? (double)device->gpu.memory_bytes : INFINITY);
+    const double host = (double)host_memory_limit();
+    return fmin(host, device->is_gpu ? (double)device->gpu.memory_bytes : INFINITY);
 }
 
 static EliminationRules first_rules(const Csr *a, const PreconditionerSetup *setup) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/memory.h"
+#include "runtime/threads.h"
 #include "solver/engines/basis_loops.h"
 
 enum { SLAB_ROWS = 2048, MAX_SLABS = 512, PARALLEL_WORK = 1 << 16 };
@@ -83,7 +84,8 @@ static void visit_slabs(const Engine *engine, VectorId w, const void *weights, i
             visit_slab(engine, engine->vector[w], weights, columns, slab);
         return;
     }
-#pragma omp parallel for schedule(static) num_threads(engine->device->threads)
+#pragma omp parallel for schedule(static)                                                                    \
+    num_threads(threads_granted(engine->device->threads, (int64_t)engine->rows *columns))
     for (int slab = 0; slab < slabs; slab++)
         visit_slab(engine, engine->vector[w], weights, columns, slab);
 }

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "runtime/threads.h"
 #include "solver/engines/engine.h"
 
 typedef Real Pack
@@ -135,7 +136,8 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), ChunkPass 
         for (int64_t chunk = 0; chunk < chunks; chunk++)
             run_pass(engine, &pass, chunk);
     } else if (touched.reads | touched.writes) {
-#pragma omp parallel for schedule(static) num_threads(engine->device->threads)
+#pragma omp parallel for schedule(static)                                                                    \
+    num_threads(threads_granted(engine->device->threads, 2 * (int64_t)engine->rows))
         for (int64_t chunk = 0; chunk < chunks; chunk++)
             run_pass(engine, &pass, chunk);
     }

@@ -1,3 +1,4 @@
+#include "runtime/threads.h"
 #include "spmv/cpu/format.h"
 
 // Fewer chunks than this take less time than waking the threads.
@@ -10,7 +11,7 @@ void for_each_chunk(const CpuCsr5 *m, ChunkWork work, const void *context) {
             work(m, chunk, context);
         return;
     }
-#pragma omp parallel for schedule(static) num_threads(threads)
+#pragma omp parallel for schedule(static) num_threads(threads_granted(threads, m->base.nnz))
     for (int64_t chunk = 0; chunk < m->chunks; chunk++)
         work(m, chunk, context);
 }

@@ -40,7 +40,7 @@ typedef struct {
 // Where an upper entry equals the image of the lower up to rounding, it becomes that image exactly.
 static Pairing match_pairs(const Csr *a, Mirror mirror, int threads) {
     int64_t pairs = 0, off_diagonal = 0, conflict = a->nnz;
-#pragma omp parallel for num_threads(team_size(threads, a->nnz, GRAIN)) schedule(dynamic, 1024)              \
+#pragma omp parallel for num_threads(team_granted(threads, a->nnz, GRAIN)) schedule(dynamic, 1024)              \
     reduction(+ : pairs, off_diagonal) reduction(min : conflict)
     for (int32_t i = 0; i < a->rows; i++) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
@@ -101,7 +101,7 @@ static bool build_from_both_triangles(const Reader *reader, Body *body, FileShap
 // Each entry was finite, but duplicates may add up to infinity.
 static bool check_sums(const Reader *reader, const Csr *a) {
     int64_t first = a->nnz;
-#pragma omp parallel for num_threads(team_size(reader->threads, a->nnz, GRAIN)) reduction(min : first)
+#pragma omp parallel for num_threads(team_granted(reader->threads, a->nnz, GRAIN)) reduction(min : first)
     for (int64_t k = 0; k < a->nnz; k++)
         if (!isfinite(a->value[k]))
             first = min64(first, k);

@@ -142,8 +142,8 @@ static bool add_slots(Scan *scan, int64_t count) {
 // Empties every slot, and parses the window's chunks into the first ones.
 static void refill_slots(const Scan *scan, Span window, int64_t limit) {
     int64_t bytes = scan->text->chunk_bytes;
-#pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(team_size(scan->text->reader->threads, scan->slot_count, 1))
+#pragma omp parallel for schedule(dynamic) num_threads(                                                      \
+    threads_granted(team_size(scan->text->reader->threads, scan->slot_count, 1), 2 * span_length(window)))
     for (int64_t k = 0; k < scan->slot_count; k++) {
         ChunkSlot *slot = &scan->slots[k];
         copy_to_place(slot, &scan->body->entries);

@@ -28,7 +28,7 @@ static int read_exactly(int descriptor, char *to, int64_t bytes, int64_t offset)
 static int read_in_parallel(const FileSource *file, char *to, int64_t bytes) {
     int64_t offset = lseek(file->descriptor, 0, SEEK_CUR);
     int fault = 0;
-#pragma omp parallel for num_threads(team_size(file->source.reader->threads, bytes, PIECE_BYTES))            \
+#pragma omp parallel for num_threads(team_granted(file->source.reader->threads, bytes, PIECE_BYTES))         \
     schedule(dynamic) reduction(max                                                                          \
                                 : fault)
     for (int64_t at = 0; at < bytes; at += PIECE_BYTES)

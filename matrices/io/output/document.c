@@ -61,7 +61,8 @@ static bool write_blocks(const BlockPlan *plan, int64_t blocks, int threads, cha
     bool ok = true;
     for (int64_t first = 0, waiting = 0, set = 0; ok && (first < blocks || waiting > 0); set = !set) {
         int64_t count = min64(ROUND_BLOCKS, blocks - first);
-#pragma omp parallel for schedule(dynamic) num_threads(team_size(threads, min64(blocks, ROUND_BLOCKS), 1))
+#pragma omp parallel for schedule(dynamic) num_threads(                                                      \
+    threads_granted(team_size(threads, min64(blocks, ROUND_BLOCKS), 1), count *(int64_t)plan->text_room))
         for (int64_t k = -1; k < count; k++) {
             size_t buffer = (size_t)(set * ROUND_BLOCKS + k) * (plan->text_room + plan->packed_room);
             if (k < 0)
