@@ -87,11 +87,17 @@ static void empty_table(RowTable *table) {
         table->column[table->found[table->count - 1] % SLOTS] = EMPTY_SLOT;
 }
 
+static const int64_t ROW_WORK = 256; // products in a typical row
+
+static int threads_worth_waking(const Device *device, const SparseProduct *job) {
+    return job->left.rows > 4 * ROWS_A_TASK ? device->threads : 1;
+}
+
 // Fills `result`, or measures its rows where that is NULL. Returns whether they all fit the table.
 static bool gather_rows(Device *device, const SparseProduct *job, int64_t *lengths, const Csr *result) {
-    const int threads = job->left.rows > 4 * ROWS_A_TASK ? device->threads : 1;
     bool fit = true;
-#pragma omp parallel num_threads(threads_granted(threads, 256 * (int64_t)job->left.rows)) reduction(&& : fit)
+#pragma omp parallel reduction(&& : fit) \
+    num_threads(threads_granted(threads_worth_waking(device, job), ROW_WORK * job->left.rows))
     {
         RowTable table;
         table.count = 0;

@@ -5,7 +5,7 @@
 
 #include "matrices/generate.h"
 #include "runtime/libraries.cuh"
-#include "spmv/cusparse.h"
+#include "spmv/operator.h"
 #include "tests/unit/emulation/setting.cuh"
 #include "tests/unit/test.h"
 #include "tests/unit/tree.h"
