@@ -1,11 +1,11 @@
 // Under MPS a process may get fewer multiprocessors than the card reports.
 #ifdef CGSOLVE_EMULATED
 
-#include "matrices/generate.h"
 #include "tests/unit/emulation/setting.cuh"
 #include "tests/unit/test.h"
 
 extern "C" {
+#include "matrices/generate.h"
 #include "tests/unit/solver/solve_trial.h"
 }
 
