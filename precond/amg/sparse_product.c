@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/primitives.h"
+#include "runtime/threads.h"
 
 enum { SLOTS = 1 << LARGEST_TABLE_BITS, ROWS_A_TASK = 256 };
 
@@ -86,10 +87,17 @@ static void empty_table(RowTable *table) {
         table->column[table->found[table->count - 1] % SLOTS] = EMPTY_SLOT;
 }
 
+static const int64_t ROW_WORK = 256; // products in a typical row
+
+static int threads_worth_waking(const Device *device, const SparseProduct *job) {
+    return job->left.rows > 4 * ROWS_A_TASK ? device->threads : 1;
+}
+
 // Fills `result`, or measures its rows where that is NULL. Returns whether they all fit the table.
 static bool gather_rows(Device *device, const SparseProduct *job, int64_t *lengths, const Csr *result) {
     bool fit = true;
-#pragma omp parallel num_threads(device->threads) if (job->left.rows > 4 * ROWS_A_TASK) reduction(&& : fit)
+#pragma omp parallel reduction(&& : fit) \
+    num_threads(threads_granted(threads_worth_waking(device, job), ROW_WORK * job->left.rows))
     {
         RowTable table;
         table.count = 0;
