@@ -62,10 +62,11 @@ struct Preconditioner {
     void *inverse_diagonal;
     double uniform;
 
-    // Follows new values in the same operator, and keeps its arrays where they are, so that a captured
-    // `apply` stays valid. Where it is NULL, M has to be created again.
+    // Follows new values in the same operator. Where it is NULL, M has to be created again.
     void (*update)(Preconditioner *m, const PreconditionerSetup *setup);
     void (*destroy)(Preconditioner *m); // all but the struct and `inverse_diagonal`; may be NULL
+    int revision;                       // grows whenever a captured `apply` becomes invalid
+    bool lacks_rotations;               // it found nodes, and coordinates would make it stronger
     bool capturable;                    // `apply` may run inside a CUDA graph
     double bytes_moved;                 // by one application
     char description[2048];             // lines for -v: levels, fill, blocks

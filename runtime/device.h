@@ -5,7 +5,7 @@
 // ask before the host dereferences an allocation or trusts a download.
 #pragma once
 
-#include "runtime/error.h"
+#include "runtime/progress.h"
 
 BEGIN_C
 
@@ -29,6 +29,7 @@ typedef struct Device {
     GpuFacts gpu;
     void *stream; // a cudaStream_t, never the legacy default stream, so it can be captured
     size_t bytes_held, bytes_peak;
+    Progress *progress; // while set, long work on the host repeats its last report, and may be cancelled
     struct DeviceState *state; // private to runtime/
 } Device;
 
@@ -39,6 +40,12 @@ void device_close(Device *device);
 
 PORTABLE bool device_ok(const Device *device) {
     return device->error.status == STATUS_OK;
+}
+
+static inline bool device_goes_on(Device *device) {
+    Progress *progress = device->progress;
+    return progress ? progress_goes_on(progress, progress->step, progress->done, &device->error)
+                    : device_ok(device);
 }
 
 // Brackets a public call. Entering clears the error, makes the GPU current on this thread and orders our

@@ -41,6 +41,9 @@
 // Shorter loops cost less than waking the threads.
 enum { LOOP_PARALLEL_COUNT = 8192 };
 
+// The turns between two chances to cancel.
+enum { LOOP_SLICE = 1 << 18 };
+
 // A turn is taken for four steps of work.
 #define LOOP_ON_THREADS                                                                                      \
     _Pragma(                                                                                                 \
@@ -56,13 +59,19 @@ enum { LOOP_PARALLEL_COUNT = 8192 };
             return;                                                                                          \
         if (device->is_gpu) {                                                                                \
             LOOP_ON_GPU(name);                                                                               \
-        } else if (count < LOOP_PARALLEL_COUNT || device->threads == 1) {                                    \
-            for (int64_t i = 0; i < count; i++)                                                              \
-                name##_turn(a, i);                                                                           \
-        } else {                                                                                             \
-            LOOP_ON_THREADS                                                                                  \
-            for (int64_t i = 0; i < count; i++)                                                              \
-                name##_turn(a, i);                                                                           \
+            return;                                                                                          \
+        }                                                                                                    \
+        const int64_t slice = device->progress ? LOOP_SLICE : count;                                         \
+        for (int64_t first = 0; first < count && device_goes_on(device); first += slice) {                   \
+            const int64_t end = min64(first + slice, count);                                                 \
+            if (count < LOOP_PARALLEL_COUNT || device->threads == 1) {                                       \
+                for (int64_t i = first; i < end; i++)                                                        \
+                    name##_turn(a, i);                                                                       \
+            } else {                                                                                         \
+                LOOP_ON_THREADS                                                                              \
+                for (int64_t i = first; i < end; i++)                                                        \
+                    name##_turn(a, i);                                                                       \
+            }                                                                                                \
         }                                                                                                    \
     }                                                                                                        \
     PORTABLE void name##_turn(const Arguments a, const int64_t i)

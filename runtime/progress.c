@@ -5,6 +5,10 @@
 static const double SECONDS_BETWEEN_REPORTS = 0.01;
 
 bool progress_goes_on(Progress *progress, const char *step, double done, Error *error) {
+    if (progress) {
+        progress->step = step;
+        progress->done = done;
+    }
     if (error->status != STATUS_OK || !progress || !progress->report || clock_seconds() < progress->due)
         return error->status == STATUS_OK;
     const bool cancels = progress->report(step, done, progress->data) != 0;

@@ -39,7 +39,7 @@ Aggregates aggregates_find(Device *device, const Csr *a, const Strength *strengt
     Aggregates aggregates = {.of_row = elect_roots(device, a, strength)};
     grow_from_roots(device, a, strength, aggregates.of_row);
     int32_t *number = device_zeroed(device, (int64_t)a->rows + 1, sizeof *number);
-    const Numbering numbering = {strength->strongest, aggregates.of_row, number};
+    const Numbering numbering = {strength->threshold, aggregates.of_row, number};
     amg_mark_roots(device, a->rows, numbering);
     exclusive_scan32(device, number, (int64_t)a->rows + 1);
     amg_number_aggregates(device, a->rows, numbering);

@@ -41,7 +41,7 @@ LOOP_FUNCTION uint32_t highest_within_one_link(const Election a, const uint32_t 
 }
 
 LOOP(amg_nominate_roots, Election) {
-    const bool takes_part = a.strength.strongest[i] > 0;
+    const bool takes_part = a.strength.threshold[i] > 0;
     const int64_t end = takes_part ? a.csr.row_start[i + 1] : 0;
     bool linked = false;
     for (int64_t k = a.csr.row_start[i]; k < end && !linked; k++)
@@ -101,19 +101,19 @@ LOOP_FUNCTION int32_t most_coupled_root(const Growth a, int64_t row) {
 }
 
 LOOP(amg_grow_aggregates, Growth) {
-    const bool waiting = a.root[i] == NO_AGGREGATE && a.strength.strongest[i] > 0;
+    const bool waiting = a.root[i] == NO_AGGREGATE && a.strength.threshold[i] > 0;
     a.next_root[i] = waiting ? most_coupled_root(a, i) : a.root[i];
 }
 
 typedef struct {
-    const double *strongest;
+    const double *threshold;
     int32_t *root;
     int32_t *number;
 } Numbering;
 
 // A row that found no aggregate becomes one.
 LOOP(amg_mark_roots, Numbering) {
-    if (a.root[i] == NO_AGGREGATE && a.strongest[i] > 0)
+    if (a.root[i] == NO_AGGREGATE && a.threshold[i] > 0)
         a.root[i] = (int32_t)i;
     a.number[i] = a.root[i] == i;
 }

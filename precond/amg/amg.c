@@ -7,11 +7,17 @@
 #include "runtime/memory.h"
 
 static const char *const STAGE_NAMES[STAGE_COUNT] = {
-    [STAGE_EXPORT] = "CSR",        [STAGE_SMOOTHER] = "smoothers",
-    [STAGE_STRENGTH] = "strength", [STAGE_AGGREGATION] = "aggregates",
-    [STAGE_PROLONGATION] = "P",    [STAGE_AP] = "AP",
-    [STAGE_TRANSPOSE] = "R",       [STAGE_RAP] = "RAP",
-    [STAGE_TILING] = "tiling",     [STAGE_INVERSE] = "inverse",
+    [STAGE_EXPORT] = "CSR",
+    [STAGE_NODES] = "nodes",
+    [STAGE_SMOOTHER] = "smoothers",
+    [STAGE_STRENGTH] = "strength",
+    [STAGE_AGGREGATION] = "aggregates",
+    [STAGE_PATTERNS] = "patterns",
+    [STAGE_PROLONGATION] = "P",
+    [STAGE_AP] = "AP",
+    [STAGE_RAP] = "RAP",
+    [STAGE_TILING] = "tiling",
+    [STAGE_INVERSE] = "inverse",
 };
 
 __attribute__((format(printf, 2, 3))) static void describe(Preconditioner *m, const char *format, ...) {
@@ -24,37 +30,54 @@ __attribute__((format(printf, 2, 3))) static void describe(Preconditioner *m, co
 
 static const char *level_treatment(const Level *level) {
     if (level->prolongation)
-        return level->smoothed ? "smoothed aggregation" : "plain aggregation";
+        return level->coarsening.smoothing != SMOOTH_NO_LINKS ? "smoothed aggregation" : "plain aggregation";
     return level->inverse ? "dense inverse" : "smoother only";
 }
 
 static void describe_levels(Hierarchy *hierarchy) {
     Preconditioner *m = &hierarchy->base;
     int64_t coarse_nnz = 0;
+    const NearNull *vectors = &hierarchy->levels[0].coarsening.vectors;
+    m->description[0] = '\0';
+    if (hierarchy->nodes.size > 1)
+        describe(m, "%s nodes of %d unknowns%s\n", grouped(hierarchy->nodes.count).text,
+                 hierarchy->nodes.size, hierarchy->nodes.slot ? ", some taken out" : "");
+    if (vectors->values)
+        describe(m, "coarse levels keep %d near-null vectors\n", vectors->count);
+    if (hierarchy->row_scales)
+        describe(m, "rows are scaled towards symmetry\n");
     describe(m, "level          rows        nonzeros\n");
     for (int i = 0; i < hierarchy->count; i++) {
         const Level *level = &hierarchy->levels[i];
-        describe(m, "%5d %13s %15s  %s\n", i, grouped(level->a->rows).text, grouped(level->a->nnz).text,
+        describe(m, "%5d %13s %15s  %s\n", i, grouped(level->rows).text, grouped(level->nnz).text,
                  level_treatment(level));
-        coarse_nnz += i > 0 ? level->a->nnz : 0;
+        coarse_nnz += i > 0 ? level->nnz : 0;
     }
-    describe(m, "operator complexity %.2f\nset-up in ms:",
-             1 + (double)coarse_nnz / (double)max64(1, hierarchy->levels[0].a->nnz));
+    describe(m, "operator complexity %.2f, in %s precision\nset-up in ms:",
+             1 + (double)coarse_nnz / (double)max64(1, hierarchy->levels[0].nnz),
+             hierarchy->precision == PRECISION_SINGLE ? "single" : "double");
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         describe(m, "%s %s %.1f", stage > 0 ? "," : "", STAGE_NAMES[stage], 1e3 * hierarchy->seconds[stage]);
 }
 
 static void destroy_hierarchy(Preconditioner *m) {
-    Hierarchy *hierarchy = (Hierarchy *)m;
-    for (int i = 0; i < hierarchy->count; i++) {
-        Level *level = &hierarchy->levels[i];
-        if (i > 0)
-            operator_destroy(level->a);
-        operator_destroy(level->prolongation);
-        operator_destroy(level->restriction);
-        operator_destroy(level->inverse);
-        device_free_each(m->device, level->weight, level->work[0], level->work[1], level->r, level->z);
-    }
+    hierarchy_release((Hierarchy *)m);
+}
+
+static void summarise(Hierarchy *hierarchy, const PreconditionerSetup *setup) {
+    Preconditioner *m = &hierarchy->base;
+    if (setup->facts->zero_diagonals > setup->facts->empty_rows && hierarchy->count > 1)
+        add_warning(setup->warnings,
+                    "multigrid can't coarsen rows with a zero on the diagonal; schur or ilu may do better");
+    m->bytes_moved = hierarchy_cycle_bytes(hierarchy);
+    m->lacks_rotations =
+        hierarchy->nodes.size > 1 && hierarchy->count > 1 && !hierarchy->levels[0].coarsening.vectors.values;
+    describe_levels(hierarchy);
+}
+
+static void update_hierarchy(Preconditioner *m, const PreconditionerSetup *setup) {
+    if (hierarchy_update((Hierarchy *)m, setup))
+        summarise((Hierarchy *)m, setup);
 }
 
 // Smoothing alone would cost more products than it saves, and the engines fuse Jacobi into their own kernels.
@@ -75,6 +98,7 @@ Preconditioner *amg_create(const PreconditionerSetup *setup) {
     Preconditioner *m = &hierarchy->base;
     m->device = device;
     m->apply = hierarchy_cycle;
+    m->update = update_hierarchy;
     m->destroy = destroy_hierarchy;
     m->capturable = true;
     const bool built = hierarchy_build(hierarchy, setup);
@@ -82,10 +106,6 @@ Preconditioner *amg_create(const PreconditionerSetup *setup) {
         preconditioner_destroy(m);
         return built ? jacobi_instead(setup) : NULL;
     }
-    if (setup->facts->zero_diagonals > setup->facts->empty_rows && hierarchy->count > 1)
-        add_warning(setup->warnings,
-                    "multigrid can't coarsen rows with a zero on the diagonal; ilu may do better");
-    m->bytes_moved = hierarchy_cycle_bytes(hierarchy);
-    describe_levels(hierarchy);
+    summarise(hierarchy, setup);
     return m;
 }

@@ -98,43 +98,33 @@ static void eliminate(DenseFactors *s, const LevelMatrix *matrix) {
     }
 }
 
-static void store_inverse(const DenseFactors *s, Csr *inverse) {
+static void store_inverse(const DenseFactors *s, double *inverse) {
     const int64_t n = s->n;
     for (int64_t i = 0; i < n; i++) {
         double sum[LARGEST_INVERTED] = {0};
         for (int64_t k = i; k < n; k++)
             add_multiple(sum, s->f_transposed[k * n + i] / s->pivot[k], &s->e[k * n], k + 1);
-        for (int64_t j = 0; j < n; j++) {
-            inverse->column[i * n + j] = (int32_t)j;
-            inverse->value[s->column[i] * n + s->row[j]] =
-                sum[j] * s->scale[s->column[i]] * s->scale[s->row[j]];
-        }
-        inverse->row_start[i] = i * n;
+        for (int64_t j = 0; j < n; j++)
+            inverse[s->row[j] * n + s->column[i]] = sum[j] * s->scale[s->column[i]] * s->scale[s->row[j]];
     }
-    inverse->row_start[n] = n * n;
 }
 
-Csr coarsest_inverse(Device *device, const LevelMatrix *a) {
+void coarsest_inverse(Device *device, const LevelMatrix *a, double *inverse) {
     const int32_t rows = a->csr.rows;
     const int64_t entries = (int64_t)rows * rows;
     DenseFactors s = {.n = rows};
     Csr matrix = {0};
-    Csr inverse = {0};
-    Csr on_device = {0};
     double *squares = host_zeroed(&device->error, 3 * entries, sizeof *squares);
     if (squares && csr_download(device, &a->csr, &matrix) &&
-        device_download(device, s.scale, a->mass, (size_t)rows * sizeof(double)) &&
-        csr_alloc(&inverse, rows, rows, entries, &device->error)) {
+        device_download(device, s.scale, a->mass, (size_t)rows * sizeof(double))) {
         s.a = squares;
         s.e = squares + entries;
         s.f_transposed = squares + 2 * entries;
         load_matrix(&s, &matrix);
         eliminate(&s, a);
-        store_inverse(&s, &inverse);
-        csr_upload(device, &inverse, &on_device);
+        store_inverse(&s, s.a);
+        device_upload(device, inverse, s.a, (size_t)entries * sizeof *inverse);
     }
-    csr_free(&inverse);
     csr_free(&matrix);
     free(squares);
-    return on_device;
 }

@@ -7,6 +7,6 @@
 enum { LARGEST_INVERTED = 160 };
 
 // Inverts a small matrix, and stays finite and nonsingular where that is singular. If a->definite, the result
-// is symmetric and definite with the sign a->sign, whatever the matrix. It is on the device, and zeroed on
-// failure.
-Csr coarsest_inverse(Device *device, const LevelMatrix *a);
+// is symmetric and definite with the sign a->sign, whatever the matrix. It goes to `inverse`, on the device,
+// column after column.
+void coarsest_inverse(Device *device, const LevelMatrix *a, double *inverse);

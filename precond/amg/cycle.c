@@ -1,4 +1,5 @@
 // The V-cycle. The sweeps after the coarse correction mirror those before it, which makes it symmetric.
+#include "precond/amg/cycle_loops.h"
 #include "precond/amg/hierarchy.h"
 #include "spmv/operator_loops.h"
 
@@ -66,8 +67,7 @@ static Visit visit_of(const Hierarchy *hierarchy, int depth, const void *r, cons
     return depth == 0 ? (Visit){level, r, hierarchy->sign, skip} : (Visit){level, level->r, 1, skip};
 }
 
-void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip) {
-    const Hierarchy *hierarchy = (const Hierarchy *)m;
+static void cycle(const Hierarchy *hierarchy, const void *r, void *z, const int *skip) {
     for (int depth = 0; depth < hierarchy->count; depth++) {
         const Visit visit = visit_of(hierarchy, depth, r, skip);
         if (!visit.level->inverse)
@@ -77,16 +77,39 @@ void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip)
         const Visit visit = visit_of(hierarchy, depth, r, skip);
         void *output = depth == 0 ? z : visit.level->z;
         if (visit.level->inverse)
-            operator_multiply(visit.level->inverse,
-                              &(Product){.alpha = visit.sign, .x = visit.r, .y = output, .skip = skip});
+            amg_apply_inverse(hierarchy->base.device, visit.level->rows,
+                              (DenseProduct){hierarchy->precision, visit.level->rows, visit.level->inverse,
+                                             visit.sign, visit.r, output, skip});
         else
             ascend(&visit, output);
     }
 }
 
+void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip) {
+    const Hierarchy *hierarchy = (const Hierarchy *)m;
+    const Level *finest = hierarchy->levels;
+    if (!hierarchy->copies_level_0) {
+        cycle(hierarchy, r, z, skip);
+        return;
+    }
+    LevelTransfer transfer = {hierarchy->callers_precision,
+                              hierarchy->precision,
+                              hierarchy->nodes.slot,
+                              hierarchy->row_scales,
+                              hierarchy->factor,
+                              r,
+                              finest->r,
+                              skip};
+    amg_enter_level_0(m->device, hierarchy->callers_rows, transfer);
+    cycle(hierarchy, finest->r, finest->z, skip);
+    transfer.from = finest->z;
+    transfer.to = z;
+    amg_leave_level_0(m->device, hierarchy->callers_rows, transfer);
+}
+
 static double level_bytes(const Level *level) {
     if (level->inverse)
-        return operator_product_bytes(level->inverse, 1);
+        return (double)sizeof *level->inverse * level->rows * level->rows;
     const double first_sweep = 3.0 * (double)precision_bytes(level->a->precision) * level->a->rows;
     const double sweeps =
         first_sweep + (2 * level->smoother.sweeps - 1) * operator_product_bytes(level->a, 3);
@@ -97,7 +120,8 @@ static double level_bytes(const Level *level) {
 }
 
 double hierarchy_cycle_bytes(const Hierarchy *hierarchy) {
-    double bytes = 0;
+    const size_t both = precision_bytes(hierarchy->precision) + precision_bytes(hierarchy->callers_precision);
+    double bytes = hierarchy->copies_level_0 ? 2.0 * (double)both * hierarchy->callers_rows : 0;
     for (int i = 0; i < hierarchy->count; i++)
         bytes += level_bytes(&hierarchy->levels[i]);
     return bytes;

@@ -1,52 +1,65 @@
 // The levels of aggregation multigrid, which the set-up builds and the cycle runs.
 #pragma once
 
-#include "precond/preconditioner.h"
+#include "precond/amg/smoother.h"
+#include "precond/amg/transfer.h"
 
-enum { MAX_LEVELS = 24, MAX_SWEEPS = 2 };
+enum { MAX_LEVELS = 24 };
 
-// Sweep k is x += damping[k] W (r - A x).
+// Vectors are in the hierarchy's precision.
 typedef struct {
-    int sweeps;
-    double damping[MAX_SWEEPS];
-} Smoother;
+    int32_t rows;
+    int64_t nnz;
+    BlockCsr blocks; // has values only during a set-up; on level 0, for 1 x 1 blocks, likewise a pattern
+    Coarsening coarsening;
 
-// Vectors are in the operators' precision.
-typedef struct {
-    Operator *a; // on level 0, the caller's
+    Operator *a;
     Smoother smoother;
     void *weight;                         // W
     Operator *prolongation, *restriction; // from and to the next level; NULL on the last
-    bool smoothed;                        // whether the prolongation is
-    Operator *inverse;                    // on a last level that is small enough, in place of the smoother
+    double *inverse;                      // on a last level that is small enough, in place of all those
     void *work[2];
-    void *r, *z; // the cycle's input and output; NULL on level 0
+    void *r, *z; // the cycle's input and output; NULL on a level 0 that is the caller's
 } Level;
 
 typedef enum {
     STAGE_EXPORT,
+    STAGE_NODES,
     STAGE_SMOOTHER,
     STAGE_STRENGTH,
     STAGE_AGGREGATION,
+    STAGE_PATTERNS,
     STAGE_PROLONGATION,
     STAGE_AP,
-    STAGE_TRANSPOSE,
     STAGE_RAP,
     STAGE_TILING,
     STAGE_INVERSE,
     STAGE_COUNT
 } SetupStage;
 
+// Level 0 is the caller's operator where it can be. Otherwise it is a copy, with the rows in the nodes'
+// slots, each times its scale and `factor`, and perhaps in single precision.
 typedef struct {
     Preconditioner base;
+    Precision precision, callers_precision;
+    int32_t callers_rows;
+    bool copies_level_0;
+    Nodes nodes;
+    double *row_scales; // may be NULL
+    double factor;      // a power of two
+    bool symmetric;     // as scaled
+    bool like_a_laplacian;
     double sign; // z = sign * cycle(r): -1 makes M positive where A is negative
     int count;
     Level levels[MAX_LEVELS];
     double seconds[STAGE_COUNT];
 } Hierarchy;
 
-// Fills a zeroed hierarchy. After a failure it holds what has to be freed.
+// The first fills a zeroed hierarchy. The second keeps its aggregates and patterns, and redoes the numbers.
+// After a failure it holds what has to be freed.
 bool hierarchy_build(Hierarchy *hierarchy, const PreconditionerSetup *setup);
+bool hierarchy_update(Hierarchy *hierarchy, const PreconditionerSetup *setup);
+void hierarchy_release(Hierarchy *hierarchy);
 
 // One V-cycle from z = 0, as Preconditioner's `apply`.
 void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip);

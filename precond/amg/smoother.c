@@ -47,24 +47,22 @@ static double *tighter_magnitudes(Device *device, const LevelMatrix *a, const do
     return NULL;
 }
 
-void *smoother_weights(Device *device, const LevelMatrix *a, const double *magnitudes, Precision precision) {
-    void *weight = device_alloc(device, a->csr.rows, precision_bytes(precision));
+void smoother_weights(Device *device, const LevelMatrix *a, const double *magnitudes, Precision precision,
+                      void *weight) {
     double *tighter = tighter_magnitudes(device, a, magnitudes);
     amg_set_weights(device, a->csr.rows,
                     (SmootherWeights){*a, tighter ? tighter : magnitudes, precision, weight});
     device_free(device, tighter);
-    return weight;
 }
 
-// Coarse levels are cheap, and a second sweep there keeps the iterations from growing with their number.
-Smoother smoother_for_level(int depth, bool symmetric) {
-    const int sweeps = depth == 0 ? 1 : 2;
-    if (!symmetric) // a complex spectrum allows less damping, and no polynomial made for an interval
-        return (Smoother){sweeps, {1.3, 1.3}};
-    // The reciprocal roots of the Chebyshev polynomial for [0.15, 1].
-    const double middle = 0.575;
-    const double offset = 0.425 * sqrt(0.5);
-    if (sweeps == 1)
-        return (Smoother){1, {1 / middle}};
-    return (Smoother){2, {1 / (middle + offset), 1 / (middle - offset)}};
+// A complex spectrum allows less damping, and no polynomial made for an interval. Otherwise the dampings are
+// the reciprocal roots of Chebyshev's polynomial for the upper part of the spectrum.
+Smoother smoother_of(int sweeps, bool symmetric, double largest) {
+    const double lowest = (sweeps == 1 ? 0.15 : 0.1) * largest;
+    Smoother smoother = {.sweeps = sweeps};
+    for (int k = 0; k < sweeps; k++) {
+        const double root = (largest + lowest) / 2 + (largest - lowest) / 2 * cos(M_PI * (k + 0.5) / sweeps);
+        smoother.damping[k] = symmetric ? 1 / root : 1.3;
+    }
+    return smoother;
 }

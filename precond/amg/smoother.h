@@ -1,16 +1,23 @@
 // l1-Jacobi smoothing (Baker, Falgout, Kolev and Yang). The weights W keep the eigenvalues of W A at or below
-// 1, so a smoother is safe without any estimate of them.
+// 1, so a smoother is safe without an estimate of them, and better with one.
 #pragma once
 
-#include "precond/amg/hierarchy.h"
 #include "precond/amg/level_matrix.h"
 
-// Each of these allocates its result on the device.
+enum { MAX_SWEEPS = 2 };
 
-// The sum of each row's magnitudes.
+// Sweep k is x += damping[k] W (r - A x).
+typedef struct {
+    int sweeps;
+    double damping[MAX_SWEEPS];
+} Smoother;
+
+// The sum of each row's magnitudes, allocated on the device.
 double *row_magnitudes(Device *device, const Csr *a);
 
 // `magnitudes` are those of the matrix's own rows.
-void *smoother_weights(Device *device, const LevelMatrix *a, const double *magnitudes, Precision precision);
+void smoother_weights(Device *device, const LevelMatrix *a, const double *magnitudes, Precision precision,
+                      void *weight);
 
-Smoother smoother_for_level(int depth, bool symmetric);
+// For a symmetric matrix, `largest` bounds the eigenvalues of W A.
+Smoother smoother_of(int sweeps, bool symmetric, double largest);

@@ -8,21 +8,34 @@ enum { SHORTEST_HUB = 64, HUB_TO_MEAN_LENGTH = 10 };
 
 enum { ROWS_TO_SKEWED_ROWS = 20 };
 
-Strength strength_measure(Device *device, const LevelMatrix *a) {
+LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix *plain, bool by_trace) {
+    NodeCouplings job = {.blocks = *a,
+                         .row_mass = plain->mass,
+                         .nodes = *plain,
+                         .by_trace = by_trace,
+                         .lanes = device->is_gpu ? 8 : 1};
+    job.nodes.csr = a->csr;
+    job.nodes.csr.value = device_alloc(device, a->csr.nnz, sizeof(double));
+    job.nodes.mass = device_alloc(device, a->csr.rows, sizeof(double));
+    amg_condense_blocks(device, (int64_t)a->csr.rows * job.lanes, job);
+    return job.nodes;
+}
+
+Strength strength_measure(Device *device, const LevelMatrix *a, StrengthRule rule) {
     const int32_t rows = a->csr.rows;
-    Couplings couplings = {.matrix = *a};
+    Couplings couplings = {.matrix = *a, .rule = rule};
     couplings.hub_length = max64(SHORTEST_HUB, HUB_TO_MEAN_LENGTH * a->csr.nnz / rows);
     couplings.strength.scale = device_alloc(device, rows, sizeof(double));
-    couplings.strength.strongest = device_alloc(device, rows, sizeof(double));
+    couplings.strength.threshold = device_alloc(device, rows, sizeof(double));
     couplings.strength.link = device_alloc(device, a->csr.nnz, sizeof(uint8_t));
     amg_admit_rows(device, rows, couplings);
-    amg_find_strongest(device, rows, couplings);
+    amg_find_thresholds(device, rows, couplings);
     amg_classify_links(device, rows, couplings);
     return couplings.strength;
 }
 
 void strength_free(Device *device, Strength *strength) {
-    device_free_each(device, strength->scale, strength->strongest, strength->link);
+    device_free_each(device, strength->scale, strength->threshold, strength->link);
     *strength = (Strength){0};
 }
 

@@ -6,18 +6,53 @@
 #include "precond/amg/strength.h"
 #include "runtime/loop.h"
 
-// Of the strongest coupling in a row, the share that makes another one strong.
-#define STRONG_SHARE 0.3
+// A strong coupling also exceeds this share of the row's largest of the wrong sign, which in a stretched
+// element cancels couplings that only seem strong. But it need never exceed the second share of the
+// strongest.
+#define OPPOSED_SHARE 0.75
+#define HIGHEST_SHARE 0.8
 
 // A row whose couplings sum to less than this share of its diagonal needs no coarse level.
 #define DOMINATED_SHARE 0.45
 
-// A row is skewed where |A - A'| has more than this share of |A + A'|.
-#define SKEWED_SHARE 0.2
+typedef struct {
+    BlockCsr blocks;
+    const double *row_mass;
+    LevelMatrix nodes;
+    bool by_trace;
+    int lanes;
+} NodeCouplings;
+
+// In elasticity a block's trace is a Laplacian's entry, sign and all. Where the components aren't
+// translations, its norm must do.
+LOOP(amg_condense_blocks, NodeCouplings) {
+    const int size = a.blocks.height;
+    const int64_t node = i / a.lanes, first = a.blocks.csr.row_start[node],
+                  length = length_of_row(&a.blocks.csr, node);
+    double mass = DBL_MIN;
+    for (int p = 0; p < size; p++)
+        mass += a.row_mass[node * size + p];
+    if (i % a.lanes == 0)
+        a.nodes.mass[node] = mass;
+    for (int64_t k = i % a.lanes; k < length; k += a.lanes) {
+        const double *block = a.blocks.csr.value + (first * size + k) * size;
+        double trace = 0, square = 0;
+        for (int p = 0; p < size; p++) {
+            trace += block[(p * length * size) + p];
+            for (int q = 0; q < size && !a.by_trace; q++)
+                square += block[p * length * size + q] / mass * (block[p * length * size + q] / mass);
+        }
+        const double norm = mass * sqrt(square);
+        a.nodes.csr.value[first + k] = a.by_trace                               ? trace
+                                       : a.blocks.csr.column[first + k] == node ? copysign(norm, trace)
+                                                                                : -a.nodes.sign * norm;
+    }
+}
 
 typedef struct {
     LevelMatrix matrix;
     Strength strength;
+    StrengthRule rule;
     int64_t hub_length;
     int32_t *skewed_rows;
 } Couplings;
@@ -33,43 +68,47 @@ LOOP(amg_admit_rows, Couplings) {
     a.strength.scale[i] = !hub && diagonal > 0 ? 1 / sqrt(diagonal) : 0;
 }
 
-LOOP(amg_find_strongest, Couplings) {
+LOOP(amg_find_thresholds, Couplings) {
     const Csr csr = a.matrix.csr;
     const double scale = a.strength.scale[i];
     const int64_t end = scale > 0 ? csr.row_start[i + 1] : 0;
     double strongest = 0;
-    double sum = 0;
+    double sum = 0, opposed = 0;
     for (int64_t k = csr.row_start[i]; k < end; k++) {
         if (csr.column[k] == i || a.strength.scale[csr.column[k]] == 0)
             continue;
         const double strength = coupling_strength(a, i, k);
         strongest = strength > strongest ? strength : strongest;
+        opposed = -strength > opposed ? -strength : opposed;
         sum += fabs(csr.value[k]);
     }
-    a.strength.strongest[i] = sum * scale * scale < DOMINATED_SHARE ? 0 : strongest;
+    const double threshold =
+        fmax(a.rule.share * strongest, a.rule.heeds_opposed ? OPPOSED_SHARE * opposed : 0);
+    a.strength.threshold[i] =
+        sum * scale * scale < DOMINATED_SHARE ? 0 : fmin(threshold, HIGHEST_SHARE * strongest);
 }
 
 LOOP(amg_classify_links, Couplings) {
     const Csr csr = a.matrix.csr;
-    const double own = a.strength.strongest[i];
+    const double own = a.strength.threshold[i];
     const int64_t end = own > 0 ? csr.row_start[i + 1] : 0;
     for (int64_t k = csr.row_start[i]; k < end; k++) {
-        const double other = a.strength.strongest[csr.column[k]];
+        const double other = a.strength.threshold[csr.column[k]];
         const double strength = coupling_strength(a, i, k);
         LinkKind kind = LINK_WEAK;
-        if (other > 0 && strength > STRONG_SHARE * own)
-            kind = strength > STRONG_SHARE * other ? LINK_MUTUAL : LINK_STRONG;
+        if (other > 0 && strength > own)
+            kind = strength > other ? LINK_MUTUAL : LINK_STRONG;
         a.strength.link[k] = (uint8_t)kind;
     }
 }
 
 LOOP(amg_count_skewed_rows, Couplings) {
     const Csr csr = a.matrix.csr;
-    const int64_t end = a.strength.strongest[i] > 0 ? csr.row_start[i + 1] : 0;
+    const int64_t end = a.strength.threshold[i] > 0 ? csr.row_start[i + 1] : 0;
     double difference = 0;
     double sum = 0;
     for (int64_t k = csr.row_start[i]; k < end; k++) {
-        if (csr.column[k] == i || a.strength.strongest[csr.column[k]] == 0)
+        if (csr.column[k] == i || a.strength.threshold[csr.column[k]] == 0)
             continue;
         const double mirror = entry_at(&csr, csr.column[k], i);
         difference += fabs(csr.value[k] - mirror);

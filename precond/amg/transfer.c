@@ -1,33 +1,30 @@
 #include "precond/amg/transfer.h"
 
-#include "precond/amg/sparse_product.h"
 #include "precond/amg/transfer_loops.h"
-#include "runtime/primitives.h"
 
-Csr prolongation_build(Device *device, const LevelMatrix *a, const uint8_t *link,
-                       const Aggregates *aggregates) {
-    const int32_t rows = a->csr.rows;
-    Prolonging job = {.csr = a->csr, .sign = a->sign, .link = link, .aggregate = aggregates->of_row};
-    job.length = row_lengths_alloc(device, rows);
-    amg_measure_prolongation(device, rows, job);
-    if (csr_from_row_lengths(device, job.length, rows, aggregates->count, INT64_MAX, &job.prolongation))
-        amg_fill_prolongation(device, rows, job);
-    return job.prolongation;
+BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const Coarsening *coarsening) {
+    const int32_t nodes = a->csr.rows;
+    Prolonging job = {.matrix = *a, .from = *coarsening, .length = row_lengths_alloc(device, nodes)};
+    job.from.p = (BlockCsr){.height = a->height, .width = coarsening->vectors.count};
+    amg_measure_prolongation(device, nodes, job);
+    if (pattern_from_row_lengths(device, job.length, nodes, coarsening->aggregates.count, INT64_MAX,
+                                 &job.from.p.csr))
+        amg_list_prolongation(device, nodes, job);
+    return job.from.p;
 }
 
-Csr restriction_build(Device *device, const Csr *prolongation) {
-    Transposing job = {.from = *prolongation};
-    job.place = device_alloc(device, prolongation->nnz, sizeof(uint64_t));
-    amg_list_places(device, prolongation->rows, job);
-    sort_by_key(device, job.place, key_bits_for(prolongation->columns), NULL, 0, prolongation->nnz);
-    if (csr_device_alloc(device, &job.to, prolongation->columns, prolongation->rows, prolongation->nnz))
-        amg_fill_transpose(device, prolongation->nnz, job);
-    device_free(device, job.place);
-    return job.to;
+void prolongation_values(Device *device, const BlockCsr *a, const Coarsening *coarsening, Damping damping) {
+    amg_fill_prolongation(device, (int64_t)a->csr.rows * a->height,
+                          (Prolonging){.matrix = *a, .from = *coarsening, .damping = damping});
 }
 
-double *restrict_mass(Device *device, const Csr *restriction, const double *mass) {
-    double *coarse = device_alloc(device, restriction->rows, sizeof *coarse);
-    amg_restrict_mass(device, restriction->rows, (MassRestriction){*restriction, mass, coarse});
-    return coarse;
+double *restrict_mass(Device *device, const BlockCsr *restriction, const double *mass) {
+    const int64_t rows = (int64_t)restriction->csr.rows * restriction->height;
+    const int parts = device->is_gpu ? 32 : 1;
+    const MassRestriction job = {*restriction, mass, device_alloc(device, rows * parts, sizeof(double)),
+                                 device_alloc(device, rows, sizeof(double)), parts};
+    amg_restrict_mass(device, rows * parts, job);
+    amg_gather_mass(device, rows, job);
+    device_free(device, job.part);
+    return job.coarse;
 }

@@ -1,99 +1,143 @@
-// The rows of the prolongation, and its transpose.
+// The rows of the prolongation.
 #pragma once
 
 #include <math.h>
 
 #include "precond/amg/aggregate_sums.h"
-#include "precond/amg/aggregation.h"
+#include "precond/amg/transfer.h"
 #include "runtime/loop.h"
 
-// Over the row's sum of magnitudes. The textbook's 4/3 is for the true spectral radius, which that sum
-// overstates.
-#define PROLONGATION_DAMPING 1.55
-
 typedef struct {
-    Csr csr;
-    double sign;
-    const uint8_t *link;
-    const int32_t *aggregate;
+    BlockCsr matrix;
+    Coarsening from;
+    Damping damping;
     int64_t *length;
-    Csr prolongation;
 } Prolonging;
 
-// Sums a row of A by aggregate, and returns the sum of its magnitudes. Weak links are moved to the diagonal,
-// which keeps the row's sum, so that the prolongation still reproduces constants.
-LOOP_FUNCTION double sum_filtered_row(const Prolonging a, int64_t row, AggregateSums *sums) {
-    double diagonal = 0;
-    double magnitudes = 0;
-    for (int64_t k = a.csr.row_start[row]; k < a.csr.row_start[row + 1]; k++) {
-        const int32_t aggregate = a.aggregate[a.csr.column[k]];
-        const double value = a.csr.value[k];
-        if (aggregate == NO_AGGREGATE || (a.link[k] != LINK_WEAK && add_to_aggregate(sums, aggregate, value)))
-            magnitudes += fabs(value);
-        else
-            diagonal += value;
-    }
-    add_to_aggregate(sums, a.aggregate[row], diagonal);
-    return magnitudes + fabs(diagonal);
+LOOP_FUNCTION bool smooths_over(const Prolonging a, int64_t k) {
+    return a.from.smoothing == SMOOTH_ALL_LINKS || a.from.link[k] != LINK_WEAK;
 }
 
-// Row of (I - damping D^-1 A) T, but for the 1 from T. Returns the factor that the sums still lack.
-LOOP_FUNCTION double sum_prolongation_row(const Prolonging a, int64_t row, AggregateSums *sums) {
-    sums->count = 0;
-    if (a.aggregate[row] == NO_AGGREGATE)
-        return 0;
-    add_to_aggregate(sums, a.aggregate[row], 0);
-    const double magnitudes = a.link ? sum_filtered_row(a, row, sums) : 0;
-    return magnitudes > 0 ? -a.sign * PROLONGATION_DAMPING / magnitudes : 0;
+// The node's own aggregate, and those of the links that smooth it, as far as there is room.
+LOOP_FUNCTION void find_reached_aggregates(const Prolonging a, int64_t node, AggregateSums *reached) {
+    const int32_t *aggregate = a.from.aggregates.of_row;
+    const Csr *csr = &a.matrix.csr;
+    reached->count = 0;
+    if (aggregate[node] == NO_AGGREGATE)
+        return;
+    add_to_aggregate(reached, aggregate[node], 0);
+    for (int64_t k = csr->row_start[node];
+         a.from.smoothing != SMOOTH_NO_LINKS && k < csr->row_start[node + 1]; k++)
+        if (smooths_over(a, k) && aggregate[csr->column[k]] != NO_AGGREGATE)
+            add_to_aggregate(reached, aggregate[csr->column[k]], 0);
 }
 
 LOOP(amg_measure_prolongation, Prolonging) {
-    AggregateSums sums;
-    sum_prolongation_row(a, i, &sums);
-    a.length[i] = sums.count;
+    AggregateSums reached;
+    find_reached_aggregates(a, i, &reached);
+    a.length[i] = reached.count;
 }
 
+LOOP(amg_list_prolongation, Prolonging) {
+    AggregateSums reached;
+    find_reached_aggregates(a, i, &reached);
+    for (int k = 0; k < reached.count; k++)
+        a.from.p.csr.column[a.from.p.csr.row_start[i] + k] = reached.aggregate[k];
+}
+
+// to += factor times the vectors' values in one slot.
+LOOP_FUNCTION void add_vectors(const NearNull vectors, int64_t node, int size, int component, double factor,
+                               double *to) {
+    if (!vectors.values) {
+        to[component] += factor;
+        return;
+    }
+    const double *from = vectors.values + (node * size + component) * vectors.count;
+    for (int v = 0; v < vectors.count; v++)
+        to[v] += factor * from[v];
+}
+
+// Adds row p of A times the vectors to the row of P, aggregate by aggregate, and returns its sum of
+// magnitudes. A link to an aggregate that the row doesn't reach counts for its own, as if moved to the
+// diagonal, so that P still reproduces the vectors.
+LOOP_FUNCTION double apply_filtered_row(const Prolonging a, int64_t node, int p, int64_t own, double *row) {
+    const Csr *csr = &a.matrix.csr, *pattern = &a.from.p.csr;
+    const int size = a.matrix.width;
+    const double *value = csr->value + block_row_start(&a.matrix, node, p);
+    double magnitudes = 0, diagonal = 0;
+    for (int64_t k = csr->row_start[node]; k < csr->row_start[node + 1]; k++, value += size) {
+        const int32_t neighbour = csr->column[k], aggregate = a.from.aggregates.of_row[neighbour];
+        const int64_t place =
+            aggregate == NO_AGGREGATE || !smooths_over(a, k) ? -1 : find_entry(pattern, node, aggregate);
+        const bool lumped = aggregate != NO_AGGREGATE && (place < 0 || neighbour == node);
+        for (int q = 0; q < size; q++) {
+            if (lumped && size == 1)
+                diagonal += value[q];
+            else
+                magnitudes += fabs(value[q]);
+            if (aggregate != NO_AGGREGATE)
+                add_vectors(a.from.vectors, neighbour, size, q, value[q],
+                            row + (lumped ? own : place - pattern->row_start[node]) * a.from.vectors.count);
+        }
+    }
+    return magnitudes + fabs(diagonal);
+}
+
+// A row of (I - damping D^-1 A) B, for the vectors B cut into aggregates, times each aggregate's R^-1.
 LOOP(amg_fill_prolongation, Prolonging) {
-    AggregateSums sums;
-    const double factor = sum_prolongation_row(a, i, &sums);
-    const int64_t start = a.prolongation.row_start[i];
-    for (int k = 0; k < sums.count; k++) {
-        a.prolongation.column[start + k] = sums.aggregate[k];
-        a.prolongation.value[start + k] = (sums.aggregate[k] == a.aggregate[i]) + factor * sums.sum[k];
+    const int size = a.matrix.height, count = a.from.vectors.count, p = (int)(i % size);
+    const int64_t node = i / size, length = length_of_row(&a.from.p.csr, node),
+                  first = a.from.p.csr.row_start[node];
+    if (length == 0)
+        return;
+    double *row = a.from.p.csr.value + block_row_start(&a.from.p, node, p);
+    for (int k = 0; k < length * count; k++)
+        row[k] = 0;
+    const int64_t own = find_entry(&a.from.p.csr, node, a.from.aggregates.of_row[node]) - first;
+    const double magnitudes =
+        a.from.smoothing != SMOOTH_NO_LINKS ? apply_filtered_row(a, node, p, own, row) : 0;
+    const double weight = a.from.smoothing == SMOOTH_ALL_LINKS
+                              ? load_real(a.damping.weight, a.damping.precision, i)
+                          : magnitudes > 0 ? a.damping.sign / magnitudes
+                                           : 0;
+    for (int k = 0; k < length * count; k++)
+        row[k] *= -a.damping.factor * weight;
+    add_vectors(a.from.vectors, node, size, p, 1, row + own * count);
+    for (int k = 0; k < length && a.from.inverses; k++, row += count) {
+        const double *inverse = a.from.inverses + (int64_t)a.from.p.csr.column[first + k] * count * count;
+        for (int v = count - 1; v >= 0; v--) {
+            double sum = 0;
+            for (int u = 0; u <= v; u++)
+                sum += row[u] * inverse[u * count + v];
+            row[v] = sum;
+        }
     }
 }
 
+// A long row is summed in so many parts.
 typedef struct {
-    Csr from, to;
-    uint64_t *place; // an entry's row in `from`, above its column
-} Transposing;
-
-LOOP(amg_list_places, Transposing) {
-    for (int64_t k = a.from.row_start[i]; k < a.from.row_start[i + 1]; k++)
-        a.place[k] = (uint64_t)i << 32 | (uint32_t)a.from.column[k];
-}
-
-// The places are now in the order of their columns, none of which is empty.
-LOOP(amg_fill_transpose, Transposing) {
-    const int32_t row = (int32_t)(a.place[i] >> 32);
-    const uint32_t column = (uint32_t)a.place[i];
-    a.to.column[i] = row;
-    a.to.value[i] = entry_at(&a.from, row, column);
-    if (i == 0 || (uint32_t)a.place[i - 1] != column)
-        a.to.row_start[column] = i;
-    if (i == 0)
-        a.to.row_start[a.to.rows] = a.to.nnz;
-}
-
-typedef struct {
-    Csr restriction;
+    BlockCsr restriction;
     const double *fine;
-    double *coarse;
+    double *part, *coarse;
+    int parts;
 } MassRestriction;
 
 LOOP(amg_restrict_mass, MassRestriction) {
+    const int height = a.restriction.height, width = a.restriction.width;
+    const int64_t row = i / a.parts, node = row / height;
+    const int32_t *columns = a.restriction.csr.column + a.restriction.csr.row_start[node];
+    const double *value =
+        a.restriction.csr.value + block_row_start(&a.restriction, node, (int)(row % height));
     double sum = 0;
-    for (int64_t k = a.restriction.row_start[i]; k < a.restriction.row_start[i + 1]; k++)
-        sum += fabs(a.restriction.value[k]) * a.fine[a.restriction.column[k]];
+    for (int64_t k = i % a.parts; k < length_of_row(&a.restriction.csr, node); k += a.parts)
+        for (int q = 0; q < width; q++)
+            sum += fabs(value[k * width + q]) * a.fine[(int64_t)columns[k] * width + q];
+    a.part[i] = sum;
+}
+
+LOOP(amg_gather_mass, MassRestriction) {
+    double sum = 0;
+    for (int k = 0; k < a.parts; k++)
+        sum += a.part[i * a.parts + k];
     a.coarse[i] = sum;
 }

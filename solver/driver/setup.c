@@ -92,7 +92,8 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, const double *di
 
 // Returns the time.
 static double start_setup(Solver *solver) {
-    solver->progress = (Progress){solver->options.setup_monitor, solver->options.monitor_data, 0};
+    solver->progress =
+        (Progress){.report = solver->options.setup_monitor, .data = solver->options.monitor_data};
     return clock_seconds();
 }
 

@@ -66,12 +66,13 @@ static void capture(Workspace *workspace) {
     unprofiled.profiler = NULL;
     engine_run(&unprofiled, workspace->method->iteration);
     workspace->graph = graph_capture(device, queue_whole_batch, workspace);
-    workspace->graph_revision = engine->a->revision;
+    workspace->graph_revision = engine->a->revision + engine->m->revision;
 }
 
 void workspace_refresh(Workspace *workspace) {
     if (wants_graph(workspace) &&
-        (!workspace->graph || workspace->graph_revision != workspace->engine.a->revision))
+        (!workspace->graph ||
+         workspace->graph_revision != workspace->engine.a->revision + workspace->engine.m->revision))
         capture(workspace);
 }
 

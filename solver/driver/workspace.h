@@ -13,7 +13,7 @@ typedef struct {
     Engine engine;
     Resident *resident;
     Graph *graph;
-    int graph_revision; // of the operator
+    int graph_revision; // of the operator and the preconditioner
     int batch;          // iterations between two polls
     int log_size;       // a power of two that holds a batch
 } Workspace;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "precond/amg/coarsest.h"
+#include "precond/amg/product_pattern.h"
 #include "precond/amg/smoother.h"
-#include "precond/amg/sparse_product.h"
 #include "tests/unit/precond/amg/amg_systems.h"
 #include "tests/unit/test.h"
 
@@ -44,12 +44,14 @@ static Csr multiplied(Device *device, const Csr *left, const Csr *right, const i
                       int64_t most_nonzeros) {
     SparseProduct job = {.wanted = wanted, .most_nonzeros = most_nonzeros};
     CHECK(csr_upload(device, left, &job.left) && csr_upload(device, right, &job.right));
-    Csr product = {0};
-    const bool fits = sparse_product(device, &job, &product);
-    CHECK(fits == (product.row_start != NULL));
+    BlockCsr product = {.height = 1, .width = 1};
+    const bool fits = product_pattern(device, &job, &product.csr);
+    if (fits && block_values_alloc(device, &product))
+        multiply_values(device, &(BlockCsr){job.left, 1, 1}, &(BlockCsr){job.right, 1, 1}, &product);
+    CHECK(fits == (product.csr.row_start != NULL));
     csr_device_free(device, &job.left);
     csr_device_free(device, &job.right);
-    return fits ? fetched(device, product) : product;
+    return fits ? fetched(device, product.csr) : product.csr;
 }
 
 static void check_product_row(const Csr *left, const Csr *right, const Csr *product, int32_t row) {
@@ -122,12 +124,69 @@ TEST_ON_DEVICES(amg_product_refuses_what_is_too_dense_unless_unwanted) {
     csr_free(&right);
 }
 
+// Small whole numbers on the pattern of `a`, which it uses up.
+static BlockCsr random_blocks(Device *device, Csr a, int height, int width, uint64_t *state) {
+    BlockCsr blocks = {.height = height, .width = width};
+    CHECK(csr_upload(device, &a, &blocks.csr));
+    block_values_free(device, &blocks);
+    const int64_t count = block_value_count(&blocks);
+    double *values = calloc((size_t)count, sizeof *values);
+    CHECK(values);
+    for (int64_t k = 0; k < count; k++)
+        values[k] = (double)(1 + test_random(state) % 9);
+    blocks.csr.value = device_uploaded(device, values, count, sizeof *values);
+    free(values);
+    csr_free(&a);
+    return blocks;
+}
+
+// Uses up `blocks`.
+static Csr fetched_plain(Device *device, BlockCsr blocks) {
+    Csr view = plain_view(device, &blocks), host = {0};
+    CHECK_THAT(csr_download(device, &view, &host), "%s", device->error.message);
+    plain_view_free(device, &blocks, &view);
+    csr_device_free(device, &blocks.csr);
+    return host;
+}
+
+TEST_ON_DEVICES(amg_multiplies_and_transposes_blocks_of_any_shape) {
+    const int shapes[][3] = {{3, 3, 3}, {3, 3, 6}, {6, 3, 6}, {2, 2, 3}, {1, 1, 4}, {7, 5, 2}};
+    uint64_t state = 5;
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
+        const int height = shapes[k][0], inner = shapes[k][1], width = shapes[k][2];
+        const BlockCsr left =
+            random_blocks(device, random_rows(12, 40, (int[]){3, 9, 1, 0}, 4, &state), height, inner, &state);
+        const BlockCsr right =
+            random_blocks(device, random_rows(40, 15, (int[]){2, 0, 5}, 3, &state), inner, width, &state);
+        BlockCsr product = {.height = height, .width = width}, transpose = transposed_pattern(device, &left);
+        CHECK(product_pattern(device, &(SparseProduct){left.csr, right.csr, NULL, INT64_MAX}, &product.csr));
+        CHECK(block_values_alloc(device, &product) && block_values_alloc(device, &transpose));
+        multiply_values(device, &left, &right, &product);
+        transpose_values(device, &left, &transpose);
+        Csr plain[] = {fetched_plain(device, left), fetched_plain(device, right),
+                       fetched_plain(device, product), fetched_plain(device, transpose)};
+        for (int32_t row = 0; row < plain[0].rows; row++) {
+            check_product_row(&plain[0], &plain[1], &plain[2], row);
+            for (int32_t column = 0; column < plain[0].columns; column++)
+                CHECK(entry_at(&plain[0], row, column) == entry_at(&plain[3], column, row));
+        }
+        for (int i = 0; i < 4; i++)
+            csr_free(&plain[i]);
+    }
+}
+
 // Checks A X A = A, which holds for a singular A too, and that X has no entry above `largest`. Uses up `a`.
 static void check_inverse(Device *device, Csr a, bool definite, double largest) {
     LevelMatrix matrix = {.rounding = 1e-14, .sign = 1, .definite = definite};
     CHECK(csr_upload(device, &a, &matrix.csr));
     matrix.mass = row_magnitudes(device, &matrix.csr);
-    Csr inverse = fetched(device, coarsest_inverse(device, &matrix));
+    uint64_t state = 0;
+    Csr inverse = random_rows(a.rows, a.rows, (int[]){a.rows}, 1, &state);
+    double *by_columns = device_alloc(device, inverse.nnz, sizeof *by_columns);
+    coarsest_inverse(device, &matrix, by_columns);
+    for (int64_t k = 0; k < inverse.nnz; k++)
+        inverse.value[k] = by_columns[k % a.rows * a.rows + k / a.rows];
+    device_free(device, by_columns);
     for (int64_t k = 0; k < inverse.nnz; k++)
         CHECK_THAT(fabs(inverse.value[k]) <= largest, "%g", inverse.value[k]);
     Csr ax = multiplied(device, &a, &inverse, NULL, INT64_MAX);

@@ -269,8 +269,9 @@ TEST_ON_DEVICES(amg_keeps_hubs_off_the_coarse_levels) {
     Multigrid g = open_multigrid(device, amg_plane((AmgPlane){.size = 40, .hubs = 3}), SHAPE_DEFINITE,
                                  PRECISION_DOUBLE);
     const Level *levels = hierarchy_of(&g)->levels;
-    CHECK_THAT(levels[0].smoothed && levels[1].a->nnz < 12 * (int64_t)levels[1].a->rows, "%s",
-               g.m->description);
+    CHECK_THAT(levels[0].coarsening.smoothing != SMOOTH_NO_LINKS &&
+                   levels[1].a->nnz < 12 * (int64_t)levels[1].a->rows,
+               "%s", g.m->description);
     double *weight = host_vector(&g, STAGING);
     CHECK(device_download(device, weight, levels[0].weight, g.rows * sizeof(double)));
     for (int32_t hub = g.rows - 3; hub < g.rows; hub++)

@@ -1,8 +1,7 @@
 // A team of 4 to 32 lanes gathers one row in shared memory. It takes the left row's entries one at a time and
-// spreads over the right row that each names. That row's columns differ, so no two lanes add to one sum, and
-// only claiming a slot needs an atomic. Rows that outgrow their table are listed for a tier with larger ones.
-// The teams of a warp stay in step, so every warp-wide call has all 32 lanes.
-#include "precond/amg/sparse_product.h"
+// spreads over the right row that each names. Rows that outgrow their table are listed for a tier with larger
+// ones. The teams of a warp stay in step, so every warp-wide call has all 32 lanes.
+#include "precond/amg/product_pattern.h"
 #include "runtime/gpu.cuh"
 
 namespace {
@@ -27,29 +26,20 @@ struct Team {
     int size, member, first_lane;
     int table_bits;
     int32_t *column;
-    double *sum;
 
     __device__ unsigned vote(bool yes) const {
         return __ballot_sync(ALL_LANES, yes) >> first_lane & ALL_LANES >> (WARP - size);
     }
 };
 
-// With sums, the block's come first, which aligns them.
-template <bool WITH_SUMS>
 __device__ Team form_team(const TierShape shape, unsigned char *shared) {
     const int thread = (int)threadIdx.x;
     const int member = thread & (shape.team_size - 1);
     const int offset = thread / shape.team_size << shape.table_bits;
-    const int block_slots = (int)blockDim.x / shape.team_size << shape.table_bits;
-    double *sums = reinterpret_cast<double *>(shared);
-    int32_t *columns = reinterpret_cast<int32_t *>(WITH_SUMS ? sums + block_slots : sums);
-    const Team team = {shape.team_size,  member,           thread % WARP - member,
-                       shape.table_bits, columns + offset, WITH_SUMS ? sums + offset : nullptr};
-    for (int slot = member; slot < 1 << shape.table_bits; slot += team.size) {
+    const Team team = {shape.team_size, member, thread % WARP - member, shape.table_bits,
+                       reinterpret_cast<int32_t *>(shared) + offset};
+    for (int slot = member; slot < 1 << shape.table_bits; slot += team.size)
         team.column[slot] = EMPTY_SLOT;
-        if (WITH_SUMS)
-            team.sum[slot] = 0;
-    }
     __syncwarp();
     return team;
 }
@@ -64,42 +54,35 @@ __device__ int32_t row_of_team(const Tier &tier) {
 }
 
 // Returns whether the column is new.
-template <bool WITH_SUMS>
-__device__ bool add_to_table(const Team &team, int32_t column, double amount) {
+__device__ bool add_to_table(const Team &team, int32_t column) {
     int slot = first_slot(column, team.table_bits);
     int32_t held = atomicCAS(&team.column[slot], (int32_t)EMPTY_SLOT, column);
     while (held != EMPTY_SLOT && held != column) {
         slot = (slot + 1) & ((1 << team.table_bits) - 1);
         held = atomicCAS(&team.column[slot], (int32_t)EMPTY_SLOT, column);
     }
-    if (WITH_SUMS)
-        team.sum[slot] += amount;
     return held == EMPTY_SLOT;
 }
 
-// A row of the right matrix, and the entry of the left that multiplies it.
+// A row of the right matrix.
 struct Term {
     long long start;
     int length;
-    double factor;
 };
 
 // Returns the number of columns found so far, and stops once that passes the capacity.
-template <bool WITH_SUMS>
 __device__ int add_term(const Team &team, const Csr &right, const Term &term, int found) {
     for (int k = team.member;; k += team.size) {
         const bool busy = k < term.length && found <= table_capacity(team.table_bits);
         if (!__any_sync(ALL_LANES, busy))
             return found;
         const int64_t at = term.start + k;
-        const bool is_new = busy && add_to_table<WITH_SUMS>(team, right.column[at],
-                                                            WITH_SUMS ? term.factor * right.value[at] : 0);
+        const bool is_new = busy && add_to_table(team, right.column[at]);
         found += __popc(team.vote(is_new));
         __syncwarp();
     }
 }
 
-template <bool WITH_SUMS>
 __device__ int gather_row(const Team &team, const SparseProduct &job, int32_t row) {
     const int64_t end = row < 0 ? 0 : job.left.row_start[row + 1];
     int found = 0;
@@ -107,16 +90,15 @@ __device__ int gather_row(const Team &team, const SparseProduct &job, int32_t ro
         const bool busy = at < end && found <= table_capacity(team.table_bits);
         if (!__any_sync(ALL_LANES, busy))
             return found;
-        Term own = {0, 0, 0};
+        Term own = {0, 0};
         if (busy) {
             const int64_t *start = &job.right.row_start[job.left.column[at]];
-            own = {start[0], (int)(start[1] - start[0]), WITH_SUMS ? job.left.value[at] : 0};
+            own = {start[0], (int)(start[1] - start[0])};
         }
         for (int lane = team.first_lane; lane < team.first_lane + team.size; lane++) {
             const Term term = {__shfl_sync(ALL_LANES, own.start, lane),
-                               __shfl_sync(ALL_LANES, own.length, lane),
-                               WITH_SUMS ? __shfl_sync(ALL_LANES, own.factor, lane) : 0};
-            found = add_term<WITH_SUMS>(team, job.right, term, found);
+                               __shfl_sync(ALL_LANES, own.length, lane)};
+            found = add_term(team, job.right, term, found);
         }
     }
 }
@@ -126,14 +108,10 @@ __device__ void pack_table(const Team &team) {
     int packed = 0;
     for (int slot = team.member; slot < 1 << team.table_bits; slot += team.size) {
         const int32_t column = team.column[slot];
-        const double sum = team.sum[slot];
         const unsigned taken = team.vote(column != EMPTY_SLOT);
         __syncwarp();
-        if (column != EMPTY_SLOT) {
-            const int at = packed + __popc(taken & ((1U << team.member) - 1));
-            team.column[at] = column;
-            team.sum[at] = sum;
-        }
+        if (column != EMPTY_SLOT)
+            team.column[packed + __popc(taken & ((1U << team.member) - 1))] = column;
         packed += __popc(taken);
     }
     __syncwarp();
@@ -142,11 +120,11 @@ __device__ void pack_table(const Team &team) {
 __global__ void measure_product_rows(const SparseProduct job, const Tier tier, int64_t *lengths,
                                      int32_t *long_rows, int32_t *long_count) {
     DYNAMIC_SHARED(shared);
-    const Team team = form_team<false>(tier.shape, shared);
+    const Team team = form_team(tier.shape, shared);
     int32_t row = row_of_team(tier);
     if (row >= 0 && !row_is_wanted(job.wanted, row))
         row = -1;
-    const int found = gather_row<false>(team, job, row);
+    const int found = gather_row(team, job, row);
     if (row < 0 || team.member > 0)
         return;
     if (found <= table_capacity(team.table_bits))
@@ -157,12 +135,12 @@ __global__ void measure_product_rows(const SparseProduct job, const Tier tier, i
 
 __global__ void fill_product_rows(const SparseProduct job, const Tier tier, const Csr result) {
     DYNAMIC_SHARED(shared);
-    const Team team = form_team<true>(tier.shape, shared);
+    const Team team = form_team(tier.shape, shared);
     const int32_t row = row_of_team(tier);
     const int64_t start = row < 0 ? 0 : result.row_start[row];
     const int64_t length = row < 0 ? 0 : result.row_start[row + 1] - start;
     const bool in_tier = length > 0 && length <= table_capacity(team.table_bits);
-    const int found = gather_row<true>(team, job, in_tier ? row : -1);
+    const int found = gather_row(team, job, in_tier ? row : -1);
     pack_table(team);
     for (int k = team.member; k < found; k += team.size) {
         const int32_t column = team.column[k];
@@ -170,15 +148,14 @@ __global__ void fill_product_rows(const SparseProduct job, const Tier tier, cons
         for (int other = 0; other < found; other++)
             rank += team.column[other] < column;
         result.column[start + rank] = column;
-        result.value[start + rank] = team.sum[k];
     }
 }
 
 template <typename Kernel, typename... Arguments>
-void launch_tier(Device *device, Kernel kernel, size_t slot_bytes, const SparseProduct *job, const Tier &tier,
+void launch_tier(Device *device, Kernel kernel, const SparseProduct *job, const Tier &tier,
                  Arguments... arguments) {
     const int teams = WARP / tier.shape.team_size;
-    const size_t warp_bytes = teams * slot_bytes << tier.shape.table_bits;
+    const size_t warp_bytes = teams * sizeof(int32_t) << tier.shape.table_bits;
     const int64_t warps = min64(BLOCK_WARPS, (int64_t)(BLOCK_SHARED_BYTES / warp_bytes));
     launch(device, kernel, divide_up(tier.count, warps * teams), (int)warps * WARP, warps * warp_bytes, *job,
            tier, arguments...);
@@ -201,8 +178,7 @@ void measure_tiers(Device *device, const SparseProduct *job, Tier *tiers, int64_
     for (int t = first; t < TIERS && tiers[t].count > 0 && device_ok(device); t++) {
         Tier *next = &tiers[t + 1];
         next->rows = static_cast<int32_t *>(device_alloc(device, tiers[t].count, sizeof(int32_t)));
-        launch_tier(device, measure_product_rows, sizeof(int32_t), job, tiers[t], lengths, next->rows,
-                    counts + t);
+        launch_tier(device, measure_product_rows, job, tiers[t], lengths, next->rows, counts + t);
         device_download(device, &next->count, counts + t, sizeof next->count);
     }
     device_free(device, counts);
@@ -210,7 +186,7 @@ void measure_tiers(Device *device, const SparseProduct *job, Tier *tiers, int64_
 
 } // namespace
 
-bool sparse_product_on_gpu(Device *device, const SparseProduct *job, Csr *result) {
+bool product_pattern_on_gpu(Device *device, const SparseProduct *job, Csr *result) {
     Tier tiers[TIERS + 1] = {};
     for (int t = 0; t <= TIERS; t++)
         tiers[t].shape = TIER_SHAPES[min64(t, TIERS - 1)];
@@ -218,10 +194,10 @@ bool sparse_product_on_gpu(Device *device, const SparseProduct *job, Csr *result
     measure_tiers(device, job, tiers, lengths);
     const int64_t most_nonzeros = tiers[TIERS].count > 0 ? -1 : job->most_nonzeros;
     const bool fits =
-        csr_from_row_lengths(device, lengths, job->left.rows, job->right.columns, most_nonzeros, result);
+        pattern_from_row_lengths(device, lengths, job->left.rows, job->right.columns, most_nonzeros, result);
     for (const Tier &tier : tiers) {
         if (fits && tier.count > 0)
-            launch_tier(device, fill_product_rows, sizeof(int32_t) + sizeof(double), job, tier, *result);
+            launch_tier(device, fill_product_rows, job, tier, *result);
         device_free(device, tier.rows);
     }
     if (!device_ok(device))

@@ -1,0 +1,151 @@
+#include "precond/amg/nodes.h"
+
+#include <stdlib.h>
+
+#include "precond/amg/nodes_loops.h"
+#include "runtime/memory.h"
+#include "runtime/primitives.h"
+
+enum { SAMPLED_ROWS = WINDOWS * WINDOW_ROWS };
+
+// Runs of like rows show nodes where so much of the sample lies in runs of one length.
+static const double SHARE_IN_NODES = 0.5;
+
+// Rows near a held boundary, or near unknowns that were taken out, aren't balanced.
+static const double SHARE_BALANCED = 0.3;
+
+// Blocks of size b cut from a scalar stencil are filled to about 1 / b. Those of nodes exceed that by this
+// much.
+static const double FILL_OF_NODES = 0.12;
+
+// What the sample suggests. Without a reach, the runs showed nothing, and nodes can only be evenly spaced.
+typedef struct {
+    int size, reach;
+} NodeGuess;
+
+enum { NO_REACH = -1 };
+
+static double share_in_runs(const SampledRow *sample, int reach, int size) {
+    int rows = 0;
+    for (int first = 0, end; first < SAMPLED_ROWS; first = end) {
+        for (end = first + 1; end % WINDOW_ROWS != 0 && sample[end].continues[reach];)
+            end++;
+        rows += end - first == size ? size : 0;
+    }
+    return (double)rows / SAMPLED_ROWS;
+}
+
+// Without near-null translations, as in a discontinuous Galerkin matrix, nodes are better treated as scalars.
+static bool has_translations(const SampledRow *sample, int size) {
+    int balanced = 0, shifted = 0;
+    for (int i = 0; i < SAMPLED_ROWS; i++) {
+        balanced += sample[i].balanced[size];
+        shifted += sample[i].shifted;
+    }
+    return balanced >= SHARE_BALANCED * SAMPLED_ROWS && shifted < SAMPLED_ROWS / 2;
+}
+
+static double block_fill(const SampledRow *sample, int size) {
+    double entries = 0, room = 0;
+    for (int i = 0; i < SAMPLED_ROWS; i++) {
+        entries += sample[i].entries;
+        room += i % size == 0 ? (double)sample[i].blocks[size] * size * size : 0;
+    }
+    return room > 0 ? entries / room : 0;
+}
+
+static NodeGuess guess_from(const SampledRow *sample, int32_t rows, int wanted) {
+    for (int reach = 0; reach <= MOST_REACH; reach++)
+        for (int size = LARGEST_FOUND_NODE; size > reach && size > 1; size--)
+            if ((wanted ? size == wanted : has_translations(sample, size)) &&
+                share_in_runs(sample, reach, size) >= SHARE_IN_NODES)
+                return (NodeGuess){size, reach};
+    NodeGuess best = {wanted ? wanted : 1, NO_REACH};
+    double fullest = 0;
+    for (int size = 2; size <= LARGEST_FOUND_NODE && !wanted; size++) {
+        const double fill = block_fill(sample, size);
+        if (rows % size == 0 && fill > 1.0 / size + FILL_OF_NODES && fill >= fullest &&
+            has_translations(sample, size)) {
+            best.size = size;
+            fullest = fill;
+        }
+    }
+    return best;
+}
+
+static NodeGuess guess_nodes(Device *device, const Csr *a, int wanted) {
+    NodeGuess guess = {wanted ? wanted : 1, NO_REACH};
+    if (a->rows < WINDOW_ROWS || wanted == 1)
+        return guess;
+    const NodeSearch search = {.matrix = *a,
+                               .sample = device_zeroed(device, SAMPLED_ROWS, sizeof(SampledRow))};
+    amg_sample_rows(device, SAMPLED_ROWS * (MOST_REACH + LARGEST_FOUND_NODE), search);
+    SampledRow *sample = host_alloc(&device->error, SAMPLED_ROWS, sizeof *sample);
+    if (device_download(device, sample, search.sample, SAMPLED_ROWS * sizeof *sample))
+        guess = guess_from(sample, a->rows, wanted);
+    free(sample);
+    device_free(device, search.sample);
+    return guess;
+}
+
+// Nodes stay evenly spaced where the rows allow it and no whole run speaks against it.
+static void follow_runs(Device *device, const Csr *a, int reach, Nodes *nodes) {
+    NodeSearch search = {.matrix = *a, .nodes = *nodes, .reach = reach};
+    search.continues = device_alloc(device, a->rows, sizeof *search.continues);
+    search.begun = device_zeroed(device, (int64_t)a->rows + 2, sizeof *search.begun);
+    amg_relate_rows(device, a->rows, search);
+    amg_mark_nodes(device, a->rows, search);
+    exclusive_scan32(device, search.begun, (int64_t)a->rows + 1);
+    struct {
+        int32_t nodes, out_of_step;
+    } found = {0};
+    if (device_ok(device) && device_download(device, &found, search.begun + a->rows, sizeof found) &&
+        (a->rows % nodes->size != 0 || found.out_of_step > found.nodes / 1000) &&
+        (int64_t)found.nodes * nodes->size <= MAX_DIMENSION) {
+        nodes->count = found.nodes;
+        nodes->slot = device_alloc(device, a->rows, sizeof *nodes->slot);
+        nodes->first_row = device_alloc(device, (int64_t)found.nodes + 1, sizeof *nodes->first_row);
+        search.nodes = *nodes;
+        amg_list_nodes(device, (int64_t)a->rows + 1, search);
+        amg_assign_slots(device, nodes->count, search);
+    }
+    device_free_each(device, search.continues, search.begun);
+}
+
+Nodes nodes_find(Device *device, const Csr *a, int size) {
+    const NodeGuess guess =
+        size && a->rows % size == 0 ? (NodeGuess){size, NO_REACH} : guess_nodes(device, a, size);
+    Nodes nodes = {.size = guess.size, .count = a->rows / guess.size};
+    if (guess.reach != NO_REACH)
+        follow_runs(device, a, guess.reach, &nodes);
+    return nodes.slot || a->rows % nodes.size == 0 ? nodes : (Nodes){.size = 1, .count = a->rows};
+}
+
+void nodes_free(Device *device, Nodes *nodes) {
+    device_free_each(device, nodes->slot, nodes->first_row);
+    *nodes = (Nodes){0};
+}
+
+BlockCsr node_pattern(Device *device, const Csr *a, const Nodes *nodes) {
+    NodeSearch search = {
+        .matrix = *a, .nodes = *nodes, .blocks = {.height = nodes->size, .width = nodes->size}};
+    search.length = row_lengths_alloc(device, nodes->count);
+    amg_measure_node_rows(device, nodes->count, search);
+    if (pattern_from_row_lengths(device, search.length, nodes->count, nodes->count, INT64_MAX,
+                                 &search.blocks.csr))
+        amg_fill_node_rows(device, nodes->count, search);
+    return search.blocks;
+}
+
+void take_node_values(Device *device, Csr *a, const Nodes *nodes, BlockCsr *blocks) {
+    if (!nodes->slot &&
+        a->nnz == block_value_count(blocks)) { // the blocks are full, so the values are in place
+        blocks->csr.value = a->value;
+        a->value = NULL;
+    } else if (block_values_alloc(device, blocks)) {
+        device_fill(device, blocks->csr.value, 0, (size_t)block_value_count(blocks) * sizeof(double));
+        amg_scatter_node_values(device, a->rows,
+                                (NodeSearch){.matrix = *a, .nodes = *nodes, .blocks = *blocks});
+    }
+    csr_device_free(device, a);
+}
