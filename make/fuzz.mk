@@ -4,7 +4,7 @@
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
-FUZZ_PARSERS := matrix_market headerless harwell_boeing npy wrappers
+FUZZ_PARSERS := matrix_market headerless harwell_boeing npy npz petsc_binary petsc_text hypre mat_integrity wrappers
 FUZZ_FOLDER := $(BUILD)/fuzz
 
 FUZZ_SOURCES := $(filter-out matrices/inspect% matrices/csr_device.c,$(call host_sources,matrices)) \
@@ -20,7 +20,7 @@ $(FUZZ_FOLDER)/objects/%.o: % | fuzz-prerequisite
 
 $(FUZZ_PARSERS:%=$(FUZZ_FOLDER)/%): $(FUZZ_FOLDER)/%: tests/fuzz/target.c $(FUZZ_OBJECTS)
 	$(call announce,LINK,$@)
-	$(Q)$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -DFUZZED=$* -o $@ $^ -lz -lm
+	$(Q)$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -DFUZZED=$* -o $@ $^ -lz -lm -ldl
 
 -include $(call find_files,$(FUZZ_FOLDER)/objects,*.d)
 

@@ -2,6 +2,7 @@
 
 #include "matrices/generate.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 bool read_source(Source *source, const Reader *reader, Content *content) {
@@ -14,8 +15,15 @@ bool read_source(Source *source, const Reader *reader, Content *content) {
 }
 
 static bool read_file(const char *path, Reader reader, Content *content) {
+    // hypre's users name a matrix without the rank that its files end with.
+    char first_rank[PATH_MAX];
+    bool standard = strcmp(path, "-") == 0;
+    if (!standard && access(path, F_OK) != 0 && snprintf(first_rank, PATH_MAX, "%s.00000", path) < PATH_MAX &&
+        access(first_rank, F_OK) == 0)
+        path = first_rank;
+    reader.path = standard ? NULL : path;
     if (!reader.name)
-        reader.name = strcmp(path, "-") == 0 ? "standard input" : path;
+        reader.name = standard ? "standard input" : path;
     FileSource file;
     if (!file_source_open(&file, path, &reader))
         return false;

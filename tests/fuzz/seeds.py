@@ -2,9 +2,12 @@
 
 import gzip
 import io
+import lzma
 import struct
 import sys
 import tarfile
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -87,11 +90,81 @@ def tar(members: dict[str, bytes], layout: int = tarfile.USTAR_FORMAT) -> bytes:
     return archive.getvalue()[:length]
 
 
+def npy(kind: str, shape: tuple[int, ...], data: bytes, *, by_columns: bool = False) -> bytes:
+    header = f"{{'descr': '{kind}', 'fortran_order': {by_columns}, 'shape': {shape}, }}\n".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data
+
+
+def small(*numbers: int, shape: tuple[int, ...] = (), by_columns: bool = False) -> bytes:
+    return npy("|i1", shape or (len(numbers),), struct.pack(f"{len(numbers)}b", *numbers), by_columns=by_columns)
+
+
+def npz_files() -> Iterator[bytes]:
+    compressed = {"indptr": small(0, 1, 2, 3), "indices": small(2, 0, 1), "data": small(4, 5, 6)}
+    layouts = [
+        ("csr", compressed),
+        ("csc", {**compressed, "b": small(1, 2, 3)}),
+        ("bsr", {"indptr": small(0, 2), "indices": small(2, 0), "data": small(*range(6), shape=(2, 3, 1))}),
+        ("coo", {"row": small(0, 2), "col": small(1, 1), "data": small(4, 5)}),
+        ("coo", {"coords": small(0, 2, 1, 1, shape=(2, 2), by_columns=True), "data": small(4, 5)}),
+        ("dia", {"offsets": small(-1, 1), "data": small(*range(6), shape=(2, 3))}),
+    ]
+    for layout, parts in layouts:
+        whole = {**parts, "format": npy("|S3", (), layout.encode()), "shape": small(3, 3)}
+        yield tar({f"{name}.npy": data for name, data in whole.items()})
+    yield tar({"A.npy": small(*range(9), shape=(3, 3)), "f.npy": small(1, 2, 3), "b.txt": VALUES.encode()})
+
+
+def petsc_binary_files() -> Iterator[bytes]:
+    for integer in "iq":
+        vector = struct.pack(f">2{integer}3d", 1211214, 3, 1, 2, 3)
+        yield struct.pack(f">11{integer}4d", 1211216, 3, 3, 4, 2, 1, 1, 0, 2, 1, 2, 4, 5, 6, 7) + vector
+        yield struct.pack(f">4{integer}9d", 1211216, 3, 3, -1, *range(9)) + vector + vector
+        yield struct.pack(f">3{integer}", 1211218, 1, 0) + vector
+
+
+def petsc_text_files() -> Iterator[bytes]:
+    rows = "row 0: (0, 4.)  (2, -1e-07)\nrow 1: (1, 5.)\nrow 2: (1, 1.) (2, 6.5)\n"
+    vector = f"Vec Object: b 2 MPI processes\n  type: mpi\nProcess [0]\n{VALUES}"
+    size = "%Mat Object: 1 MPI process\n%  type: seqaij\n% Size = 3 3\n"
+    for text in (
+        f"Mat Object: 1 MPI process\n  type: seqaij\n{rows}{vector}",
+        f"Mat Object: 1 MPI process\n  type: seqsbaij\n{rows}",
+        "Mat Object: 1 MPI process\n  type: seqdense\n1. 2.\n3. 4.\nVec Object:\n0: 1.\n1: 2. + 1. i\n",
+        f"{size}zzz = zeros(4,3);\nzzz = [\n{LOWER}];\n A = spconvert(zzz);\n%Vec Object:\nb = [\n{VALUES}];\n",
+        f"{size}A = zeros(3,3);\nA = [\n1 2 3\n4 5 6\n7 8 9\n];\n",
+    ):
+        yield text.encode()
+
+
+def hypre_files() -> Iterator[bytes]:
+    yield f"1 3 1 3\n{LOWER}".encode()
+    yield b"0 1 0 2\n0 0 4.0e+00\n1 2 -1.0e+00\n"
+    yield b"0 2\n0 1.5\n1 -2\n2 3e1\n"
+    yield b"3\n1\n3\n4\n5\n1\n3\n2\n3\n4.5\n-1\n2\n7\n"
+
+
+def mat_files() -> Iterator[bytes]:
+    packed = zlib.compress(bytes(100))
+    for order, mark in ("<", b"\0\1IM"), (">", b"\1\0MI"):
+        plain = struct.pack(f"{order}2I", 14, 8) + bytes(8)
+        yield b"MATLAB 5.0 MAT-file".ljust(124) + mark + plain + struct.pack(f"{order}2I", 15, len(packed)) + packed
+
+
+def zipped(members: dict[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for name, data in members.items():
+            writer.writestr(name, data)
+    return archive.getvalue()
+
+
 def wrapped_files() -> Iterator[bytes]:
     bundle = tar({"m/m_b.mtx": VECTOR, "m/m.mtx": MATRIX})
     yield from (bundle, gzip.compress(bundle), gzip.compress(gzip.compress(VECTOR, 0), 0))
     yield gzip.compress(MATRIX[:50]) + gzip.compress(MATRIX[50:]) + bytes(4)
     yield tar({"a_x.mtx": VECTOR, "a.mtx.gz": gzip.compress(MATRIX), "b.mtx": tar({"c.mtx": VECTOR})})
+    yield from (lzma.compress(MATRIX), zipped({"b.txt": VALUES.encode(), "A.dat": MATRIX}))
     for layout in (tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
         yield tar({"folder/" * 16 + "m.mtx": MATRIX}, layout)
     for encoding in ("utf-16", "utf-16-be", "utf-32"):
@@ -104,6 +177,11 @@ def main(folder: Path) -> None:
         "headerless": headerless_files,
         "harwell_boeing": harwell_boeing_files,
         "npy": npy_files,
+        "npz": npz_files,
+        "petsc_binary": petsc_binary_files,
+        "petsc_text": petsc_text_files,
+        "hypre": hypre_files,
+        "mat_integrity": mat_files,
         "wrappers": wrapped_files,
     }
     for parser, make in makers.items():

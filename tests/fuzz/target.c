@@ -2,12 +2,24 @@
 // then the file. Besides memory faults, it stops on a malformed result, on a refusal without a message, and
 // on a result that depends on where the chunks are cut.
 #include "matrices/io/input/tar.h"
+#include "matrices/io/input/unpack.h"
 #include "tests/unit/matrices/io/memory_source.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-typedef enum { matrix_market, headerless, harwell_boeing, npy, wrappers } Parser;
+typedef enum {
+    matrix_market,
+    headerless,
+    harwell_boeing,
+    npy,
+    npz,
+    petsc_binary,
+    petsc_text,
+    hypre,
+    mat_integrity,
+    wrappers
+} Parser;
 
 #ifndef FUZZED
 #define FUZZED matrix_market
@@ -23,13 +35,25 @@ static void require(bool holds, const char *what) {
 }
 
 static Parser parser_of(Span start) {
-    if (span_starts_with(start, "\x1f\x8b") || is_tar(start) || detect_encoding(start).width > 1)
+    // The arrays of an .npz are taken apart the same way from a tar archive, which has no sums over its data.
+    if (is_tar(start) && span_contains(start, ".npy"))
+        return npz;
+    if (is_matlab(start))
+        return mat_integrity;
+    if (is_petsc_binary(start))
+        return petsc_binary;
+    if (span_starts_with(start, "\x1f\x8b") || is_tar(start) || packing_of(start) ||
+        detect_encoding(start).width > 1)
         return wrappers;
     if (is_npy(start))
         return npy;
     if (is_harwell_boeing(start))
         return harwell_boeing;
-    return span_contains(start, "matrixmarket") ? matrix_market : headerless;
+    if (is_petsc_text(start))
+        return petsc_text;
+    if (span_contains(start, "matrixmarket"))
+        return matrix_market;
+    return FUZZED == hypre ? hypre : headerless; // only their seeds tell these apart
 }
 
 // Mutations would otherwise never get past a tar header.
@@ -100,6 +124,17 @@ static bool same_content(const Content *a, const Content *b) {
            same_items(a->dense.values, b->dense.values, a->dense.rows * a->dense.columns, sizeof(double));
 }
 
+// What comes after this check is matio's.
+static void check_mat_file(Span file) {
+    Error error = {0};
+    Reader reader = {"input", .error = &error};
+    MemorySource memory = memory_source(file, &reader, NULL);
+    int64_t variables;
+    bool ok = check_mat_elements(&memory.source, &reader, &variables);
+    require(error.status == (ok ? STATUS_OK : STATUS_BAD_INPUT), "the status matches the result");
+    require(!ok || memory.source.ended, "a sound file was checked to its end");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2)
         return 0;
@@ -110,13 +145,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (settings & REPAIR_CHECKSUMS)
         repair_checksums(bytes, size);
     Span file = {bytes, bytes + size};
-    if (parser_of((Span){bytes, bytes + min64((int64_t)size, PEEK_BYTES)}) == FUZZED) {
+    Parser parser = parser_of((Span){bytes, bytes + min64((int64_t)size, PEEK_BYTES)});
+    if (FUZZED == mat_integrity) {
+        check_mat_file(file);
+    } else if (parser == FUZZED) {
         ReadOutcome whole = read_checked(file, settings & ROWS_MASK, 0);
         ReadOutcome cut =
             read_checked(file, settings & ROWS_MASK, 1 + 3 * (settings >> CHUNK_SHIFT & CHUNK_MASK));
         require(same_content(&whole.content, &cut.content), "chunks don't change the result");
         // A damaged wrapper shows sooner through a larger window.
-        require(FUZZED == wrappers || strcmp(whole.error.message, cut.error.message) == 0,
+        require(FUZZED == wrappers || FUZZED == npz || strcmp(whole.error.message, cut.error.message) == 0,
                 "chunks don't change the message");
         content_free(&whole.content);
         content_free(&cut.content);

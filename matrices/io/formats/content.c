@@ -71,3 +71,20 @@ bool content_make_columns(const Reader *reader, int64_t rows, Content *content) 
     csr_free(&content->sparse);
     return ok && (dense->rows == rows || dense_transpose(dense, reader->error));
 }
+
+bool content_attach_rhs(const Reader *reader, Content *content, Content *b) {
+    Error misfit = {0};
+    Reader tentative = *reader;
+    tentative.error = &misfit;
+    if (content_make_columns(&tentative, content->sparse.rows, b)) {
+        dense_free(&content->rhs);
+        content->rhs = b->dense;
+        content->ambiguous |= b->ambiguous;
+        b->dense = (Dense){0};
+        return true;
+    }
+    if (misfit.status != STATUS_BAD_INPUT)
+        return fail(reader->error, misfit.status, "%s", misfit.message);
+    add_warning(reader->warnings, "not used: %s", misfit.message);
+    return true;
+}

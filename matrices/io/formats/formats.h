@@ -12,6 +12,7 @@ typedef struct {
     Dense rhs;
     int64_t size_line; // 0 where there is none
     char format[128];  // in words
+    bool ambiguous;    // a warning tells of a choice that could have gone the other way
 } Content;
 
 void content_free(Content *content);
@@ -23,16 +24,42 @@ void describe(Content *content, const char *format, ...) __attribute__((format(p
 bool content_make_sparse(const Reader *reader, Content *content);
 bool content_make_columns(const Reader *reader, int64_t rows, Content *content);
 
+// Makes `b` the right-hand side of the content's sparse matrix, or warns that it doesn't fit. `reader` is
+// b's.
+bool content_attach_rhs(const Reader *reader, Content *content, Content *b);
+
 // Tells the format from the bytes, and reads it.
 bool read_content(Source *source, const Reader *reader, Content *content);
 
 // Refuses what is recognisably not a matrix that we can read. Returns true otherwise.
 bool check_supported(const Reader *reader, Span start);
 
-bool read_bundle(Source *source, const Reader *reader, Content *content);
+// A zip archive through its unpacker, or a tar archive where that is NULL.
+bool read_bundle(Source *source, Unpacker *zip, const Reader *reader, Content *content);
 
 bool is_npy(Span start);
 bool read_npy(Source *source, const Reader *reader, Content *content);
+
+bool is_matlab(Span start);
+bool read_matlab(Source *source, const Reader *reader, Content *content);
+
+// Reads a MAT-file to its end. Counts its variables, or gives 0 for version 7.3.
+bool check_mat_elements(Source *source, const Reader *reader, int64_t *count);
+
+bool is_petsc_binary(Span start);
+bool read_petsc_binary(Source *source, const Reader *reader, Span start, Content *content);
+
+bool is_petsc_text(Span start);
+bool read_petsc_text(Text *text, Content *content);
+
+// hypre's files have no signature, so each test takes only what could be nothing else. The matrix's looks at
+// the first two lines of numbers. The others get a table's values, line after line.
+bool is_hypre_matrix(const Text *text);
+bool is_hypre_vector(const Reader *reader, const Triplets *table);
+bool is_hypre_csr(const Triplets *table);
+bool read_hypre_matrix(Text *text, Content *content);
+bool read_hypre_vector(const Reader *reader, const Triplets *table, Content *content);
+bool read_hypre_csr(const Reader *reader, const Triplets *table, Content *content);
 
 bool is_harwell_boeing(Span start);
 bool read_harwell_boeing(Text *text, Content *content);
@@ -62,6 +89,7 @@ typedef struct {
     AmgxHeader amgx;
     Heading heading;
     int64_t reordered_line; // a comment that names a triplet's fields in an unusual order; 0 if there is none
+    int64_t octave_entries; // that Octave's comments declare for a sparse matrix; 0 where they don't
 } Preamble;
 
 // Leaves the text at the first line of numbers, which it gives as `first`.

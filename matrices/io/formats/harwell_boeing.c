@@ -1,5 +1,5 @@
 // Harwell-Boeing and Rutherford-Boeing: a header of four or five lines, then compressed columns in Fortran
-// formats. Rutherford-Boeing keeps right-hand sides in a file of their own, with a header of three lines.
+// formats. Rutherford-Boeing keeps other data in files of their own, with a header of three lines.
 #include "matrices/io/formats/formats.h"
 
 #include "matrices/io/formats/fortran.h"
@@ -30,17 +30,44 @@ static bool is_matrix_type(Span line) {
            is_blank(line.start[3]) && is_digit(line.end[-1]);
 }
 
-// Right-hand sides, solutions or estimates; then the side; then dense or sparse.
-static bool is_vector_type(Span line) {
-    return span_length(line) > 5 && is_one_of(lower_case(line.start[4]), "ds") && is_digit(line.end[-1]) &&
-           (span_starts_with(line, "rhs") || span_starts_with(line, "sln") || span_starts_with(line, "est"));
+typedef struct {
+    const char *type, *meaning;
+    bool has_vectors;
+} Supplement;
+
+// The second line of such a file is (A3, 2A1, 1X, A8, 1X, A1, 3(1X, I13)): the type, the side, the
+// organisation, a case, the field, and the rows, vectors and entries. Only right-hand sides have an
+// organisation, and the entries may be left out.
+static const Supplement *supplement_of(Span line) {
+    static const Supplement SUPPLEMENTS[] = {
+        {"rhs", "right-hand sides", true},
+        {"sln", "solutions", true},
+        {"est", "estimates", true},
+        {"evc", "eigenvectors", true},
+        {"svc", "singular vectors", true},
+        {"sbv", "Schur basis vectors", true},
+        {"geo", "coordinates", true},
+        {"avl", "auxiliary values", true},
+        {"ord", "orderings", false},
+        {"evl", "eigenvalues", false},
+        {"svl", "singular values", false},
+        {"lvl", "Laplacian values", false},
+        {"sbm", "a Schur basis matrix", false},
+        {"sbp", "Schur basis parameters", false},
+        {"ipt", "a partition", false},
+        {"icv", "a covering", false},
+    };
+    for (size_t k = 0; k < sizeof SUPPLEMENTS / sizeof *SUPPLEMENTS; k++)
+        if (span_length(line) > 5 && span_starts_with(line, SUPPLEMENTS[k].type) && is_digit(line.end[-1]))
+            return &SUPPLEMENTS[k];
+    return NULL;
 }
 
 bool is_harwell_boeing(Span start) {
     take_line(&start);
     Span second = take_line(&start), third = take_line(&start);
     return (is_matrix_type(third) && second.start < second.end && is_digit(*second.start)) ||
-           (is_vector_type(second) && span_starts_with(third, "("));
+           (supplement_of(second) && span_starts_with(third, "("));
 }
 
 static bool header_line(Text *text, Span *line) {
@@ -186,12 +213,37 @@ static bool read_vectors_of(Text *text, const Section *section, bool sparse, Den
     return ok;
 }
 
+// The letter before the counts.
+static char field_of(Span type) {
+    while (!is_letter(type.end[-1]))
+        type.end--;
+    return is_blank(type.end[-2]) ? lower_case(type.end[-1]) : 'r';
+}
+
+static bool check_vector_type(const Text *text, Span type) {
+    const Supplement *supplement = supplement_of(type);
+    if (!supplement->has_vectors)
+        return refuse(
+            text->reader, text->line,
+            "this Rutherford-Boeing file holds %s (%s); give the matrix, or a file of type rhs, sln or est",
+            supplement->meaning, supplement->type);
+    if (lower_case(type.start[4]) == 'e')
+        return refuse(text->reader, text->line, "elemental vectors are not supported; export them assembled");
+    if (field_of(type) == 'c')
+        return refuse(text->reader, text->line, COMPLEX_REMEDY);
+    if (is_one_of(field_of(type), "pq"))
+        return refuse(text->reader, text->line,
+                      "these vectors have a pattern but no values; export them with values");
+    if (span_starts_with(type, "rhsl"))
+        warn_about(text->reader, text->line,
+                   "these right-hand sides are meant for the transpose of the matrix");
+    return true;
+}
+
 static bool read_vector_file(Text *text, Span type, Content *content) {
     int64_t counts[3] = {0};
     bool sparse = lower_case(type.start[4]) == 's';
-    if (span_length(type) > 15 && lower_case(type.start[15]) == 'c' && is_blank(type.start[14]))
-        return refuse(text->reader, text->line, COMPLEX_REMEDY);
-    if (!parse_counts(text, type, 3, 3, counts))
+    if (!check_vector_type(text, type) || !parse_counts(text, type, sparse ? 3 : 2, 3, counts))
         return false;
     Section section = {.shape = {counts[0], counts[1], MIRROR_NONE, text->line}, .nnz = counts[2]};
     Span formats;
@@ -266,6 +318,6 @@ bool read_harwell_boeing(Text *text, Content *content) {
     if (!header_line(text, &title) || !header_line(text, &line))
         return false;
     line = span_trim(line);
-    return is_vector_type(line) ? read_vector_file(text, line, content)
-                                : read_matrix_file(text, line, content);
+    return supplement_of(line) ? read_vector_file(text, line, content)
+                               : read_matrix_file(text, line, content);
 }

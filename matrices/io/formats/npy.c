@@ -1,19 +1,10 @@
 // NumPy's .npy: a magic string, a Python dictionary that gives the type and shape, and the raw values.
-#include "matrices/io/formats/formats.h"
+#include "matrices/io/formats/npy.h"
 
 #include "matrices/io/text/fields.h"
 #include "matrices/io/text/numbers.h"
 
-#include <math.h>
-
 enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 14, BATCH = 2048 };
-
-typedef struct {
-    char kind; // f, i, u, b or c
-    int bytes; // of a number, or of each part of a complex one
-    bool big_endian, by_columns;
-    int64_t rows, columns;
-} NpyHeader;
 
 bool is_npy(Span start) {
     return span_starts_with(start, "\x93numpy");
@@ -33,46 +24,48 @@ static Span value_of(Span header, const char *key) {
     return span_trim(header);
 }
 
-static bool parse_type(Span type, NpyHeader *array) {
-    if (span_length(type) < 6 || !is_one_of(type.start[0], "'\"") || !is_one_of(type.start[1], "<>|="))
-        return false;
-    array->big_endian = type.start[1] == '>';
-    array->kind = type.start[2];
+static void parse_type(Span type, NpyHeader *header) {
     int64_t bytes;
-    if (!parse_whole((Span){type.start + 3, type.start + 4 + is_digit(type.start[4])}, &bytes))
-        return false;
-    array->bytes = (int)(array->kind == 'c' ? bytes / 2 : bytes);
-    bool wide = array->bytes == 4 || array->bytes == 8;
-    if (is_one_of(array->kind, "fc"))
-        return wide || array->bytes == 2;
-    return is_one_of(array->kind, "iub") && (wide || array->bytes == 1 || array->bytes == 2);
+    if (span_length(type) < 6 || !is_one_of(type.start[0], "'\"") || !is_one_of(type.start[1], "<>|=") ||
+        !parse_whole((Span){type.start + 3, type.start + 4 + is_digit(type.start[4])}, &bytes))
+        return;
+    char kind = type.start[2];
+    header->complex = kind == 'c';
+    bytes /= header->complex ? 2 : 1;
+    bool floating = is_one_of(kind, "fc");
+    if ((floating || is_one_of(kind, "iub")) &&
+        (bytes == 2 || bytes == 4 || bytes == 8 || (bytes == 1 && !floating)))
+        header->type = (NumberType){floating      ? 'f'
+                                    : kind == 'i' ? 'i'
+                                                  : 'u',
+                                    (int)bytes, type.start[1] == '>'};
 }
 
-static bool parse_shape(Span shape, NpyHeader *array) {
+static void parse_shape(Span shape, NpyHeader *header) {
     const char *close =
         span_starts_with(shape, "(") ? memchr(shape.start, ')', (size_t)span_length(shape)) : NULL;
     if (!close)
-        return false;
-    Span axes[2];
-    int64_t sizes[2] = {1, 1};
-    int64_t count = take_fields((Fields){line_content((Span){shape.start + 1, close}), ','}, axes, 2);
+        return;
+    Span axes[NPY_MOST_AXES];
+    int64_t count =
+        take_fields((Fields){line_content((Span){shape.start + 1, close}), ','}, axes, NPY_MOST_AXES);
     for (int k = 0; k < count; k++) {
-        if (k == 2)
-            return false;
+        if (k == NPY_MOST_AXES)
+            return;
         axes[k].end -= span_ends_with(axes[k], "l"); // Python 2's long integers
-        if (!parse_whole(axes[k], &sizes[k]))
-            return false;
+        if (!parse_whole(axes[k], &header->size[k]) || header->size[k] < 0)
+            return;
     }
-    array->rows = sizes[0];
-    array->columns = sizes[1];
-    return true;
+    header->axes = (int)count;
 }
 
-static bool read_header(Source *source, const Reader *reader, NpyHeader *array) {
-    unsigned char lead[MAGIC_BYTES + 2], length_bytes[4];
-    char text[MAX_HEADER_BYTES];
+bool read_npy_header(Source *source, const Reader *reader, NpyHeader *header) {
+    char lead[MAGIC_BYTES + 2], length_bytes[4], text[MAX_HEADER_BYTES];
+    *header = (NpyHeader){.axes = -1, .size = {1, 1, 1}};
     if (!read_all(source, reader, lead, sizeof lead))
         return false;
+    if (!is_npy((Span){lead, lead + sizeof lead}))
+        return refuse(reader, 0, "this is no .npy array; save it with numpy.save");
     int width = lead[MAGIC_BYTES] == 1 ? 2 : 4;
     if (!read_all(source, reader, length_bytes, width))
         return false;
@@ -82,62 +75,51 @@ static bool read_header(Source *source, const Reader *reader, NpyHeader *array) 
                       MAX_HEADER_BYTES);
     if (!read_all(source, reader, text, length))
         return false;
-    Span header = {text, text + length}, order = value_of(header, "fortran_order");
-    if (!parse_type(value_of(header, "descr"), array))
+    Span dictionary = {text, text + length}, order = value_of(dictionary, "fortran_order");
+    parse_type(value_of(dictionary, "descr"), header);
+    header->by_columns = span_starts_with(order, "true");
+    if (header->by_columns || span_starts_with(order, "false"))
+        parse_shape(value_of(dictionary, "shape"), header);
+    return true;
+}
+
+bool check_npy_header(const Reader *reader, const NpyHeader *header, int most_axes) {
+    if (!header->type.kind)
         return refuse(reader, 0,
                       "the .npy array doesn't hold plain numbers; save it with astype(float), and a sparse "
-                      "matrix with scipy.io.mmwrite");
-    array->by_columns = span_starts_with(order, "true");
-    if (!parse_shape(value_of(header, "shape"), array) ||
-        !(array->by_columns || span_starts_with(order, "false")))
-        return refuse(reader, 0,
-                      "the .npy header gives no shape of one or two dimensions; reshape the array");
-    return check_declared_size(reader, 0, array->rows, array->columns, 0);
+                      "matrix with scipy.sparse.save_npz");
+    return (header->axes >= 0 && header->axes <= most_axes) ||
+           refuse(reader, 0, "the .npy header gives no shape of %s; reshape the array",
+                  most_axes == 1   ? "one dimension"
+                  : most_axes == 2 ? "one or two dimensions"
+                                   : "up to three dimensions");
 }
 
-static double half_value(uint64_t bits) {
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023);
-    double magnitude = exponent == 0 ? ldexp(fraction, -24) : ldexp(fraction + 1024, exponent - 25);
-    return exponent == 31 ? NAN : bits >> 15 ? -magnitude : magnitude;
+static int64_t stride_of(const NpyHeader *header) {
+    return (int64_t)header->type.bytes * (header->complex ? 2 : 1);
 }
 
-static double decode(const NpyHeader *array, const unsigned char *at) {
-    uint64_t bits = unsigned_at(at, array->bytes, array->big_endian),
-             sign = (uint64_t)1 << (8 * array->bytes - 1);
-    if (array->kind == 'i')
-        return (double)(int64_t)((bits ^ sign) - sign);
-    if (array->kind == 'u' || array->kind == 'b')
-        return (double)bits;
-    if (array->bytes == 2)
-        return half_value(bits);
-    float narrow;
-    double wide;
-    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return array->bytes == 4 ? narrow : wide;
+NumberArray npy_numbers(const NpyHeader *header, Span bytes) {
+    int64_t count = span_length(bytes) / stride_of(header);
+    return (NumberArray){header->type, count, bytes.start,
+                         header->complex && count ? bytes.start + header->type.bytes : NULL,
+                         .stride = stride_of(header)};
 }
 
-static bool read_values(Source *source, const Reader *reader, const NpyHeader *array, Triplets *into) {
-    unsigned char raw[BATCH * 16];
-    int64_t total = array->rows * array->columns,
-            stride = (int64_t)array->bytes * (array->kind == 'c' ? 2 : 1);
+static bool read_values(Source *source, const Reader *reader, const NpyHeader *header, Triplets *into) {
+    char raw[BATCH * 16];
+    int64_t total = header->size[0] * header->size[1];
     while (into->count < total) {
-        int64_t count = min64(BATCH, total - into->count);
-        if (!read_all(source, reader, raw, count * stride) ||
+        int64_t count = min64(BATCH, total - into->count), bytes = count * stride_of(header);
+        if (!read_all(source, reader, raw, bytes) ||
             (into->count + count > into->capacity &&
              !triplets_reserve_values(into, min64(2 * into->capacity + BATCH, total), reader->error)))
             return false;
-        for (const unsigned char *at = raw; at < raw + count * stride; at += stride) {
-            double value = into->value[into->count++] = decode(array, at);
-            if (!isfinite(value))
-                return refuse(reader, 0,
-                              "value %" PRId64 " is not a finite number; correct the program that wrote it",
-                              into->count);
-            if (array->kind == 'c' && decode(array, at + array->bytes) != 0)
-                return refuse(reader, 0, "value %" PRId64 " has an imaginary part, and " COMPLEX_REMEDY,
-                              into->count);
-        }
+        NumberArray batch = npy_numbers(header, (Span){raw, raw + bytes});
+        batch.before = into->count;
+        if (!take_values(reader, &batch, into->value + into->count))
+            return false;
+        into->count += count;
     }
     int64_t extra = source_skip(source, 1);
     return extra == 0 ||
@@ -145,11 +127,13 @@ static bool read_values(Source *source, const Reader *reader, const NpyHeader *a
 }
 
 bool read_npy(Source *source, const Reader *reader, Content *content) {
-    NpyHeader array = {0};
+    NpyHeader header;
     Triplets values = {0};
-    bool ok = read_header(source, reader, &array) && read_values(source, reader, &array, &values);
-    content->dense = array.by_columns ? (Dense){array.rows, array.columns, values.value}
-                                      : (Dense){array.columns, array.rows, values.value};
+    bool ok = read_npy_header(source, reader, &header) && check_npy_header(reader, &header, 2) &&
+              check_declared_size(reader, 0, header.size[0], header.size[1], 0) &&
+              read_values(source, reader, &header, &values);
+    content->dense = header.by_columns ? (Dense){header.size[0], header.size[1], values.value}
+                                       : (Dense){header.size[1], header.size[0], values.value};
     describe(content, "NumPy array");
-    return ok && (array.by_columns || dense_transpose(&content->dense, reader->error));
+    return ok && (header.by_columns || dense_transpose(&content->dense, reader->error));
 }

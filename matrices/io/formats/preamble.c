@@ -120,6 +120,12 @@ static void note_commented_heading(int64_t line_number, Span line, Preamble *pre
         preamble->reordered_line = line_number;
 }
 
+static void note_octave_comment(Span line, bool *by_octave, Preamble *preamble) {
+    *by_octave |= span_starts_with(line, "# created by octave");
+    if (*by_octave && span_starts_with(line, "# nnz:"))
+        parse_whole(span_trim((Span){line.start + strlen("# nnz:"), line.end}), &preamble->octave_entries);
+}
+
 static bool refuse_without_numbers(const Text *text, const Preamble *preamble) {
     if (text->failed)
         return false;
@@ -128,7 +134,7 @@ static bool refuse_without_numbers(const Text *text, const Preamble *preamble) {
     if (preamble->heading.line)
         return refuse(text->reader, preamble->heading.line,
                       "there are words here ('%s') but no numbers; the formats read are Matrix Market, "
-                      "Harwell-Boeing, triplets, CSV and .npy",
+                      "Harwell-Boeing, triplets, CSV, and NumPy's, MATLAB's, PETSc's and hypre's",
                       preamble->heading.first.text);
     return refuse(text->reader, 0, "the file is empty but for comments and blank lines; write it again");
 }
@@ -146,6 +152,7 @@ static bool check_without_banner(const Text *text, const Preamble *preamble, Spa
 
 bool read_preamble(Text *text, Preamble *preamble, Span *first) {
     *preamble = (Preamble){.heading.row_numbers = -1};
+    bool by_octave = false;
     for (int headings = 0; text_line(text, first);) {
         if (first->start == first->end || parse_amgx_header(*first, &preamble->amgx))
             continue;
@@ -153,8 +160,10 @@ bool read_preamble(Text *text, Preamble *preamble, Span *first) {
             return false;
         Span fields[3];
         int64_t count = take_fields(split_fields(*first, false), fields, 3);
-        if (count == 0)
+        if (count == 0) {
             note_commented_heading(text->line, *first, preamble);
+            note_octave_comment(*first, &by_octave, preamble);
+        }
         if (count == 0 || preamble->banner_line == text->line)
             continue;
         if (preamble->banner_line || !is_heading(text->reader, fields, count)) {

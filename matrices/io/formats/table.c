@@ -69,7 +69,8 @@ static bool counts_rows(const Dense *d, int64_t column) {
 }
 
 // pandas writes row numbers under an empty name, and R under none.
-static bool drop_row_numbers(const Table *table, Dense *d) {
+static bool drop_row_numbers(const Table *table, Content *content) {
+    Dense *d = &content->dense;
     const Heading *heading = &table->preamble->heading;
     bool named = heading->row_numbers >= 0 && heading->row_numbers < d->columns &&
                  (heading->fields == d->columns || heading->separator);
@@ -84,7 +85,8 @@ static bool drop_row_numbers(const Table *table, Dense *d) {
         return true;
     if (named || heading->fields == d->columns - 1) {
         // R quotes its names. Without quotes, the line may be a title above all the columns.
-        if (!named && !heading->quoted)
+        content->ambiguous = !named && !heading->quoted;
+        if (content->ambiguous)
             warn_about(table->reader, heading->line,
                        "the first column has no name and counts the rows, so it was left out; if it is a "
                        "vector, name every column");
@@ -92,6 +94,7 @@ static bool drop_row_numbers(const Table *table, Dense *d) {
         d->columns--;
         memmove(numbers, numbers + d->rows, (size_t)(d->rows * (d->columns - column)) * sizeof *numbers);
     } else if (d->rows > 2) {
+        content->ambiguous = true;
         warn_about(table->reader, 0,
                    "the first column counts the rows, and was read as a vector too; if it only numbers them, "
                    "leave it out or head it 'index'");
@@ -114,7 +117,7 @@ static bool check_table(const Table *table, int64_t rows) {
                       "there are %" PRId64 " rows, but the matrix has %" PRId64 "%s; if this line is the "
                       "heading that pandas adds, write the file with header=False",
                       lines, expected, rows ? "" : " columns");
-    if (rows == 0 && lines != table->width && lines > 1 && table->width > 1)
+    if (rows == 0 && lines != table->width && lines > 1 && table->width > 1 && reader->format == FILE_AUTO)
         return refuse(
             reader, table->first_line,
             "%" PRId64 " lines of %" PRId64 " values are neither triplets (row, column, value) nor a "
@@ -128,13 +131,24 @@ static bool check_table(const Table *table, int64_t rows) {
     return true;
 }
 
-static bool shape_table(Table *table, Dense *dense) {
+static bool shape_table(Table *table, Content *content) {
+    Dense *dense = &content->dense;
     int64_t rows = table->reader->vector_rows;
     if (rows > 0)
         unwrap_vector(table, rows);
     *dense = (Dense){table->width, table->count / table->width, table->values};
     return check_table(table, rows) && dense_transpose(dense, table->reader->error) &&
-           (dense->rows != rows || drop_row_numbers(table, dense));
+           (dense->rows != rows || drop_row_numbers(table, content));
+}
+
+static FileFormat format_of_table(const Reader *reader, const Body *body, int64_t width) {
+    if (reader->format != FILE_AUTO)
+        return reader->format;
+    if (body->first_line[SEEN_ODD_WIDTH])
+        return FILE_DENSE;
+    if (reader->vector_rows)
+        return width == 2 && is_hypre_vector(reader, &body->entries) ? FILE_HYPRE_IJ : FILE_DENSE;
+    return width == 1 && is_hypre_csr(&body->entries) ? FILE_HYPRE_CSR : FILE_DENSE;
 }
 
 bool read_table(Text *text, const Preamble *preamble, Content *content) {
@@ -153,15 +167,20 @@ bool read_table(Text *text, const Preamble *preamble, Content *content) {
     layout.width = take_fields(split_fields(line_at(text->at), layout.lone_comma_is_decimal), NULL, 0);
     Body body = {0};
     bool ok = read_body(text, &layout, MAX_ENTRIES, &body);
-    if (ok) {
+    FileFormat format = ok ? format_of_table(text->reader, &body, layout.width) : FILE_AUTO;
+    if (format == FILE_HYPRE_IJ) {
+        ok = read_hypre_vector(text->reader, &body.entries, content);
+    } else if (format == FILE_HYPRE_CSR) {
+        ok = read_hypre_csr(text->reader, &body.entries, content);
+    } else if (ok) {
         table.width = layout.width;
         table.odd_line = body.first_line[SEEN_ODD_WIDTH];
         table.values = body.entries.value;
         table.count = body.entries.count;
         body.entries.value = NULL;
-        ok = shape_table(&table, &content->dense);
+        ok = shape_table(&table, content);
+        describe(content, "dense text");
     }
     body_free(&body);
-    describe(content, "dense text");
     return ok;
 }

@@ -61,16 +61,30 @@ static bool check_heading(const Reader *reader, const Preamble *preamble) {
     return true;
 }
 
+// Octave's text format holds one variable after another, with nothing but comments between them.
+static bool read_entries(Text *text, const Preamble *preamble, Body *body) {
+    Layout layout = {.indices = 2, .parts = 1, .rows = MAX_DIMENSION, .columns = MAX_DIMENSION, .base = 1};
+    int64_t declared = preamble->octave_entries;
+    Span line;
+    if (!read_body(text, &layout, declared > 0 ? min64(declared, MAX_ENTRIES) : MAX_ENTRIES, body))
+        return false;
+    if (body->entries.count < declared)
+        return refuse(text->reader, text->line,
+                      "the file ends before the entries that Octave declares: " TRUNCATED_REMEDY);
+    if (declared > 0 && text_data_line(text, &line))
+        return refuse(text->reader, text->line,
+                      "this Octave text file holds several variables; save them with 'save -v7'");
+    return !text->failed;
+}
+
 bool read_triplet_list(Text *text, const Preamble *preamble, Content *content) {
     const Reader *reader = text->reader;
-    Layout layout = {.indices = 2, .parts = 1, .rows = MAX_DIMENSION, .columns = MAX_DIMENSION, .base = 1};
     int64_t first_line = text->line + 1;
     Body body = {0};
     FileShape shape;
-    bool ok = check_heading(reader, preamble) && read_body(text, &layout, MAX_ENTRIES, &body) &&
+    bool ok = check_heading(reader, preamble) && read_entries(text, preamble, &body) &&
               infer_shape(reader, first_line, &body.entries, &shape);
-    if (ok && body.entries.count == 3 && !shape.line)
-        warn_about(reader, 0, "its three lines were read as row, column, value, not as a dense 3 x 3 matrix");
+    content->ambiguous = ok && shape.line;
     ok = ok && assemble_body(reader, &body, shape, &content->sparse);
     body_free(&body);
     describe(content, "triplets");

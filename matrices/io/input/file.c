@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 19, ENDED_EARLY = 1 << 30 };
+enum { PIECE_BYTES = 1 << 19, ENDED_EARLY = 1 << 30, WAIT_MILLISECONDS = 100 };
 
 // Returns 0, an errno, or ENDED_EARLY.
 static int read_exactly(int descriptor, char *to, int64_t bytes, int64_t offset) {
@@ -57,14 +57,16 @@ static int64_t produce_from_file(Source *source, char *to, int64_t room) {
         if (fault)
             return refuse_read(source, fault);
     } else {
-        while ((got = read(file->descriptor, to, (size_t)room)) < 0) {
-            if (errno == EAGAIN)
-                poll(&(struct pollfd){.fd = file->descriptor, .events = POLLIN}, 1, -1);
-            else if (errno != EINTR)
-                return refuse_read(source, errno);
-            if (!report_progress(source, source->produced))
-                return -1;
-        }
+        // A pipe may stay silent for ever, and the caller must be able to give up.
+        do {
+            struct pollfd readable = {.fd = file->descriptor, .events = POLLIN};
+            while (!source->size && poll(&readable, 1, WAIT_MILLISECONDS) <= 0)
+                if (!report_progress(source, source->produced))
+                    return -1;
+            got = read(file->descriptor, to, (size_t)room);
+        } while (got < 0 && (errno == EAGAIN || errno == EINTR));
+        if (got < 0)
+            return refuse_read(source, errno);
     }
     return report_progress(source, source->produced + got) ? got : -1;
 }

@@ -2,21 +2,6 @@
 
 enum { STEP_BYTES = 1 << 20, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
-// Measured against the file itself, so that gzip inside gzip gains nothing.
-static bool check_inflation(Source *source, int64_t bytes) {
-    Source *file = source;
-    while (file->inner)
-        file = file->inner;
-    file->inflated += bytes;
-    int64_t allowed = FREE_INFLATED_BYTES + BYTES_A_VECTOR_ROW * source->reader->vector_rows +
-                      MAX_INFLATION * file->produced;
-    return file->inflated <= allowed ||
-           refuse(source->reader, 0,
-                  "the gzip stream expands beyond the limit of %d times its size; if that is real, "
-                  "decompress it first",
-                  MAX_INFLATION);
-}
-
 // Leaves no input only at the end of the inner source. Zeros may pad a finished member.
 static bool fetch_input(GzipSource *gzip) {
     z_stream *stream = &gzip->stream;
@@ -63,7 +48,7 @@ static int64_t produce_from_gzip(Source *source, char *to, int64_t room) {
             return -1;
     }
     int64_t got = step - stream->avail_out;
-    return check_inflation(source, got) ? got : -1;
+    return check_inflation(source, got, "the gzip stream") ? got : -1;
 }
 
 bool gzip_source_open(GzipSource *gzip, Source *inner, const Reader *reader) {

@@ -39,3 +39,25 @@ bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64
                       MAX_ENTRIES);
     return true;
 }
+
+const char *file_format_name(int format) {
+    static const char *const NAMES[FILE_FORMATS] = {"auto",     "matrix-market", "harwell-boeing", "triplets",
+                                                    "dense",    "numpy",         "matlab",         "petsc",
+                                                    "hypre-ij", "hypre-csr"};
+    return format >= 0 && format < FILE_FORMATS ? NAMES[format] : NULL;
+}
+
+bool check_format(const Reader *reader, FileFormat found) {
+    return reader->format == FILE_AUTO || reader->format == found ||
+           refuse(reader, 0, "the content shows the format %s, not %s; leave --format out",
+                  file_format_name(found), file_format_name(reader->format));
+}
+
+Reader reader_of_part(const Reader *whole, Span part, char name[PART_NAME_ROOM]) {
+    size_t length = strlen(whole->name), cut = length > NAME_SHOWN ? length - NAME_SHOWN : 0;
+    (void)snprintf(name, PART_NAME_ROOM, "%s(%s)", whole->name + cut, excerpt(part).text);
+    Reader reader = *whole;
+    reader.name = name;
+    reader.path = NULL;
+    return reader;
+}

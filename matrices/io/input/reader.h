@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/csr.h"
+#include "matrices/io/text/span.h"
 
 #include <inttypes.h>
 
@@ -10,13 +11,33 @@
 enum {
     MAX_LINE_BYTES = 32 << 20,
     MAX_BYTES_WITHOUT_DATA = 128 << 20,
-    FREE_INFLATED_BYTES = 32 << 20, // beyond these, gzip may expand by MAX_INFLATION
+    FREE_INFLATED_BYTES = 32 << 20, // beyond these, compressed data may expand by MAX_INFLATION
     MAX_INFLATION = 100,
-    BYTES_A_VECTOR_ROW = 64,  // added to the limits on lines and on gzip, for each row of a vector
+    BYTES_A_VECTOR_ROW = 64,  // added to the limits on lines and on expansion, for each row of a vector
     FREE_DIMENSION = 1 << 22, // beyond this, a matrix needs an entry for every MAX_ROWS_AN_ENTRY rows
     MAX_ROWS_AN_ENTRY = 16,
     MAX_WRAPPINGS = 5,
 };
+
+// The values match cgsolve_file_format.
+typedef enum {
+    FILE_AUTO,
+    FILE_MATRIX_MARKET,
+    FILE_HARWELL_BOEING,
+    FILE_TRIPLETS,
+    FILE_DENSE,
+    FILE_NUMPY,
+    FILE_MATLAB,
+    FILE_PETSC,
+    FILE_HYPRE_IJ,
+    FILE_HYPRE_CSR,
+    FILE_FORMATS
+} FileFormat;
+
+// The word for --format; NULL past the last.
+const char *file_format_name(int format);
+
+typedef struct HypreRanks HypreRanks;
 
 typedef struct {
     const char *name; // for messages
@@ -30,7 +51,17 @@ typedef struct {
     void *progress_data;
     Error *error;
     Warnings *warnings; // may be NULL
+    FileFormat format;
+    const char *path;  // NULL unless the bytes come from a file of their own
+    HypreRanks *ranks; // where a later rank's file adds its rows; NULL for any other file
 } Reader;
+
+// A reader for a member or a variable, named like "whole(part)" in the caller's `name`.
+enum { PART_NAME_ROOM = 1024 };
+Reader reader_of_part(const Reader *whole, Span part, char name[PART_NAME_ROOM]);
+
+// Refuses a file whose content shows another format than the one asked for.
+bool check_format(const Reader *reader, FileFormat found);
 
 // Each puts the file's name, and the line unless that is 0, before the message. refuse() returns false.
 #define refuse(reader, line, ...) report_at(reader, true, line, __VA_ARGS__)

@@ -1,5 +1,9 @@
 #include "matrices/io/input/source.h"
 
+#include "runtime/memory.h"
+
+const char *const COMPRESSION_SUFFIXES[] = {".gz", ".xz", ".bz2", ".zst", ".lz4", ".z", NULL};
+
 int64_t source_read(Source *source, void *to, int64_t room) {
     int64_t got = min64(room, source->ahead_end - source->ahead_at);
     memmove(to, source->ahead + source->ahead_at, (size_t)got);
@@ -33,4 +37,59 @@ bool source_peek(Source *source, Span *start) {
     source->ahead_end = (int)max64(got, 0);
     *start = (Span){source->ahead, source->ahead + source->ahead_end};
     return got >= 0;
+}
+
+// Measured against the file itself, so that one stream inside another gains nothing.
+int64_t inflation_limit(const Source *source) {
+    const Source *file = source;
+    while (file->inner)
+        file = file->inner;
+    return FREE_INFLATED_BYTES + BYTES_A_VECTOR_ROW * source->reader->vector_rows +
+           MAX_INFLATION * file->produced;
+}
+
+bool check_inflation(Source *source, int64_t bytes, const char *what) {
+    Source *file = source;
+    while (file->inner)
+        file = file->inner;
+    file->inflated += bytes;
+    return file->inflated <= inflation_limit(source) ||
+           refuse(source->reader, 0,
+                  "%s expands beyond the limit of %d times its size; if that is real, decompress it first",
+                  what, MAX_INFLATION);
+}
+
+bool source_hold(Source *source, int64_t most, HeldBytes *held) {
+    enum { FIRST_BYTES = 256, STEP_BYTES = 1 << 24 };
+    Error *error = source->reader->error;
+    held->size = 0;
+    for (int64_t got = 1; got > 0; held->size += got) {
+        if (!held->data || (held->size == held->capacity && held->size < most)) {
+            int64_t capacity = min64(2 * held->capacity + FIRST_BYTES, most);
+            char *grown = host_require(error, (size_t)(capacity - held->size), "the file's data")
+                              ? host_resize(error, held->data, capacity, 1)
+                              : NULL;
+            if (!grown)
+                return false;
+            held->data = grown;
+            held->capacity = capacity;
+        }
+        int64_t room = min64(min64(held->capacity, most) - held->size, STEP_BYTES);
+        if ((got = source_read(source, held->data + held->size, room)) < 0)
+            return false;
+    }
+    return true;
+}
+
+static int64_t produce_from_memory(Source *source, char *to, int64_t room) {
+    int64_t got = min64(room, source->size - source->produced);
+    if (got > 0)
+        memcpy(to, ((MemorySource *)source)->bytes + source->produced, (size_t)got);
+    return got;
+}
+
+MemorySource memory_source(Span bytes, const Reader *reader, Source *origin) {
+    return (MemorySource){
+        {.produce = produce_from_memory, .reader = reader, .inner = origin, .size = span_length(bytes)},
+        bytes.start};
 }

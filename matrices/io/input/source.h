@@ -17,7 +17,7 @@ typedef struct Source {
     struct Source *inner; // NULL for the file itself
     int64_t size;         // 0 where unknown
     int64_t produced;
-    int64_t inflated; // of the file itself: by all the gzip streams in it
+    int64_t inflated; // of the file itself: by all the compressed streams in it
     bool ended, failed;
     int ahead_at, ahead_end;
     char ahead[PEEK_BYTES];
@@ -31,6 +31,47 @@ int64_t source_skip(Source *source, int64_t bytes);
 
 // Shows the first PEEK_BYTES of an unread source, and leaves them to be read.
 bool source_peek(Source *source, Span *start);
+
+// What a file's bytes may have expanded to, once `source` has come this far.
+int64_t inflation_limit(const Source *source);
+
+// Counts `bytes` more of decompressed data against that. `what` is like "the gzip stream".
+bool check_inflation(Source *source, int64_t bytes, const char *what);
+
+// The suffixes of compressed files, ending with NULL.
+extern const char *const COMPRESSION_SUFFIXES[];
+
+typedef struct {
+    char *data;
+    int64_t size, capacity;
+} HeldBytes;
+
+// Reads up to `most` bytes in place of those held. Room grows with the bytes that come. free() the data in
+// any case.
+bool source_hold(Source *source, int64_t most, HeldBytes *held);
+
+static inline Span held_span(const HeldBytes *held) {
+    return (Span){held->data, held->data + held->size};
+}
+
+typedef struct {
+    Source source;
+    const char *bytes;
+} MemorySource;
+
+// `origin`, which may be NULL, is where the bytes came from. Its limits go on counting.
+MemorySource memory_source(Span bytes, const Reader *reader, Source *origin);
+
+typedef struct Unpacker Unpacker;
+
+enum { MEMBER_NAME_ROOM = 1024 };
+
+// The bytes of one file in an archive.
+typedef struct {
+    Source source;
+    char name[MEMBER_NAME_ROOM];
+    Unpacker *unpacker; // NULL in a tar archive
+} Member;
 
 typedef struct {
     Source source;

@@ -63,12 +63,12 @@ static bool finish_member(Source *archive, const Reader *reader, int64_t size, i
     return check_whole(reader, source_skip(archive, rest), rest);
 }
 
-static void set_name(TarMember *member, Span name) {
+static void set_name(Member *member, Span name) {
     (void)snprintf(member->name, sizeof member->name, "%.*s", (int)span_length(name), name.start);
 }
 
 // POSIX's records read "LENGTH key=value\n".
-static void apply_records(Span records, TarMember *member, int64_t *size) {
+static void apply_records(Span records, Member *member, int64_t *size) {
     for (const char *end; records.start < records.end; records.start = end + 1) {
         const char *key = memchr(records.start, ' ', (size_t)span_length(records));
         if (!key || !(end = memchr(key, '\n', (size_t)(records.end - key))))
@@ -82,7 +82,7 @@ static void apply_records(Span records, TarMember *member, int64_t *size) {
 }
 
 // A header of type L or x describes the member after it.
-static bool read_extension(Source *archive, const Reader *reader, const TarHeader *header, TarMember *member,
+static bool read_extension(Source *archive, const Reader *reader, const TarHeader *header, Member *member,
                            int64_t *size) {
     char text[EXTENSION_ROOM];
     int64_t length = number_in(header->size, sizeof header->size), kept = min64(length, sizeof text);
@@ -103,7 +103,7 @@ static bool read_header(Source *archive, const Reader *reader, TarHeader *header
            refuse(reader, 0, "the tar archive is corrupt; download it again, as binary");
 }
 
-bool tar_next(Source *archive, const Reader *reader, TarMember *member) {
+bool tar_next(Source *archive, const Reader *reader, Member *member) {
     if (!finish_member(archive, reader, member->source.size, member->source.produced))
         return false;
     int64_t size = -1;

@@ -3,16 +3,8 @@
 
 #include "matrices/io/input/source.h"
 
-enum { TAR_NAME_ROOM = 1024 };
-
-// A source of the current member's bytes.
-typedef struct {
-    Source source;
-    char name[TAR_NAME_ROOM];
-} TarMember;
-
 bool is_tar(Span start);
 
 // Skips the rest of `member`, which starts zeroed, and moves it to the next. Returns false at the end and on
 // failure, which it records in `reader`.
-bool tar_next(Source *archive, const Reader *reader, TarMember *member);
+bool tar_next(Source *archive, const Reader *reader, Member *member);

@@ -40,6 +40,14 @@ bool span_is_among(Span text, const char *const *words) {
     return false;
 }
 
+bool span_drop_suffix(Span *text, const char *const *suffixes) {
+    while (*suffixes && !span_ends_with(*text, *suffixes))
+        suffixes++;
+    if (*suffixes)
+        text->end -= strlen(*suffixes);
+    return *suffixes != NULL;
+}
+
 Excerpt excerpt(Span text) {
     enum { SHOWN = 48 };
     Excerpt out = {{0}};

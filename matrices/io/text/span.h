@@ -21,6 +21,11 @@ static inline bool span_has(Span text, char c) {
     return text.start < text.end && memchr(text.start, c, (size_t)span_length(text));
 }
 
+// Exactly these bytes, in this letter case.
+static inline bool span_starts_with_bytes(Span text, const char *bytes, size_t count) {
+    return span_length(text) >= (int64_t)count && memcmp(text.start, bytes, count) == 0;
+}
+
 static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
@@ -54,6 +59,9 @@ bool span_ends_with(Span text, const char *word);
 bool span_contains(Span text, const char *word);
 bool span_is(Span text, const char *word);
 bool span_is_among(Span text, const char *const *words);
+
+// Removes the first suffix of the list that the text has. Returns whether it had one.
+bool span_drop_suffix(Span *text, const char *const *suffixes);
 
 // The start of a span, safe to print: bytes other than printable ASCII are written as \xNN.
 typedef struct {

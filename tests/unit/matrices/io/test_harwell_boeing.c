@@ -46,6 +46,13 @@ TEST(read_harwell_boeing_right_hand_sides) {
         {RHS_HEADER("F   2") PATTERN VALUES "1. 3.\n5. 2.\n4. 6.\n", NULL},
         {RHS_HEADER("F   2") PATTERN VALUES "1. 3.\n5.\n2. 4.\n6.\n", NULL},
         {TITLE "rhsrd case1    r 3 2 6\n(6F3.0)\n 1. 3. 5. 2. 4. 6.\n", NULL},
+        {TITLE "slnr  CASE1    r             3             2             6\n(4F3.0)\n 1. 3. 5. 2.\n 4. 6.\n",
+         NULL},
+        {TITLE
+         "estr  7        r             3             2             0\n(2F3.0)\n 1. 3.\n 5. 2.\n 4. 6.\n",
+         NULL},
+        {TITLE "GEOS           I             3             2\n(6I2)\n 1 3 5 2 4 6\n", NULL},
+        {TITLE "rhsld case1    r 3 2 6\n(6F3.0)\n 1. 3. 5. 2. 4. 6.\n", "for the transpose"},
         {TITLE "rhsrs case1    r 3 2 6\n(3I2) (6I1) (6F3.0)\n 1 4 7\n123123\n 1. 3. 5. 2. 4. 6.\n", NULL},
         {0},
     };
@@ -80,4 +87,21 @@ TEST(read_harwell_boeing_refusals) {
         {0},
     };
     expect_all_refused(SAMPLES, 0);
+}
+
+TEST(read_rutherford_boeing_names_other_supplements) {
+    static const FileSample SAMPLES[] = {
+        {TITLE "ords  CASE1    i             3             1\n(3I2)\n 3 1 2\n", "holds orderings"},
+        {TITLE "evl   CASE1    r             3             1             0\n(3F3.0)\n 3. 1. 2.\n",
+         "eigenvalues"},
+        {TITLE "rhsre CASE1    r             3             1             3\n(3F3.0)\n 3. 1. 2.\n",
+         "elemental"},
+        {TITLE "slnr  CASE1    c             3             1             3\n(3F3.0)\n 3. 1. 2.\n", "complex"},
+        {TITLE "rhsrs CASE1    p             3             1             1\n(2I2) (1I2)\n 1 2\n 1\n",
+         "no values"},
+        {TITLE "slnr  CASE1    r             3             2             6\n(3F3.0)\n 3. 1. 2.\n",
+         "ends after 3 of 6"},
+        {0},
+    };
+    expect_all_refused(SAMPLES, 3);
 }

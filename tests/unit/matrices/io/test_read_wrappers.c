@@ -99,6 +99,13 @@ TEST(read_bundles) {
     expect_values(TAR("m.mtx", GENERAL_FILE, "m_b.mtx", "1\n2\n"), unused_b);
     expect_values(TAR("m.mtx", GENERAL_FILE, "m_b.mtx", VECTOR_FILE), VECTOR_SAMPLE);
 
+    expect_values(TAR("x.mtx", "junk", "b.mtx", VECTOR_FILE, "A.mtx", GENERAL_FILE), with_b);
+    expect_values(TAR("b.csv", "1.5,-2,30\n", "run.txt", "words", "A.txt", GENERAL_ENTRIES), with_b);
+    expect_values(TAR("case_A.mtx", GENERAL_FILE, "case_b.mtx", VECTOR_FILE), with_b);
+    expect_values(TAR("README.txt", "words", "stiffness.dat", GENERAL_FILE), GENERAL_SAMPLE);
+    expect_values(TAR("b.mtx", VECTOR_FILE), VECTOR_SAMPLE);
+    expect_values(TAR("load.csv", VECTOR_VALUES), VECTOR_SAMPLE);
+
     Bytes archive = {0};
     add_member(&archive, "m/", '5', bytes_of(""));
     add_member(&archive, "././@LongLink", 'L', bytes_of("m/m.mtx.gz"));
@@ -113,6 +120,7 @@ TEST(read_bundle_refusals) {
                    "several matrices, such as 'a' and 'c'");
     expect_refusal(TAR("m/m.mtx", GENERAL_FILE "1\n"), 0, "sample(m.mtx): line 8: there is more data");
     expect_refusal(TAR("m.mtx", GENERAL_FILE, "m_b.mtx", "1\nnan\n"), 0, "sample(m_b.mtx): line 2");
+    expect_refusal(TAR("A.00000", "0 0 0 0\n0 0 1\n", "A.00001", "1 1 1 1\n1 1 1\n"), 0, "unpack it");
     expect_refusal(flipped(TAR("m.mtx", GENERAL_FILE), 3 * (size_t)BLOCK), 0, "corrupt");
 }
 
@@ -143,11 +151,12 @@ TEST(read_names_foreign_files) {
         {"\n <!DOCTYPE html>\n<html>", "web page"},
         {"\xef\xbb\xbf<?xml version='1.0'?>", "web page"},
         {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
-        {"BZh91AY", "bzcat"},
-        {"\3757zXZ", "xzcat"},
+        {"BZh91AY", "bzip2"},
+        {"\3757zXZ", "xz"},
         {"PK\3\4", "zip archive"},
-        {"MATLAB 5.0 MAT-file", "MATLAB"},
-        {"MATLAB 7.3 MAT-file", "MATLAB"},
+        {"MATLAB 5.0 MAT-file", "MAT"},
+        {"MATLAB 7.3 MAT-file", "MAT"},
+        {"Octave-1-L", "save -v7"},
         {0},
     };
     expect_all_refused(SAMPLES, 0);

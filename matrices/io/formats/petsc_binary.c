@@ -1,0 +1,181 @@
+// PETSc's binary viewer. All is big-endian, and the integers have 32 or 64 bits throughout.
+//   a vector or an index set: its class, its length, its values
+//   a sparse matrix: its class, rows, columns and entries, each row's length, the columns, the values
+//   a dense matrix: its class, rows and columns, -1, the values row after row
+#include "matrices/io/formats/petsc.h"
+
+#include "matrices/io/input/arrays.h"
+#include "runtime/memory.h"
+
+#include <stdlib.h>
+
+enum { VECTOR_CLASS = 1211214, MATRIX_CLASS = 1211216, INDEX_SET_CLASS = 1211218 };
+enum { FIRST_CLASS = 1211211, LAST_CLASS = 1211230, DENSE_ENTRIES = -1 };
+
+// Nothing in the file tells the scalar type, so another one shows only as a wrong length.
+#define SCALAR_REMEDY "PETSc must be built for real values in double precision"
+
+typedef struct {
+    Source *source;
+    const Reader *reader;
+    NumberType integer;
+    HeldBytes lengths, indices, values;
+} PetscFile;
+
+static bool is_class(uint64_t number) {
+    return number >= FIRST_CLASS && number <= LAST_CLASS;
+}
+
+// 0 where the bytes don't begin with a class.
+static int integer_bytes(Span start) {
+    for (int bytes = 4; bytes <= 8 && bytes <= span_length(start); bytes *= 2)
+        if (is_class(unsigned_at(start.start, bytes, true)))
+            return bytes;
+    return 0;
+}
+
+bool is_petsc_binary(Span start) {
+    return integer_bytes(start) > 0;
+}
+
+static bool refuse_short(const PetscFile *file) {
+    return refuse(file->reader, 0, "the PETSc file ends too early: " TRUNCATED_REMEDY ". " SCALAR_REMEDY);
+}
+
+static bool read_array(PetscFile *file, NumberType type, int64_t count, HeldBytes *held, NumberArray *array) {
+    if (!source_hold(file->source, count * type.bytes, held))
+        return false;
+    *array = packed_array(type, held->data, count);
+    return held->size == count * type.bytes || refuse_short(file);
+}
+
+static bool read_values(PetscFile *file, int64_t count, NumberArray *values) {
+    return read_array(file, (NumberType){'f', sizeof(double), true}, count, &file->values, values);
+}
+
+static int64_t clamped_at(const NumberArray *integers, int64_t k) {
+    double number = number_at(integers, k);
+    return number < DENSE_ENTRIES         ? DENSE_ENTRIES - 1
+           : number > (double)MAX_ENTRIES ? MAX_ENTRIES + 1
+                                          : (int64_t)number;
+}
+
+static bool read_sizes(PetscFile *file, int count, int64_t *sizes) {
+    NumberArray header;
+    if (!read_array(file, file->integer, count, &file->lengths, &header))
+        return false;
+    for (int k = 0; k < count; k++)
+        sizes[k] = clamped_at(&header, k);
+    return true;
+}
+
+static bool read_dense(PetscFile *file, FileShape shape, Content *object) {
+    NumberArray values;
+    return check_declared_size(file->reader, 0, shape.rows, shape.columns, 0) &&
+           check_declared_size(file->reader, 0, shape.rows, shape.columns, shape.rows * shape.columns) &&
+           read_values(file, shape.rows * shape.columns, &values) &&
+           dense_from_array(file->reader, &values, shape, false, &object->dense);
+}
+
+// A count too large for the header's integer is written as the largest one.
+static bool sum_lengths(const PetscFile *file, const NumberArray *lengths, int64_t declared,
+                        int64_t *starts) {
+    bool valid = true;
+    starts[0] = 0;
+    for (int64_t i = 0; valid && i < lengths->count; i++) {
+        starts[i + 1] = starts[i] + clamped_at(lengths, i);
+        valid = starts[i + 1] >= starts[i] && starts[i + 1] <= MAX_ENTRIES;
+    }
+    return (valid && (starts[lengths->count] == declared || declared == INT32_MAX)) ||
+           refuse(file->reader, 0,
+                  "the lengths of the rows don't add up to the %" PRId64
+                  " entries that the PETSc header declares; write the file again",
+                  declared);
+}
+
+static bool read_sparse(PetscFile *file, FileShape shape, int64_t declared, Content *object) {
+    NumberArray lengths;
+    if (!check_declared_size(file->reader, 0, shape.rows, shape.columns, declared) ||
+        !read_array(file, file->integer, shape.rows, &file->lengths, &lengths))
+        return false;
+    int64_t *starts = host_alloc(file->reader->error, shape.rows + 1, sizeof *starts);
+    CompressedArrays arrays = {.starts = packed_array((NumberType){'i', sizeof *starts, HOST_IS_BIG_ENDIAN},
+                                                      starts, shape.rows + 1)};
+    bool ok = starts && sum_lengths(file, &lengths, declared, starts) &&
+              read_array(file, file->integer, starts[shape.rows], &file->indices, &arrays.indices) &&
+              read_values(file, starts[shape.rows], &arrays.values) &&
+              assemble_compressed(file->reader, &arrays, shape, &object->sparse);
+    free(starts);
+    return ok;
+}
+
+static bool read_object(PetscFile *file, uint64_t class, PetscObjects *objects) {
+    int64_t sizes[3] = {0, 1, DENSE_ENTRIES};
+    if (!read_sizes(file, class == MATRIX_CLASS ? 3 : 1, sizes))
+        return false;
+    NumberArray skipped;
+    if (class == INDEX_SET_CLASS)
+        return check_declared_size(file->reader, 0, 1, 1, sizes[0]) &&
+               read_array(file, file->integer, sizes[0], &file->indices, &skipped);
+    Content object = {0};
+    FileShape shape = {.rows = sizes[0], .columns = sizes[1]};
+    bool ok = sizes[2] == DENSE_ENTRIES ? read_dense(file, shape, &object)
+                                        : read_sparse(file, shape, sizes[2], &object);
+    if (ok)
+        petsc_take_object(objects, &object, class == VECTOR_CLASS);
+    content_free(&object);
+    return ok;
+}
+
+static bool read_objects(PetscFile *file, PetscObjects *objects) {
+    for (char bytes[8];;) {
+        int64_t got = source_read(file->source, bytes, file->integer.bytes);
+        if (got < file->integer.bytes)
+            return got == 0 || (got > 0 && refuse_short(file));
+        uint64_t class = unsigned_at(bytes, file->integer.bytes, true);
+        if (!is_class(class))
+            return refuse(
+                file->reader, 0,
+                "what follows an object is no PETSc object, so its values may be complex; " SCALAR_REMEDY);
+        if (class != MATRIX_CLASS && class != VECTOR_CLASS && class != INDEX_SET_CLASS)
+            return warn_about(file->reader, 0,
+                              "reading stopped at a PETSc object that is no matrix or vector");
+        if (!read_object(file, class, objects))
+            return false;
+    }
+}
+
+// Whether every row begins in its diagonal block, for blocks of the size that the first one has, and some go
+// on.
+static bool is_block_upper_triangular(const Csr *a) {
+    int32_t block = 0;
+    while (block < a->rows && a->row_start[block] < a->row_start[block + 1] &&
+           a->column[a->row_start[block]] == 0)
+        block++;
+    block += block == 0;
+    bool reaches_beyond = false;
+    for (int32_t i = 0; i < a->rows; i++) {
+        int64_t first = a->row_start[i], end = a->row_start[i + 1];
+        if (first < end && a->column[first] / block < i / block)
+            return false;
+        reaches_beyond |= first < end && a->column[end - 1] / block > i / block;
+    }
+    return reaches_beyond && a->rows == a->columns && a->rows % block == 0;
+}
+
+bool read_petsc_binary(Source *source, const Reader *reader, Span start, Content *content) {
+    PetscFile file = {source, reader, .integer = {'i', integer_bytes(start), true}};
+    PetscObjects objects = {0};
+    bool intact = read_objects(&file, &objects);
+    free(file.lengths.data);
+    free(file.indices.data);
+    free(file.values.data);
+    bool ok = petsc_finish(reader, &objects, intact, content);
+    content->ambiguous = ok && is_block_upper_triangular(&content->sparse);
+    if (content->ambiguous)
+        warn_about(reader, 0,
+                   "the matrix was read as the upper triangle that it is stored as, but PETSc's symmetric "
+                   "type SBAIJ looks the same; if it is one, MatConvert it to AIJ before writing it");
+    describe(content, "PETSc binary, %d-bit integers", 8 * file.integer.bytes);
+    return ok;
+}
