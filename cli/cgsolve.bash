@@ -14,6 +14,7 @@ _cgsolve() {
         [[ -z $command && $word =~ ^(solve|spmv|compare|info|gen)$ ]] && command=$word
     done
     help=$("${COMP_WORDS[0]}" ${command:+"$command"} --help 2>/dev/null)
+    help=${help//$',\n                       '/, } # a long list goes on in the next line
 
     if [[ $help =~ $'\n  '"$previous"\ (NAME|WHEN)\ +([a-z0-9-]+(,\ [a-zN0-9:-]+)*) ]]; then
         words=${BASH_REMATCH[2]//,/}

@@ -355,13 +355,40 @@ CGSOLVE_API cgsolve_status cgsolve_time_spmv(const cgsolve_sparse *a, const cgso
 typedef struct cgsolve_matrix cgsolve_matrix;   /* sparse, on the host */
 typedef struct cgsolve_vectors cgsolve_vectors; /* one or more dense columns, on the host */
 
+typedef enum {
+    CGSOLVE_FILE_AUTO = 0, /* told from the content */
+    CGSOLVE_FILE_MATRIX_MARKET = 1,
+    CGSOLVE_FILE_HARWELL_BOEING = 2,
+    CGSOLVE_FILE_TRIPLETS = 3,
+    CGSOLVE_FILE_DENSE = 4,
+    CGSOLVE_FILE_NUMPY = 5,
+    CGSOLVE_FILE_MATLAB = 6,
+    CGSOLVE_FILE_PETSC = 7,
+    CGSOLVE_FILE_HYPRE_IJ = 8,
+    CGSOLVE_FILE_HYPRE_CSR = 9
+} cgsolve_file_format;
+
+/* The command line's word for each value, or NULL past the last. */
+CGSOLVE_API const char *cgsolve_file_format_name(cgsolve_file_format format);
+
 typedef struct {
     size_t size;
     int64_t threads; /* 0: all cores */
     /* May be NULL. `total` is 0 where unknown. Returning nonzero ends the read with CGSOLVE_BAD_INPUT. */
     int (*progress)(int64_t bytes, int64_t total, void *data);
     void *progress_data;
+    int64_t format; /* a cgsolve_file_format */
 } cgsolve_read_options;
+
+/* For the writers whose names end in _with. */
+typedef struct {
+    size_t size;
+    int64_t threads; /* 0: all cores */
+    /* May be NULL. It counts values, or printed bytes of a `total` of 0, and is also called while a pipe is
+     * blocked. Returning nonzero ends the write with CGSOLVE_OUTPUT_FAILED, and the old file stays. */
+    int (*progress)(int64_t done, int64_t total, void *data);
+    void *progress_data;
+} cgsolve_write_options;
 
 /* `path` is a file in any supported format, "-" for standard input, or "gen:KIND:SIZE". */
 CGSOLVE_API cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options *options,
@@ -376,10 +403,17 @@ CGSOLVE_API const cgsolve_vectors *cgsolve_matrix_rhs(const cgsolve_matrix *matr
 CGSOLVE_API const char *cgsolve_matrix_warning(const cgsolve_matrix *matrix, int index);
 CGSOLVE_API const char *cgsolve_matrix_format(const cgsolve_matrix *matrix); /* in words */
 
-/* Writes Matrix Market. Like every writer here, it replaces `path` only once the new file is complete, and
- * takes "-" for standard output. */
+/* 1 where the file could have been read another way. A warning then says how it was, and should be shown. */
+CGSOLVE_API int cgsolve_matrix_ambiguous(const cgsolve_matrix *matrix);
+CGSOLVE_API int cgsolve_vectors_ambiguous(const cgsolve_vectors *vectors);
+
+/* Writes Matrix Market. Like every writer here, it replaces `path` only once the new file is complete,
+ * takes "-" for standard output, and refuses a suffix that names something else than it writes. */
 CGSOLVE_API cgsolve_status cgsolve_matrix_write(const cgsolve_matrix *matrix, const char *path, int threads,
                                                 cgsolve_error *error);
+CGSOLVE_API cgsolve_status cgsolve_matrix_write_with(const cgsolve_matrix *matrix, const char *path,
+                                                     const cgsolve_write_options *options,
+                                                     cgsolve_error *error);
 
 /* The KINDs of "gen:KIND:SIZE", and a line on each; NULL past the last. */
 CGSOLVE_API const char *cgsolve_generator_name(int index);
@@ -409,13 +443,32 @@ CGSOLVE_API int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors);
 CGSOLVE_API const double *cgsolve_vectors_values(const cgsolve_vectors *vectors); /* column after column */
 CGSOLVE_API const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, int index);
 
-/* Writes a Matrix Market array, or .npy, .txt or .csv by the suffix. Each reads back to the same bits. */
+/* Writes a Matrix Market array, or .npy, .txt, .csv or .tsv by the suffix, so that the bits read back. */
 CGSOLVE_API cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int64_t rows,
                                                  int64_t columns, int threads, cgsolve_error *error);
+CGSOLVE_API cgsolve_status cgsolve_vectors_write_with(const char *path, const double *values, int64_t rows,
+                                                      int64_t columns, const cgsolve_write_options *options,
+                                                      cgsolve_error *error);
 
 /* Writes what print(stream, data) prints; it must leave the stream open. A path in .gz is compressed. */
 CGSOLVE_API cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *),
                                               const void *data, cgsolve_error *error);
+CGSOLVE_API cgsolve_status cgsolve_file_write_with(const char *path, void (*print)(FILE *, const void *),
+                                                   const void *data, const cgsolve_write_options *options,
+                                                   cgsolve_error *error);
+
+typedef enum {
+    CGSOLVE_CONTENT_ANY = 0,
+    CGSOLVE_CONTENT_VECTORS = 1,
+    CGSOLVE_CONTENT_MATRIX = 2,
+    CGSOLVE_CONTENT_CSV = 3,
+    CGSOLVE_CONTENT_SVG = 4,
+    CGSOLVE_CONTENT_HTML = 5
+} cgsolve_content;
+
+/* Refuses a suffix that names another format or compression than such content gets. An unknown one passes. */
+CGSOLVE_API cgsolve_status cgsolve_file_check_suffix(const char *path, cgsolve_content content,
+                                                     cgsolve_error *error);
 
 /* Tries whether the writers could write `path`, and changes nothing. `replaced` gets the file that they would
  * replace, with links followed: empty for "-", a pipe, a device or a descriptor. `room` may be 0. */

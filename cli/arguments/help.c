@@ -1,6 +1,7 @@
 #include "cli/arguments/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void print_usage(FILE *out, command_id id, bool first) {
     const command_spec *command = &command_specs[id];
@@ -10,6 +11,18 @@ static void print_usage(FILE *out, command_id id, bool first) {
             id == COMMAND_SOLVE ? command->operands : form, command->purpose);
 }
 
+enum { HELP_INDENT = 23, HELP_WIDTH = 80 };
+
+/* A list of choices may be too long for one line. */
+static void print_wrapped(FILE *out, const char *text) {
+    while (strlen(text) > HELP_WIDTH - HELP_INDENT) {
+        const char *blank = memrchr(text, ' ', HELP_WIDTH - HELP_INDENT + 1);
+        fprintf(out, "%.*s\n%*s", (int)(blank - text), text, HELP_INDENT, "");
+        text = blank + 1;
+    }
+    fprintf(out, "%s\n", text);
+}
+
 static void print_option(FILE *out, const option_spec *option) {
     char letter[8] = "";
     if (option->letter)
@@ -17,7 +30,8 @@ static void print_option(FILE *out, const option_spec *option) {
     char form[64];
     snprintf(form, sizeof form, "%s--%s %s", letter, option->name, option->value ? option->value : "");
     char *choices = option->help ? NULL : word_list(option->choices);
-    fprintf(out, "  %-20s %s\n", form, choices ? choices : option->help);
+    fprintf(out, "  %-*s ", HELP_INDENT - 3, form);
+    print_wrapped(out, choices ? choices : option->help);
     free(choices);
 }
 
@@ -42,11 +56,11 @@ static void print_operands(FILE *out, command_id command) {
             fprintf(out, "  %-12s %s\n", cgsolve_generator_name(i), cgsolve_generator_description(i));
         return;
     }
-    fputs("\nA is a Matrix Market, Harwell-Boeing or triplet file, gzipped or not; a\n"
-          "SuiteSparse .tar.gz; gen:KIND:SIZE; or - for standard input.\n",
+    fputs("\nA is a Matrix Market, Harwell-Boeing, triplet, .npz, .mat, PETSc or hypre file,\n"
+          "also compressed or in an archive; gen:KIND:SIZE; or - for standard input.\n",
           out);
     if (command == COMMAND_SOLVE || command == COMMAND_COMPARE)
-        fputs("b is a Matrix Market, text, CSV or .npy file, or 'ones' or 'random'. Without it,\n"
+        fputs("b is such a file, or text, CSV or .npy, or 'ones' or 'random'. Without it,\n"
               "the one stored with A is used, or else A*1.\n"
               "Defaults are in brackets, or first in their list.\n",
               out);

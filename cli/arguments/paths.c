@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *role, *path;
+    cgsolve_content content; /* of an output */
 } named_path;
 
 typedef struct {
@@ -14,29 +15,30 @@ typedef struct {
     named_path item[6];
 } path_list;
 
-static void add_path(path_list *list, const char *role, const char *path) {
+static void add_path(path_list *list, const char *role, const char *path, cgsolve_content content) {
     if (path)
-        list->item[list->count++] = (named_path){role, path};
+        list->item[list->count++] = (named_path){role, path, content};
 }
 
 static path_list inputs_of(const request *asked) {
     path_list inputs = {0};
     if (asked->command != COMMAND_GEN) {
-        add_path(&inputs, "the matrix", asked->operand[0]);
-        add_path(&inputs, "the right-hand side", asked->operand[1]);
-        add_path(&inputs, "the first guess", asked->x0);
+        add_path(&inputs, "the matrix", asked->operand[0], CGSOLVE_CONTENT_ANY);
+        add_path(&inputs, "the right-hand side", asked->operand[1], CGSOLVE_CONTENT_ANY);
+        add_path(&inputs, "the first guess", asked->x0, CGSOLVE_CONTENT_ANY);
     }
     return inputs;
 }
 
 static path_list outputs_of(const request *asked) {
     path_list outputs = {0};
-    add_path(&outputs, "-o", asked->output);
-    add_path(&outputs, "--rhs", asked->rhs);
-    add_path(&outputs, "--history", asked->history);
-    add_path(&outputs, "--plot", asked->svg);
-    add_path(&outputs, "--report", asked->report);
-    add_path(&outputs, "--json", asked->json ? "-" : NULL);
+    add_path(&outputs, "-o", asked->output,
+             asked->command == COMMAND_GEN ? CGSOLVE_CONTENT_MATRIX : CGSOLVE_CONTENT_VECTORS);
+    add_path(&outputs, "--rhs", asked->rhs, CGSOLVE_CONTENT_VECTORS);
+    add_path(&outputs, "--history", asked->history, CGSOLVE_CONTENT_CSV);
+    add_path(&outputs, "--plot", asked->svg, CGSOLVE_CONTENT_SVG);
+    add_path(&outputs, "--report", asked->report, CGSOLVE_CONTENT_HTML);
+    add_path(&outputs, "--json", asked->json ? "-" : NULL, CGSOLVE_CONTENT_ANY);
     return outputs;
 }
 
@@ -87,6 +89,6 @@ int request_check_paths(const request *asked) {
             status = check_distinct(&outputs, i);
     }
     for (int i = 0; i < outputs.count && !status; i++)
-        status = output_check(outputs.item[i].path);
+        status = output_check(outputs.item[i].path, outputs.item[i].content);
     return status;
 }

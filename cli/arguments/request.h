@@ -23,6 +23,7 @@ typedef struct {
 
     cgsolve_options options; /* with the first of each list */
     choice_list methods, preconds, blas, spmv, precisions, resident;
+    choice_list format; /* of the matrix's file */
 
     const char *x0, *output, *history, *svg, *report, *rhs; /* paths, or NULL */
     bool terminal_plot, profile, json, quiet, verbose, help, version;

@@ -26,6 +26,7 @@ VOCABULARY(blas)
 VOCABULARY(spmv)
 VOCABULARY(precision)
 VOCABULARY(resident)
+VOCABULARY(file_format)
 
 enum {
     SOLVE = 1U << COMMAND_SOLVE,
@@ -38,6 +39,8 @@ enum {
 #define AT(member) offsetof(request, member)
 
 static const option_spec options[] = {
+    {"format", "NAME", ALL & ~GEN, TAKES_CHOICE, AT(format), .choices = file_format_word, .heading = "Input"},
+
     {"tol", "T", SOLVING, TAKES_TOLERANCE, AT(options.tol), .heading = "Stopping",
      .help = "stop at |b - Ax| <= T |b| (1e-8); 0 runs to --maxiter"},
     {"atol", "T", SOLVING, TAKES_TOLERANCE, AT(options.atol), .help = "or at |b - Ax| <= T (0)"},
@@ -66,7 +69,7 @@ static const option_spec options[] = {
     {"threads", "N", ALL, TAKES_INT32, AT(options.threads), .most = 1024, .help = "CPU threads (all cores)"},
 
     {"output", "FILE", SOLVING | GEN, TAKES_PATH, AT(output), .letter = 'o', .heading = "Output",
-     .help = "write the result; x also as .npy, .txt or .csv"},
+     .help = "write the result; x also as .npy, .txt, .csv or .tsv"},
     {"rhs", "FILE", GEN, TAKES_PATH, AT(rhs), .help = "write b = A*1 too"},
     {"history", "FILE", SOLVING, TAKES_PATH, AT(history), .help = "write each iteration's residual as CSV"},
     {"true-every", "K", SOLVING, TAKES_INT64, AT(options.true_every), .most = 1e15,

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/arguments/words.h"
-#include "cli/job/progress.h"
+#include "cli/commands/writing.h"
 #include "cli/output/problem_report.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
@@ -10,20 +10,18 @@
 
 static int write_files(const request *asked, const problem *input) {
     int threads = asked->options.threads;
-    cgsolve_error error;
-    process_defer_interrupts(); /* so that no half-written file is left behind */
-    progress_note("Writing");
-    cgsolve_status status = cgsolve_matrix_write(input->matrix, asked->output, threads, &error);
-    if (status == CGSOLVE_OK && asked->rhs) {
+    writing_begin();
+    int status = write_matrix_file(asked->output, input->matrix, threads);
+    if (status != EXIT_INTERRUPTED && asked->rhs) {
         double *b = problem_times_ones(input);
-        status = cgsolve_vectors_write(asked->rhs, b, input->a.rows, 1, threads, &error);
+        status = graver_status(status, write_vector_file(asked->rhs, b, input->a.rows, 1, threads));
         free(b);
     }
-    console_clear_status();
-    return status == CGSOLVE_OK ? EXIT_DONE : complain_of(&error, NULL);
+    writing_end();
+    return status;
 }
 
-static void report(const request *asked, const problem *input) {
+static void report(const request *asked, const problem *input, bool files_written) {
     if (asked->json) {
         json_writer json = json_start(stdout);
         json_matrix(&json, input);
@@ -33,7 +31,8 @@ static void report(const request *asked, const problem *input) {
         show_matrix(to, input, false);
         if (asked->rhs)
             print_line(to, "b", "A*1, which x = ones solves");
-        show_outputs(to, asked);
+        if (files_written)
+            show_outputs(to, asked);
     }
 }
 
@@ -45,10 +44,12 @@ int command_gen(const request *asked) {
     char *name = must_print("gen:%s:%s", asked->operand[0], asked->operand[1]);
     problem input = {0};
     int status = problem_read_matrix(&input, asked, name);
-    if (!status)
+    if (!status) {
         status = write_files(asked, &input);
-    if (!status)
-        report(asked, &input);
+        report(asked, &input, status == EXIT_DONE);
+    }
+    if (!status && process_interrupted())
+        status = EXIT_INTERRUPTED;
     status = process_finish(status);
     problem_release(&input);
     free(name);

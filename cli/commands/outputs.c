@@ -1,8 +1,8 @@
 #include "cli/commands/outputs.h"
 
+#include "cli/commands/writing.h"
 #include "cli/output/history_csv.h"
 #include "cli/system/console.h"
-#include "cli/system/output.h"
 #include "cli/system/process.h"
 
 bool wants_chart(const request *asked) {
@@ -16,19 +16,22 @@ static void write_history(FILE *out, const void *data) {
 
 int write_outputs(const solve_results *results) {
     const request *asked = results->asked;
-    bool failed = false;
+    const solve_run *run = results->run;
+    int status = EXIT_DONE;
     console_clear_status();
     console_flush_warnings();
+    writing_begin();
     if (asked->output)
-        failed |= run_write_x(results->run, results->input, asked->output) != EXIT_DONE;
-    console_clear_status();
+        status = write_solution_file(asked->output, run->x, results->input->a.rows, run->columns,
+                                     run->options.threads);
     if (asked->history)
-        failed |= output_write(asked->history, write_history, results) != EXIT_DONE;
+        status = graver_status(status, write_printed_file(asked->history, write_history, results));
     if (asked->svg)
-        failed |= output_write(asked->svg, chart_write_svg, results->plot) != EXIT_DONE;
+        status = graver_status(status, write_printed_file(asked->svg, chart_write_svg, results->plot));
     if (asked->report)
-        failed |= output_write(asked->report, html_report_write, results) != EXIT_DONE;
+        status = graver_status(status, write_printed_file(asked->report, html_report_write, results));
+    writing_end();
     if (asked->terminal_plot)
         chart_draw_in_terminal(request_text_stream(asked), results->plot);
-    return failed ? EXIT_FAILED : EXIT_DONE;
+    return status;
 }

@@ -55,7 +55,9 @@ static int report(const solve_results *results) {
         complain(EXIT_UNSOLVED, "%s: not converged: %s, at a residual of %.2e%s%s", results->input->name,
                  as_outcome(run).text, run->largest_residual, run->worst->result.advice[0] ? "; " : "",
                  run->worst->result.advice);
-    return status ? status : run_exit_status(run);
+    if (status)
+        return status;
+    return process_interrupted() ? EXIT_INTERRUPTED : run_exit_status(run);
 }
 
 static int solve(const request *asked, problem *input, matrix_summary *summary, solve_run *run) {

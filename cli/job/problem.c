@@ -103,10 +103,18 @@ static bool has_one_triangle(const cgsolve_sparse *a) {
     return a->rows == a->columns && lower != upper;
 }
 
+static void pass_on_warning(const char *warning, bool file_is_ambiguous) {
+    if (file_is_ambiguous)
+        console_warn_urgently(warning);
+    else
+        console_warn("%s", warning);
+}
+
 int problem_read_matrix(problem *input, const request *asked, const char *path) {
     read_monitor monitor;
     cgsolve_read_options options = monitored_read_options(&monitor, input, asked, path);
     cgsolve_error error;
+    options.format = asked->format.value[0];
     input->name = name_of(path);
     if (cgsolve_matrix_read(path, &options, &input->matrix, &error) != CGSOLVE_OK) {
         bool is_b = error.status == CGSOLVE_BAD_INPUT && !monitor.cancelled && asked->command != COMMAND_GEN;
@@ -117,7 +125,7 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
     cgsolve_matrix_view(input->matrix, &input->a);
     input->format = must_print("%s", cgsolve_matrix_format(input->matrix));
     for (int i = 0; cgsolve_matrix_warning(input->matrix, i); i++)
-        console_warn("%s", cgsolve_matrix_warning(input->matrix, i));
+        pass_on_warning(cgsolve_matrix_warning(input->matrix, i), cgsolve_matrix_ambiguous(input->matrix));
     input->one_triangle = has_one_triangle(&input->a);
     if (input->one_triangle)
         console_warn(
@@ -148,7 +156,7 @@ static int read_vectors(problem *input, const request *asked, const char *path, 
     if (cgsolve_vectors_read(path, input->a.rows, &options, vectors, &error) != CGSOLVE_OK)
         return complain_of_read(input, &monitor, &error);
     for (int i = 0; cgsolve_vectors_warning(*vectors, i); i++)
-        console_warn("%s", cgsolve_vectors_warning(*vectors, i));
+        pass_on_warning(cgsolve_vectors_warning(*vectors, i), cgsolve_vectors_ambiguous(*vectors));
     return EXIT_DONE;
 }
 
@@ -175,6 +183,16 @@ static int make_b(problem *input) {
     return EXIT_DONE;
 }
 
+static bool holds_vectors_too(const problem *input, const request *asked, const char *path) {
+    cgsolve_read_options options = {.size = sizeof options, .threads = asked->options.threads};
+    cgsolve_vectors *b = NULL;
+    bool holds = can_read_again(path) &&
+                 cgsolve_vectors_read(path, input->a.rows, &options, &b, NULL) == CGSOLVE_OK &&
+                 cgsolve_vectors_columns(b) != input->a.rows;
+    cgsolve_vectors_destroy(b);
+    return holds;
+}
+
 static int read_b(problem *input, const request *asked) {
     const char *path = asked->operand[1];
     if (!path) {
@@ -183,7 +201,7 @@ static int read_b(problem *input, const request *asked) {
         take_b(input, cgsolve_matrix_rhs(input->matrix), "stored with the matrix");
         return EXIT_DONE;
     }
-    if (strcmp(path, asked->operand[0]) == 0 && input->a.rows > 1)
+    if (strcmp(path, asked->operand[0]) == 0 && input->a.rows > 1 && !holds_vectors_too(input, asked, path))
         return complain(EXIT_REFUSED, "%s: the same file is given as the matrix and as the right-hand side",
                         path);
     cgsolve_vectors *b = NULL;

@@ -45,6 +45,16 @@ void progress_of_read(const char *name, int64_t bytes, int64_t total, double sec
                        time_left(seconds * (whole - done) / done).text);
 }
 
+void progress_of_write(const char *name, int64_t done, int64_t total, double seconds) {
+    if (!update_is_due())
+        return;
+    if (total <= 0)
+        console_status("Writing %s: %s", name, as_bytes((double)done).text);
+    else
+        console_status("Writing %s: %.0f%%%s", name, 100 * (double)done / (double)total,
+                       time_left(seconds * (double)(total - done) / (double)done).text);
+}
+
 /* Supposes that the residual goes on falling at its mean rate so far. NaN where nothing can be said. */
 static double solve_seconds_left(const solve_monitor *monitor, const cgsolve_progress *progress) {
     double spent = process_seconds() - monitor->first_seconds;

@@ -8,6 +8,7 @@
 void progress_note(const char *activity);
 
 void progress_of_read(const char *name, int64_t bytes, int64_t total, double seconds);
+void progress_of_write(const char *name, int64_t done, int64_t total, double seconds);
 
 typedef struct {
     const char *label;

@@ -207,14 +207,6 @@ int run_complain(const solve_run *run, const problem *input) {
     return EXIT_REFUSED;
 }
 
-int run_write_x(const solve_run *run, const problem *input, const char *path) {
-    cgsolve_error error;
-    progress_note("Writing x");
-    if (cgsolve_vectors_write(path, run->x, input->a.rows, run->columns, run->options.threads, &error))
-        return complain(EXIT_FAILED, "%s", error.message);
-    return EXIT_DONE;
-}
-
 const cgsolve_attempt *last_attempt(const column_result *column) {
     return &column->attempts[column->result.attempts - 1];
 }

@@ -47,9 +47,8 @@ bool run_converged(const solve_run *run);
 int run_exit_status(const solve_run *run);
 double run_profile_seconds(const solve_run *run); /* the sum of the parts */
 
-/* Both return an exit status, having complained if it isn't 0. */
+/* Returns an exit status, having complained. */
 int run_complain(const solve_run *run, const problem *input);
-int run_write_x(const solve_run *run, const problem *input, const char *path);
 
 const cgsolve_attempt *last_attempt(const column_result *column);
 

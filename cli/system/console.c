@@ -11,7 +11,10 @@
 
 static bool is_quiet;
 static atomic_bool status_is_shown;
-static char **warnings;
+static struct {
+    char *text;
+    bool urgent;
+} * warnings;
 static int warning_count, warnings_printed;
 
 void console_set_quiet(bool quiet) {
@@ -33,6 +36,9 @@ int complain(int status, const char *format, ...) {
     va_start(arguments, format);
     char *message = must_vprint(format, arguments);
     va_end(arguments);
+    for (int i = warnings_printed; status == EXIT_REFUSED && i < warning_count; i++)
+        if (warnings[i].urgent)
+            must_append(&message, " (Note: %s)", warnings[i].text);
     print_message("1;31", "cgsolve: ", message);
     free(message);
     return status;
@@ -55,22 +61,30 @@ void console_warn(const char *format, ...) {
     char *message = must_vprint(format, arguments);
     va_end(arguments);
     for (int i = 0; i < warning_count; i++) {
-        if (strcmp(warnings[i], message) == 0) {
+        if (strcmp(warnings[i].text, message) == 0) {
             free(message);
             return;
         }
     }
     warnings = must_resize(warnings, (size_t)warning_count + 1, sizeof *warnings);
-    warnings[warning_count++] = message;
+    warnings[warning_count].text = message;
+    warnings[warning_count++].urgent = false;
+}
+
+void console_warn_urgently(const char *message) {
+    console_warn("%s", message);
+    for (int i = 0; i < warning_count; i++)
+        warnings[i].urgent |= strcmp(warnings[i].text, message) == 0;
 }
 
 void console_flush_warnings(void) {
-    while (!is_quiet && warnings_printed < warning_count)
-        print_message("1;33", "cgsolve: warning: ", warnings[warnings_printed++]);
+    for (; warnings_printed < warning_count; warnings_printed++)
+        if (!is_quiet || warnings[warnings_printed].urgent)
+            print_message("1;33", "cgsolve: warning: ", warnings[warnings_printed].text);
 }
 
 const char *console_warning(int index) {
-    return index < warning_count ? warnings[index] : NULL;
+    return index < warning_count ? warnings[index].text : NULL;
 }
 
 static bool is_capable_terminal(FILE *stream) {

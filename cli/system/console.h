@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Quiet leaves only complaints. */
+/* Quiet leaves only complaints and urgent warnings. */
 void console_set_quiet(bool quiet);
 
 /* Each prints one message and returns the exit status. `input_name` may be NULL. */
@@ -20,6 +20,10 @@ int exit_status_of(cgsolve_status status);
 void console_warn(const char *format, ...) PRINTF_LIKE(1);
 void console_flush_warnings(void);
 const char *console_warning(int index); /* NULL past the last */
+
+/* For a doubt about what the input means. Quiet doesn't hide it, and a refusal repeats it as a likely cause.
+ */
+void console_warn_urgently(const char *message);
 
 /* One line that rewrites itself, on a terminal only. Clearing it is safe in a signal handler. */
 void console_status(const char *format, ...) PRINTF_LIKE(1);

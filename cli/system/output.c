@@ -52,13 +52,9 @@ bool outputs_collide(const char *first, const char *second) {
            same_inode(&file_a, &file_b);
 }
 
-int output_check(const char *path) {
+int output_check(const char *path, cgsolve_content content) {
     cgsolve_error error;
-    return cgsolve_file_check(path, NULL, 0, &error) == CGSOLVE_OK ? EXIT_DONE : complain_of(&error, NULL);
-}
-
-int output_write(const char *path, void (*print)(FILE *stream, const void *data), const void *data) {
-    cgsolve_error error;
-    return cgsolve_file_write(path, print, data, &error) == CGSOLVE_OK ? EXIT_DONE
-                                                                       : complain_of(&error, NULL);
+    if (cgsolve_file_check_suffix(path, content, &error) || cgsolve_file_check(path, NULL, 0, &error))
+        return complain_of(&error, NULL);
+    return EXIT_DONE;
 }

@@ -1,9 +1,10 @@
-/* Output files: checked before the work starts, and written by the library's atomic writer. */
+/* Output files, checked before the work starts. */
 #ifndef CLI_SYSTEM_OUTPUT_H
 #define CLI_SYSTEM_OUTPUT_H
 
+#include "solver/cgsolve.h"
+
 #include <stdbool.h>
-#include <stdio.h>
 
 /* "-", which is standard input or standard output. `path` may be NULL. */
 bool is_standard_stream(const char *path);
@@ -12,8 +13,8 @@ bool is_standard_stream(const char *path);
 bool output_is_input(const char *output, const char *input);
 bool outputs_collide(const char *first, const char *second);
 
-/* Both return an exit status, having complained if it isn't 0. A path in .gz is compressed. */
-int output_check(const char *path);
-int output_write(const char *path, void (*print)(FILE *stream, const void *data), const void *data);
+/* Whether `content` can be written under that name. Returns an exit status, having complained if it isn't 0.
+ */
+int output_check(const char *path, cgsolve_content content);
 
 #endif

@@ -14,7 +14,7 @@
 #define SECONDS_BEFORE_INSISTING 1.0
 
 static struct timespec started;
-static atomic_bool deferring, interrupted;
+static atomic_int interrupts, allowed_interrupts;
 static _Atomic double interrupted_at;
 
 double process_seconds(void) {
@@ -25,13 +25,14 @@ double process_seconds(void) {
 
 static void on_interrupt(int signal_number) {
     (void)signal_number;
-    if (!deferring || (interrupted && process_seconds() - interrupted_at > SECONDS_BEFORE_INSISTING)) {
+    if (interrupts > 0 && process_seconds() - interrupted_at <= SECONDS_BEFORE_INSISTING)
+        return;
+    if (interrupts >= allowed_interrupts) {
         console_clear_status();
         _exit(EXIT_INTERRUPTED);
     }
-    if (!interrupted)
-        interrupted_at = process_seconds();
-    interrupted = true;
+    interrupted_at = process_seconds();
+    interrupts++;
 }
 
 void process_start(void) {
@@ -40,14 +41,27 @@ void process_start(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL); /* how a batch system ends a job */
     signal(SIGXFSZ, SIG_IGN);          /* a file size limit then fails the write, like a full disk */
+    signal(SIGPIPE, SIG_IGN);          /* and so does a closed pipe, which must not cost the other outputs */
 }
 
 void process_defer_interrupts(void) {
-    deferring = true;
+    process_allow_interrupts(1);
+}
+
+void process_allow_interrupts(int count) {
+    allowed_interrupts = count;
+}
+
+int process_interrupts(void) {
+    return interrupts;
+}
+
+double process_interrupt_seconds(void) {
+    return interrupted_at;
 }
 
 bool process_interrupted(void) {
-    return interrupted;
+    return interrupts > 0;
 }
 
 static bool wants_clean_exit(void) {

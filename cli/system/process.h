@@ -13,6 +13,11 @@ double process_seconds(void); /* since the start */
 void process_defer_interrupts(void);
 bool process_interrupted(void);
 
+/* The same for `count` signals in all; the next ends the program. Repeats within a second count as one. */
+void process_allow_interrupts(int count);
+int process_interrupts(void);
+double process_interrupt_seconds(void); /* when the last one came */
+
 /* Flushes standard output and ends the program without tearing anything down, which on a GPU saves more time
  * than many solves take. For leak checkers and profilers it returns the status instead: under
  * AddressSanitizer, or when CGSOLVE_CLEAN_EXIT is set. */

@@ -1,6 +1,7 @@
 #include "matrices/io/write.h"
 
 #include "matrices/io/output/document.h"
+#include "matrices/io/output/suffix.h"
 #include "matrices/io/text/numbers.h"
 #include "matrices/mmio.h"
 #include "matrices/search.h"
@@ -31,12 +32,12 @@ static char *format_entries(const void *data, int64_t first, int64_t end, char *
     return to;
 }
 
-bool write_matrix(const char *path, const Csr *a, int threads, Error *error) {
+bool write_matrix(const char *path, const Csr *a, const Writer *writer) {
     char header[HEADER_ROOM];
     (void)snprintf(header, sizeof header, "%s matrix coordinate real general\n%d %d %" PRId64 "\n",
                    MatrixMarketBanner, a->rows, a->columns, a->nnz);
     Document document = {header, strlen(header), a->nnz, 2 * INDEX_ROOM + NUMBER_ROOM + 1, format_entries, a};
-    return write_document(path, &document, threads, error);
+    return check_suffix(path, OUTPUT_MATRIX, writer->error) && write_document(path, &document, writer);
 }
 
 // In CSV a whole number gets a point, since "1,5" could be read as one number.
@@ -77,8 +78,8 @@ static void npy_header(char header[HEADER_ROOM], int rows, int columns) {
     header[HEADER_ROOM - 1] = '\n';
 }
 
-bool write_vectors(const char *path, const double *values, int32_t rows, int32_t columns, int threads,
-                   Error *error) {
+bool write_vectors(const char *path, const double *values, int32_t rows, int32_t columns,
+                   const Writer *writer) {
     Span name = span_of(path);
     name.end -= span_ends_with(name, ".gz") ? 3 : 0;
     ValueTable table = {values, (int64_t)rows * columns, 1, ' '}; // Matrix Market lists one value a line
@@ -88,12 +89,15 @@ bool write_vectors(const char *path, const double *values, int32_t rows, int32_t
         npy_header(header, rows, columns);
         document.header_bytes = HEADER_ROOM;
         document.format = format_raw;
-    } else if (span_ends_with(name, ".csv") || span_ends_with(name, ".txt")) {
-        table = (ValueTable){values, rows, columns, span_ends_with(name, ".csv") ? ',' : ' '};
+    } else if (span_ends_with(name, ".csv") || span_ends_with(name, ".tsv") || span_ends_with(name, ".txt")) {
+        table = (ValueTable){values, rows, columns,
+                             span_ends_with(name, ".csv")   ? ','
+                             : span_ends_with(name, ".tsv") ? '\t'
+                                                            : ' '};
     } else {
         document.header_bytes =
             (size_t)snprintf(header, sizeof header, "%s matrix array real general\n%d %d\n",
                              MatrixMarketBanner, rows, columns);
     }
-    return write_document(path, &document, threads, error);
+    return check_suffix(path, OUTPUT_VECTORS, writer->error) && write_document(path, &document, writer);
 }

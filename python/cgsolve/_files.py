@@ -3,9 +3,12 @@
 import ctypes
 import importlib
 import os
+import threading
 import warnings
+from collections.abc import Callable
 from ctypes import byref, c_void_p
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import _structs
 from ._arrays import NUMPY, real_array
 from ._library import InputError, Owner, call, library, text_list
-from ._monitor import Watch
 
 FilePath = str | bytes | os.PathLike[str]
+FORMATS = text_list(library.cgsolve_file_format_name)
+PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int64, ctypes.c_int64, c_void_p)
 
 
 @dataclass(eq=False)
@@ -42,17 +46,49 @@ def encode_path(path: FilePath) -> bytes:
     return encoded
 
 
+def run_interruptibly(work: Callable[[], object], options: Any, *, clean_up_seconds: float) -> None:
+    """Does the work on another thread, so that Ctrl-C is raised at once even in a step that reports no progress.
+
+    The work then stops at its next report through `options`. It is given some time to do so.
+    """
+    cancelled, finished = threading.Event(), threading.Event()
+    raised: list[BaseException] = []
+
+    def run() -> None:
+        callback = PROGRESS(lambda *_: cancelled.is_set())
+        options.progress = ctypes.cast(callback, c_void_p)
+        try:
+            work()
+        except BaseException as exception:
+            raised.append(exception)
+        finished.set()
+
+    try:
+        try:
+            threading.Thread(target=run, daemon=True).start()
+        except RuntimeError:  # a limit leaves no room for a thread
+            run()
+        while not finished.wait(0.1):  # a signal that lands on another thread doesn't end a wait
+            pass
+    except BaseException:
+        cancelled.set()
+        finished.wait(clean_up_seconds)
+        raise
+    if raised:
+        raise raised.pop()
+
+
 class Contents(Owner):
     """A cgsolve_matrix or cgsolve_vectors, kept alive by the arrays that look into it."""
 
-    def __init__(self, kind: str, path: FilePath, threads: int, *arguments: object) -> None:
-        watch, options = Watch(), _structs.ReadOptions()
-        options.threads, options.progress = threads, watch.address
+    def __init__(self, kind: str, path: FilePath, threads: int, format: str, *arguments: object) -> None:
+        if format not in FORMATS:
+            raise InputError(f"unknown format {format!r}; the choices are {', '.join(FORMATS)}")
+        options = _structs.ReadOptions()
+        options.threads, options.format = threads, FORMATS.index(format)
         read = getattr(library, f"cgsolve_{kind}_read")
-        try:
-            super().__init__(kind, read, encode_path(path), *arguments, byref(options))
-        finally:
-            watch.finish()
+        create = partial(super().__init__, kind, read, encode_path(path), *arguments, byref(options))
+        run_interruptibly(create, options, clean_up_seconds=0.2)
         self.handle = self._usable()
         for warning in text_list(getattr(library, f"cgsolve_{kind}_warning"), self.handle):
             warnings.warn(warning, stacklevel=3)
@@ -68,9 +104,9 @@ class Contents(Owner):
         return values if count == 1 else values.reshape(count, rows).T
 
 
-def read_matrix(path: FilePath, *, threads: int = 0) -> CsrMatrix:
+def read_matrix(path: FilePath, *, threads: int = 0, format: str = "auto") -> CsrMatrix:
     """Reads a file in any format that the command does, or generates "gen:KIND:SIZE"."""
-    contents, view = Contents("matrix", path, threads), _structs.Sparse()
+    contents, view = Contents("matrix", path, threads, format), _structs.Sparse()
     library.cgsolve_matrix_view(contents.handle, byref(view))
     rhs = library.cgsolve_matrix_rhs(contents.handle)
     return CsrMatrix(
@@ -82,17 +118,23 @@ def read_matrix(path: FilePath, *, threads: int = 0) -> CsrMatrix:
     )
 
 
-def read_vectors(path: FilePath, rows: int, *, threads: int = 0) -> NDArray[np.float64]:
+def read_vectors(path: FilePath, rows: int, *, threads: int = 0, format: str = "auto") -> NDArray[np.float64]:
     """Reads one column as shape (rows,), or several as (rows, columns)."""
-    contents = Contents("vectors", path, threads, rows)
+    contents = Contents("vectors", path, threads, format, rows)
     return contents.columns(contents.handle, rows)
 
 
 def write_vectors(path: FilePath, values: ArrayLike, *, threads: int = 0) -> None:
-    """Writes a Matrix Market array, or .npy, .txt or .csv by the suffix."""
+    """Writes a Matrix Market array, or .npy, .txt, .csv or .tsv by the suffix."""
     array = real_array(NUMPY, "values", values)
     if array.ndim not in (1, 2):
         raise InputError(f"values has shape {array.shape}, but must have one or two dimensions")
     columns = NUMPY.packed(np.atleast_2d(array.T), "float64")
     count, rows = columns.shape
-    call(library.cgsolve_vectors_write, encode_path(path), NUMPY.address(columns), rows, count, threads)
+    options, encoded = _structs.WriteOptions(), encode_path(path)
+    options.threads = threads
+
+    def write() -> None:
+        call(library.cgsolve_vectors_write_with, encoded, NUMPY.address(columns), rows, count, byref(options))
+
+    run_interruptibly(write, options, clean_up_seconds=10)  # until the temporary file is gone

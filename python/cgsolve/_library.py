@@ -78,7 +78,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "vectors_columns": (c_int64, P),
     "vectors_values": (P, P),
     "vectors_warning": (c_char_p, P, c_int),
-    "vectors_write": (c_int, c_char_p, P, c_int64, c_int64, c_int, P),
+    "vectors_write_with": (c_int, c_char_p, P, c_int64, c_int64, P, P),
+    "file_format_name": (c_char_p, c_int),
 }
 
 

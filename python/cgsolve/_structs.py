@@ -101,4 +101,8 @@ class Spectrum(Sized):
 
 
 class ReadOptions(Sized):
+    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data"), ("format", c_int64))
+
+
+class WriteOptions(Sized):
     _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data"))

@@ -1,7 +1,7 @@
 // The public calls for files and generators.
 #include "matrices/generate.h"
-#include "matrices/io/output/destination.h"
 #include "matrices/io/output/document.h"
+#include "matrices/io/output/suffix.h"
 #include "matrices/io/read.h"
 #include "matrices/io/write.h"
 #include "matrices/statistics.h"
@@ -12,6 +12,7 @@
 
 struct cgsolve_vectors {
     Dense dense;
+    bool ambiguous;
     Warnings warnings;
 };
 
@@ -43,11 +44,32 @@ static bool read_input(const char *path, int64_t rows, const cgsolve_read_option
     size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
     if (!check_given(error, path, "path") ||
         (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
-        !check_threads(error, options.threads))
+        !check_threads(error, options.threads) ||
+        !check_range(error, "", "format", options.format, FILE_FORMATS - 1))
         return false;
-    Reader reader = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
-                     warnings};
+    Reader reader = {.threads = (int)options.threads,
+                     .vector_rows = rows,
+                     .progress = options.progress,
+                     .progress_data = options.progress_data,
+                     .error = error,
+                     .warnings = warnings,
+                     .format = (FileFormat)options.format};
     return read_path(path, &reader, content);
+}
+
+static bool make_writer(const char *path, const cgsolve_write_options *given, Writer *writer, Error *error) {
+    cgsolve_write_options options = CGSOLVE_INIT(cgsolve_write_options);
+    size_t first_size = offsetof(cgsolve_write_options, progress_data) + sizeof options.progress_data;
+    bool ok =
+        check_given(error, path, "path") &&
+        (!given || read_sized(&options, sizeof options, given, first_size, "cgsolve_write_options", error)) &&
+        check_threads(error, options.threads);
+    *writer = (Writer){(int)options.threads, options.progress, options.progress_data, error};
+    return ok;
+}
+
+const char *cgsolve_file_format_name(cgsolve_file_format format) {
+    return file_format_name((int)format);
 }
 
 static const char *warning_at(const Warnings *warnings, int index) {
@@ -103,13 +125,23 @@ const char *cgsolve_matrix_format(const cgsolve_matrix *matrix) {
     return matrix ? matrix->content.format : NULL;
 }
 
+int cgsolve_matrix_ambiguous(const cgsolve_matrix *matrix) {
+    return matrix && matrix->content.ambiguous;
+}
+
+cgsolve_status cgsolve_matrix_write_with(const cgsolve_matrix *matrix, const char *path,
+                                         const cgsolve_write_options *options, cgsolve_error *out) {
+    Error error = {0};
+    Writer writer;
+    if (check_given(&error, matrix, "matrix") && make_writer(path, options, &writer, &error))
+        write_matrix(path, &matrix->content.sparse, &writer);
+    return report_error(&error, out);
+}
+
 cgsolve_status cgsolve_matrix_write(const cgsolve_matrix *matrix, const char *path, int threads,
                                     cgsolve_error *out) {
-    Error error = {0};
-    if (check_given(&error, matrix, "matrix") && check_given(&error, path, "path") &&
-        check_threads(&error, threads))
-        write_matrix(path, &matrix->content.sparse, threads, &error);
-    return report_error(&error, out);
+    cgsolve_write_options options = {.size = sizeof options, .threads = threads};
+    return cgsolve_matrix_write_with(matrix, path, &options, out);
 }
 
 const char *cgsolve_generator_name(int index) {
@@ -170,10 +202,12 @@ cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolv
     cgsolve_vectors *made =
         check_dimension(&error, "rows", rows) ? host_zeroed(&error, 1, sizeof *made) : NULL;
     *vectors = made && read_input(path, rows, options, &content, &made->warnings, &error) ? made : NULL;
-    if (*vectors)
+    if (*vectors) {
         made->dense = content.dense;
-    else
+        made->ambiguous = content.ambiguous;
+    } else {
         free(made);
+    }
     return report_error(&error, out);
 }
 
@@ -195,31 +229,58 @@ const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, int index) {
     return vectors ? warning_at(&vectors->warnings, index) : NULL;
 }
 
+int cgsolve_vectors_ambiguous(const cgsolve_vectors *vectors) {
+    return vectors && vectors->ambiguous;
+}
+
+cgsolve_status cgsolve_vectors_write_with(const char *path, const double *values, int64_t rows,
+                                          int64_t columns, const cgsolve_write_options *options,
+                                          cgsolve_error *out) {
+    Error error = {0};
+    Writer writer;
+    if (make_writer(path, options, &writer, &error) && check_given(&error, values, "values") &&
+        check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns))
+        write_vectors(path, values, (int32_t)rows, (int32_t)columns, &writer);
+    return report_error(&error, out);
+}
+
 cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int64_t rows, int64_t columns,
                                      int threads, cgsolve_error *out) {
+    cgsolve_write_options options = {.size = sizeof options, .threads = threads};
+    return cgsolve_vectors_write_with(path, values, rows, columns, &options, out);
+}
+
+cgsolve_status cgsolve_file_write_with(const char *path, void (*print)(FILE *, const void *),
+                                       const void *data, const cgsolve_write_options *options,
+                                       cgsolve_error *out) {
     Error error = {0};
-    if (check_given(&error, path, "path") && check_given(&error, values, "values") &&
-        check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns) &&
-        check_threads(&error, threads))
-        write_vectors(path, values, (int32_t)rows, (int32_t)columns, threads, &error);
+    Writer writer;
+    if (path && !print)
+        return refuse_null("print", out);
+    if (make_writer(path, options, &writer, &error) && check_suffix(path, OUTPUT_ANY, &error))
+        write_printed(path, print, data, &writer);
     return report_error(&error, out);
 }
 
 cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *), const void *data,
                                   cgsolve_error *out) {
+    return cgsolve_file_write_with(path, print, data, NULL, out);
+}
+
+cgsolve_status cgsolve_file_check_suffix(const char *path, cgsolve_content content, cgsolve_error *out) {
     Error error = {0};
-    if (!path || !print)
-        return refuse_null(path ? "print" : "path", out);
-    write_printed(path, print, data, &error);
+    if (check_given(&error, path, "path") && check_range(&error, "", "content", content, OUTPUT_KINDS - 1))
+        check_suffix(path, (OutputKind)content, &error);
     return report_error(&error, out);
 }
 
 cgsolve_status cgsolve_file_check(const char *path, char *replaced, size_t room, cgsolve_error *out) {
     Error error = {0};
+    Writer writer = {.error = &error};
     Destination destination;
     if (!path || (room && !replaced))
         return refuse_null(path ? "replaced" : "path", out);
-    if (destination_open(&destination, path, true, &error))
+    if (destination_open(&destination, path, true, &writer))
         destination_close(&destination, false);
     (void)snprintf(replaced, room, "%s", destination.target);
     return report_error(&error, out);

@@ -5,6 +5,7 @@ import re
 from support import POISSON, ROOT, ProgramTest, strict_json, tridiagonal
 
 SOLVE_OPTIONS = {
+    "--format": ["auto"],
     "--tol": ["1e-6"],
     "--atol": ["1e-30"],
     "--maxiter": ["1000"],

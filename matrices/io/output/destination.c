@@ -3,16 +3,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, MAX_TRIES = 1000 };
+enum { MAX_LINKS = 40, MAX_TRIES = 1000, WAIT_MILLISECONDS = 50 };
 
 static bool fail_with_errno(const Destination *destination) {
-    return fail(destination->error, STATUS_OUTPUT, "%s: can't be written: %s", destination->name,
+    return fail(destination->writer->error, STATUS_OUTPUT, "%s: can't be written: %s", destination->name,
                 errno == ENOENT ? "its directory doesn't exist" : strerror(errno));
+}
+
+static bool report_progress(const Destination *destination) {
+    const Writer *writer = destination->writer;
+    return !writer->progress ||
+           !writer->progress(destination->done, destination->total, writer->progress_data) ||
+           fail(writer->error, STATUS_OUTPUT, "%s: writing was cancelled%s", destination->name,
+                destination->temporary[0] ? ", and nothing was changed" : "");
 }
 
 static int folder_length(const char *path) {
@@ -46,6 +55,13 @@ static bool follow_links(const char *path, char target[PATH_MAX]) {
     }
     errno = ELOOP;
     return false;
+}
+
+bool destination_is_stream(const char *path) {
+    char target[PATH_MAX];
+    struct stat file;
+    return (follow_links(path, target) && names_descriptor(target)) ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
 static bool is_open_as(int descriptor, const struct stat *file) {
@@ -93,27 +109,65 @@ static int open_path(Destination *destination, const char *path, bool trial) {
     // Opening a pipe would wait for its reader, and closing it would end the reader's input.
     if (trial && exists && !S_ISDIR(old.st_mode))
         return access(path, W_OK) == 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
-    return open(path, O_WRONLY | (descriptor ? O_APPEND : O_TRUNC) | O_CLOEXEC);
+    // A named pipe gives ENXIO until it has a reader.
+    for (;; poll(NULL, 0, WAIT_MILLISECONDS)) {
+        int opened = open(path, O_WRONLY | (descriptor ? O_APPEND : O_TRUNC) | O_NONBLOCK | O_CLOEXEC);
+        if (opened >= 0 || errno != ENXIO || !exists || !S_ISFIFO(old.st_mode) ||
+            !report_progress(destination))
+            return opened;
+    }
 }
 
-bool destination_open(Destination *destination, const char *path, bool trial, Error *error) {
+bool destination_open(Destination *destination, const char *path, bool trial, const Writer *writer) {
     bool standard = strcmp(path, "-") == 0;
-    *destination = (Destination){.name = standard ? "standard output" : path, .error = error};
-    destination->descriptor = standard ? share_stream(stdout) : open_path(destination, path, trial);
-    return destination->descriptor >= 0 || fail_with_errno(destination);
+    *destination = (Destination){.name = standard ? "standard output" : path, .writer = writer};
+    int descriptor = destination->descriptor =
+        standard ? share_stream(stdout) : open_path(destination, path, trial);
+    if (descriptor < 0)
+        return fail_with_errno(destination);
+    struct stat file;
+    destination->can_block = fstat(descriptor, &file) == 0 &&
+                             (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || isatty(descriptor));
+    return true;
+}
+
+// The descriptor may be shared, so its flags must stay. A pipe that polls as writable takes PIPE_BUF at once.
+static bool write_all(const Destination *destination, const char *bytes, size_t count) {
+    bool in_steps = destination->can_block && destination->writer->progress;
+    for (bool full = false; count > 0;) {
+        struct pollfd writable = {.fd = destination->descriptor, .events = POLLOUT};
+        // A slow reader would never let a wait run out, so any wait is reported.
+        for (int wait = 0; (in_steps || full) && poll(&writable, 1, wait) <= 0; wait = WAIT_MILLISECONDS)
+            if (!report_progress(destination))
+                return false;
+        ssize_t written =
+            write(destination->descriptor, bytes, in_steps && count > PIPE_BUF ? PIPE_BUF : count);
+        full = written < 0;
+        if (full && errno != EAGAIN && errno != EINTR)
+            return fail_with_errno(destination);
+        bytes += full ? 0 : written;
+        count -= full ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+// A pipe without a reader fails the write, where its signal would end the caller's process.
+static bool write_without_sigpipe(const Destination *destination, const char *bytes, size_t count) {
+    sigset_t sigpipe, usual;
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &usual);
+    bool ok = write_all(destination, bytes, count);
+    if (!ok && !sigismember(&usual, SIGPIPE))
+        sigtimedwait(&sigpipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return ok;
 }
 
 bool destination_write(Destination *destination, const void *bytes, size_t count) {
-    for (size_t done = 0; done < count;) {
-        ssize_t written = write(destination->descriptor, (const char *)bytes + done, count - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = destination->descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return fail_with_errno(destination);
-    }
-    return true;
+    return report_progress(destination) &&
+           (destination->can_block ? write_without_sigpipe(destination, bytes, count)
+                                   : write_all(destination, bytes, count));
 }
 
 bool destination_close(Destination *destination, bool complete) {

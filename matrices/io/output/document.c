@@ -1,6 +1,5 @@
 #include "matrices/io/output/document.h"
 
-#include "matrices/io/output/destination.h"
 #include "matrices/io/text/span.h"
 #include "matrices/team.h"
 #include "runtime/memory.h"
@@ -47,28 +46,32 @@ static Span make_block(const BlockPlan *plan, int64_t block, char *buffer) {
 static bool write_round(const BlockPlan *plan, const Span *blocks, int64_t count, Destination *destination) {
     for (int64_t k = 0; k < count; k++) {
         if (plan->packed_room && blocks[k].start == blocks[k].end)
-            return fail(destination->error, STATUS_NO_MEMORY, "out of host memory while compressing");
+            return fail(destination->writer->error, STATUS_NO_MEMORY, "out of host memory while compressing");
         if (!destination_write(destination, blocks[k].start, (size_t)span_length(blocks[k])))
             return false;
+        destination->done = min64(destination->done + BLOCK_ITEMS, destination->total);
     }
     return true;
 }
 
-// Two sets of buffers take turns: one thread writes a round of blocks while the others make the next.
-static bool write_blocks(const BlockPlan *plan, int64_t blocks, int threads, char *buffers,
-                         Destination *destination) {
+// Two sets of buffers take turns: the caller's thread writes a round of blocks while the others make the
+// next.
+static bool write_blocks(const BlockPlan *plan, int64_t blocks, char *buffers, Destination *destination) {
     Span made[2][ROUND_BLOCKS];
     bool ok = true;
+    destination->total = plan->document->items;
     for (int64_t first = 0, waiting = 0, set = 0; ok && (first < blocks || waiting > 0); set = !set) {
         int64_t count = min64(ROUND_BLOCKS, blocks - first);
-#pragma omp parallel for schedule(dynamic) num_threads(                                                      \
-    threads_granted(team_size(threads, min64(blocks, ROUND_BLOCKS), 1), count *(int64_t)plan->text_room))
-        for (int64_t k = -1; k < count; k++) {
-            size_t buffer = (size_t)(set * ROUND_BLOCKS + k) * (plan->text_room + plan->packed_room);
-            if (k < 0)
-                ok = write_round(plan, made[!set], waiting, destination);
-            else
+        int team = team_size(destination->writer->threads, min64(blocks, ROUND_BLOCKS), 1);
+#pragma omp parallel num_threads(threads_granted(team, (int64_t)plan->text_room * count))
+        {
+#pragma omp master
+            ok = write_round(plan, made[!set], waiting, destination);
+#pragma omp for schedule(dynamic) nowait
+            for (int64_t k = 0; k < count; k++) {
+                size_t buffer = (size_t)(set * ROUND_BLOCKS + k) * (plan->text_room + plan->packed_room);
                 made[set][k] = make_block(plan, first + k, buffers + buffer);
+            }
         }
         first += count;
         waiting = count;
@@ -76,18 +79,18 @@ static bool write_blocks(const BlockPlan *plan, int64_t blocks, int threads, cha
     return ok;
 }
 
-bool write_document(const char *path, const Document *document, int threads, Error *error) {
+bool write_document(const char *path, const Document *document, const Writer *writer) {
     BlockPlan plan = {
         document, document->header_bytes + (size_t)min64(document->items, BLOCK_ITEMS) * document->item_room,
         0};
     if (span_ends_with(span_of(path), ".gz"))
         plan.packed_room = compressBound(plan.text_room) + GZIP_FRAME_BYTES;
     int64_t blocks = max64(1, divide_up(document->items, BLOCK_ITEMS));
-    char *buffers =
-        host_alloc(error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS), plan.text_room + plan.packed_room);
+    char *buffers = host_alloc(writer->error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS),
+                               plan.text_room + plan.packed_room);
     Destination destination;
-    bool ok = buffers && destination_open(&destination, path, false, error) &&
-              destination_close(&destination, write_blocks(&plan, blocks, threads, buffers, &destination));
+    bool ok = buffers && destination_open(&destination, path, false, writer) &&
+              destination_close(&destination, write_blocks(&plan, blocks, buffers, &destination));
     free(buffers);
     return ok;
 }
@@ -114,16 +117,23 @@ static bool write_piece(PrintedFile *file, const char *bytes, size_t count, int 
 }
 
 // In pieces, because zlib counts in 32 bits.
-static ssize_t take_printed(void *file, const char *bytes, size_t count) {
-    for (size_t at = 0; at < count; at += BUFSIZ)
-        if (!write_piece(file, bytes + at, (size_t)min64((int64_t)(count - at), BUFSIZ), Z_NO_FLUSH))
+static ssize_t take_printed(void *data, const char *bytes, size_t count) {
+    PrintedFile *file = data;
+    for (size_t at = 0; at < count; at += BUFSIZ) {
+        int64_t piece = min64((int64_t)(count - at), BUFSIZ);
+        if (file->destination.writer->error->status != STATUS_OK ||
+            !write_piece(file, bytes + at, (size_t)piece, Z_NO_FLUSH))
             return 0;
+        file->destination.done += piece;
+    }
     return (ssize_t)count;
 }
 
-bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data, Error *error) {
+bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data,
+                   const Writer *writer) {
+    Error *error = writer->error;
     PrintedFile file = {0};
-    if (!destination_open(&file.destination, path, false, error))
+    if (!destination_open(&file.destination, path, false, writer))
         return false;
     bool ready = !span_ends_with(span_of(path), ".gz") || start_gzip(&file.gzip, Z_DEFAULT_COMPRESSION);
     FILE *stream = ready ? fopencookie(&file, "w", (cookie_io_functions_t){.write = take_printed}) : NULL;

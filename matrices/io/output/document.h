@@ -1,7 +1,7 @@
 // Fills a file, through gzip where its path ends in ".gz".
 #pragma once
 
-#include "runtime/error.h"
+#include "matrices/io/output/destination.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,9 @@ typedef struct {
 } Document;
 
 // All cores format and compress, while one at a time writes. The bytes are the same for any thread count.
-bool write_document(const char *path, const Document *document, int threads, Error *error);
+// Progress counts items.
+bool write_document(const char *path, const Document *document, const Writer *writer);
 
-// Writes what `print` prints, as it comes.
-bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data, Error *error);
+// Writes what `print` prints, as it comes. Progress counts bytes, of an unknown total.
+bool write_printed(const char *path, void (*print)(FILE *, const void *), const void *data,
+                   const Writer *writer);

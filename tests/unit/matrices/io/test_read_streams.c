@@ -92,7 +92,8 @@ TEST(read_large_files_from_disk_and_pipe) {
     Error error = {0};
     Csr a;
     const char *path = test_path("large.mtx");
-    CHECK(generate_named_matrix("box3d:24", 2, &a, &error) && write_matrix(path, &a, 3, &error));
+    CHECK(generate_named_matrix("box3d:24", 2, &a, &error) &&
+          write_matrix(path, &a, &(Writer){3, .error = &error}));
     Progress progress = {.cancel_at = INT64_MAX};
     Reader reader = {.threads = 3, .progress = note_progress, .progress_data = &progress, .error = &error};
     expect_matrix_at(path, &reader, &a);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <float.h>
 #include <glob.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -13,7 +14,8 @@
 
 static void write_sample(const char *path) {
     Error error = {0};
-    CHECK_THAT(write_vectors(path, VECTOR_SAMPLE.values, 3, 1, 1, &error), "%s", error.message);
+    CHECK_THAT(write_vectors(path, VECTOR_SAMPLE.values, 3, 1, &(Writer){1, .error = &error}), "%s",
+               error.message);
 }
 
 static void expect_text(const char *path, const char *text) {
@@ -26,7 +28,7 @@ static void expect_round_trip(const char *name, const double *values, int32_t ro
     const char *path = test_path(name);
     Error error = {0};
     Content content;
-    CHECK_THAT(write_vectors(path, values, rows, columns, 2, &error) &&
+    CHECK_THAT(write_vectors(path, values, rows, columns, &(Writer){2, .error = &error}) &&
                    read_path(path, &(Reader){.threads = 2, .vector_rows = rows, .error = &error}, &content),
                "%s", error.message);
     CHECK_THAT(content.dense.columns == columns &&
@@ -36,7 +38,8 @@ static void expect_round_trip(const char *name, const double *values, int32_t ro
 }
 
 TEST(write_vectors_that_read_back_to_the_same_bits) {
-    static const char *const NAMES[] = {"x.mtx", "x", "x.npy", "x.txt", "x.CSV", "x.mtx.gz", "x.npy.gz"};
+    static const char *const NAMES[] = {"x.mtx", "x",     "x.npy",    "x.txt",
+                                        "x.CSV", "x.tsv", "x.mtx.gz", "x.npy.gz"};
     enum { COUNT = 20000 };
     static double values[COUNT] = {3, 1, 25, 1e20, -0.0, DBL_MAX, DBL_TRUE_MIN, -DBL_MIN};
     uint64_t state = 5;
@@ -65,7 +68,7 @@ TEST(write_picks_the_format_by_suffix) {
 TEST(write_matrices_with_empty_rows) {
     Csr a = {4, 2, 2, (int64_t[]){0, 0, 2, 2, 2}, (int32_t[]){0, 1}, (double[]){0.5, -3}};
     Error error = {0};
-    CHECK(write_matrix(test_path("a.mtx"), &a, 1, &error));
+    CHECK(write_matrix(test_path("a.mtx"), &a, &(Writer){1, .error = &error}));
     expect_text(test_path("a.mtx"), BANNER("coordinate real general") "4 2 2\n2 1 0.5\n2 2 -3\n");
 }
 
@@ -95,8 +98,8 @@ TEST(write_goes_straight_into_pipes_and_descriptors) {
     int saved = dup(STDOUT_FILENO), file = open(log, O_WRONLY | O_CREAT, 0600);
     Error error = {0};
     bool ok = dup2(file, STDOUT_FILENO) >= 0 && printf("before\n") > 0 &&
-              write_vectors("-", VECTOR_SAMPLE.values, 3, 1, 1, &error) &&
-              write_vectors("/dev/fd/1", VECTOR_SAMPLE.values, 3, 1, 1, &error);
+              write_vectors("-", VECTOR_SAMPLE.values, 3, 1, &(Writer){1, .error = &error}) &&
+              write_vectors("/dev/fd/1", VECTOR_SAMPLE.values, 3, 1, &(Writer){1, .error = &error});
     CHECK(dup2(saved, STDOUT_FILENO) >= 0 && close(saved) == 0 && close(file) == 0 && ok);
     expect_text(log, "before\n" VECTOR_FILE VECTOR_FILE);
 }
@@ -110,12 +113,56 @@ TEST(write_failure_leaves_the_old_file_alone) {
     CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
     void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
     CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max}) == 0);
-    bool written = write_vectors(path, VECTOR_SAMPLE.values, 3, 1, 1, &error);
+    bool written = write_vectors(path, VECTOR_SAMPLE.values, 3, 1, &(Writer){1, .error = &error});
     CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, handler) != SIG_ERR);
     CHECK(!written && error.status == STATUS_OUTPUT && strstr(error.message, "kept.mtx: can't be written"));
     expect_text(path, "old");
     glob_t leftovers;
     CHECK(glob(test_path(".cgsolve-*"), 0, NULL, &leftovers) == GLOB_NOMATCH);
-    CHECK(!write_vectors(test_path("absent/x"), VECTOR_SAMPLE.values, 3, 1, 1, &no_folder));
+    CHECK(
+        !write_vectors(test_path("absent/x"), VECTOR_SAMPLE.values, 3, 1, &(Writer){1, .error = &no_folder}));
     CHECK(no_folder.status == STATUS_OUTPUT);
+}
+
+TEST(write_refuses_a_suffix_that_names_something_else) {
+    static const char *const NAMES[] = {"y.npz", "y.MAT", "y.mtx.xz", "y.zst", "y.h5.gz", "y.svg"};
+    for (size_t k = 0; k < sizeof NAMES / sizeof *NAMES; k++) {
+        Error error = {0};
+        CHECK(!write_vectors(test_path(NAMES[k]), VECTOR_SAMPLE.values, 3, 1, &(Writer){.error = &error}));
+        CHECK(error.status == STATUS_BAD_ARGUMENT && strstr(error.message, "end the name in"));
+        CHECK(access(test_path(NAMES[k]), F_OK) != 0);
+    }
+    Csr a = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, (double[]){2}};
+    CHECK(!write_matrix(test_path("a.npy"), &a, &(Writer){.error = &(Error){0}}));
+    Error error = {0};
+    CHECK(write_vectors(test_path("y.tsv"), (double[]){1, 2, 3, 4.5}, 2, 2, &(Writer){.error = &error}));
+    expect_text(test_path("y.tsv"), "1\t3\n2\t4.5\n");
+}
+
+static int cancel_halfway(int64_t done, int64_t total, void *data) {
+    CHECK(pthread_equal(pthread_self(), *(pthread_t *)data));
+    return 2 * done > total;
+}
+
+TEST(write_can_be_cancelled_from_the_callers_thread) {
+    static const double ZEROS[1 << 20];
+    const char *path = test_path("cancelled.mtx");
+    save_bytes(bytes_of("old"), path);
+    pthread_t caller = pthread_self();
+    Error error = {0};
+    CHECK(!write_vectors(path, ZEROS, 1 << 20, 1, &(Writer){4, cancel_halfway, &caller, &error}));
+    CHECK(error.status == STATUS_OUTPUT && strstr(error.message, "cancelled"));
+    expect_text(path, "old");
+    glob_t leftovers;
+    CHECK(glob(test_path(".cgsolve-*"), 0, NULL, &leftovers) == GLOB_NOMATCH);
+}
+
+TEST(write_into_a_closed_pipe_fails_without_a_signal) {
+    int ends[2];
+    char name[32];
+    CHECK(pipe(ends) == 0 && close(ends[0]) == 0);
+    (void)snprintf(name, sizeof name, "/dev/fd/%d", ends[1]);
+    Error error = {0};
+    CHECK(!write_vectors(name, VECTOR_SAMPLE.values, 3, 1, &(Writer){.error = &error}));
+    CHECK(strstr(error.message, "Broken pipe") && close(ends[1]) == 0);
 }
