@@ -31,7 +31,7 @@ static void print_option(FILE *out, const option_spec *option) {
     snprintf(form, sizeof form, "%s--%s %s", letter, option->name, option->value ? option->value : "");
     char *choices = option->help ? NULL : word_list(option->choices);
     fprintf(out, "  %-*s ", HELP_INDENT - 3, form);
-    print_wrapped(out, choices ? choices : option->help);
+    print_wrapped(out, option->help ? option->help : choices);
     free(choices);
 }
 

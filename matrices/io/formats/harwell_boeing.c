@@ -150,6 +150,7 @@ static bool read_indices(Text *text, const Section *section, const double *point
             return refuse(text->reader, text->line,
                           "the row index %.17g is outside the range 1 to %" PRId64 "; correct it or the size",
                           row, section->shape.rows);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a checked size has column pointers
         while (pointers[column + 1] <= (double)k + 1)
             column++;
         entries->row[k] = (int32_t)row - 1;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -202,27 +203,34 @@ static bool check_whole_file(Source *source, const Reader *reader, HeldBytes *co
     return check_mat_elements(&memory.source, reader, variables);
 }
 
+// Not every build of HDF5 may be entered by two threads.
+static pthread_mutex_t matio_turn = PTHREAD_MUTEX_INITIALIZER;
+
 bool read_matlab(Source *source, const Reader *reader, Content *content) {
     MatFile mat = {0};
     void *library = load_optional_library(&MATIO, &mat.call, reader, "a MATLAB .mat file");
     if (!library)
         return false;
-    Hdf5Printing printing = silence_hdf5(library);
     bool in_place = reader->path && !source->inner && source->size > 0;
     HeldBytes copy = {0};
     int64_t variables = 0;
     bool ok = check_whole_file(source, reader, in_place ? NULL : &copy, &variables);
+    mat.most_bytes = inflation_limit(source);
+
+    pthread_mutex_lock(&matio_turn);
+    Hdf5Printing printing = silence_hdf5(library);
     if (ok && in_place)
         mat.file = mat.call.open(reader->path, MATIO_READ_ONLY);
     else if (ok)
         ok = open_copy(&mat, reader, held_span(&copy));
     free(copy.data);
-    mat.most_bytes = inflation_limit(source);
     ok = ok && (mat.file ? read_open_file(&mat, reader, variables, content) : refuse_damaged(reader));
     if (mat.file)
         mat.call.close(mat.file);
     if (printing.set)
         printing.set(0, printing.handler, printing.data);
+    pthread_mutex_unlock(&matio_turn);
+
     dlclose(library);
     describe(content, "MATLAB");
     return ok;

@@ -100,6 +100,7 @@ static int64_t stride_of(const NpyHeader *header) {
 }
 
 NumberArray npy_numbers(const NpyHeader *header, Span bytes) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a checked header has a width
     int64_t count = span_length(bytes) / stride_of(header);
     return (NumberArray){header->type, count, bytes.start,
                          header->complex && count ? bytes.start + header->type.bytes : NULL,

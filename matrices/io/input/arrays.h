@@ -5,7 +5,7 @@
 #include "matrices/io/input/assemble.h"
 
 typedef struct {
-    char kind; // f, i or u
+    int kind;  // 'f', 'i' or 'u'
     int bytes; // 1, 2, 4 or 8
     bool big_endian;
 } NumberType;
