@@ -54,6 +54,10 @@ static bool write_round(const BlockPlan *plan, const Span *blocks, int64_t count
     return true;
 }
 
+static int threads_wanted(const Destination *destination, int64_t blocks) {
+    return team_size(destination->writer->threads, min64(blocks, ROUND_BLOCKS), 1);
+}
+
 // Two sets of buffers take turns: the caller's thread writes a round of blocks while the others make the
 // next.
 static bool write_blocks(const BlockPlan *plan, int64_t blocks, char *buffers, Destination *destination) {
@@ -62,8 +66,7 @@ static bool write_blocks(const BlockPlan *plan, int64_t blocks, char *buffers, D
     destination->total = plan->document->items;
     for (int64_t first = 0, waiting = 0, set = 0; ok && (first < blocks || waiting > 0); set = !set) {
         int64_t count = min64(ROUND_BLOCKS, blocks - first);
-        int team = team_size(destination->writer->threads, min64(blocks, ROUND_BLOCKS), 1);
-#pragma omp parallel num_threads(threads_granted(team, (int64_t)plan->text_room * count))
+#pragma omp parallel num_threads(threads_granted(threads_wanted(destination, blocks), plan->text_room *count))
         {
 #pragma omp master
             ok = write_round(plan, made[!set], waiting, destination);
