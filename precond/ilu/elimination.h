@@ -1,7 +1,7 @@
 // One try at an incomplete factorisation of a matrix that is scaled and ordered already.
 #pragma once
 
-#include "matrices/csr.h"
+#include "precond/ilu/watch.h"
 
 typedef struct {
     double drop;          // entries below this, relative to their pivots, are left out
@@ -15,7 +15,7 @@ typedef enum {
     ELIMINATED,
     TOO_MUCH_FILL, // or too much work
     UNSTABLE,      // a pivot of the wrong sign, or entries that grow without bound
-    OUT_OF_MEMORY,
+    FAILED,        // out of memory, or cancelled
 } Elimination;
 
 // Every row of either factor holds its diagonal entry: last in `lower`, first in `upper`.
@@ -26,9 +26,9 @@ typedef struct {
 
 // a(:, column_order) ~ lower upper. The triangles are the caller's to free, whatever the outcome.
 Elimination incomplete_lu(const Csr *a, const EliminationRules *rules, Triangles *t, int32_t *column_order,
-                          Error *error);
+                          Watch *watch);
 
 // a ~ L D L^T, from a's upper triangle, given as lower = upper^T = L |D|^(1/2). Their product is positive
 // definite whatever the signs in D. If `definite`, a negative pivot ends the try.
 Elimination incomplete_ldl(const Csr *a, const EliminationRules *rules, bool definite, Triangles *t,
-                           Error *error);
+                           Watch *watch);

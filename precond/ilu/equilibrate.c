@@ -15,13 +15,14 @@ static bool rescale(double *scale, double largest) {
     return fabs(largest - 1) < 0.05;
 }
 
-bool equilibrate_scales(const Csr *a, double *row_scale, double *column_scale, Error *error) {
-    HostWorkspace space = {.error = error};
+bool equilibrate_scales(const Csr *a, double *row_scale, double *column_scale, Watch *watch) {
+    watch_begin(watch, "scaling", MOST_SWEEPS);
+    HostWorkspace space = {.error = watch->error};
     double *column_largest = workspace_array(&space, a->rows, sizeof(double));
-    bool settled = !workspace_ok(&space);
-    for (int sweep = 0; sweep < MOST_SWEEPS && !settled; sweep++) {
+    bool settled = false;
+    for (int sweep = 0; sweep < MOST_SWEEPS && !settled && watch_ok(watch); sweep++) {
         settled = true;
-        for (int32_t i = 0; i < a->rows; i++) {
+        for (int32_t i = 0; watch_matrix(watch, a, i); i++) {
             double largest = 0;
             for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
                 const int32_t j = a->column[at];

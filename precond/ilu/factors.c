@@ -31,7 +31,7 @@ typedef struct {
     const Csr *a;
     const PreconditionerSetup *setup;
     IluFactors *factors;
-    Error *error;
+    Watch *watch;
     Kind kind;
     Csr arranged;
     int32_t *order;
@@ -82,11 +82,11 @@ static bool choose_scales(Job *job) {
     IluFactors *f = job->factors;
     if (job->kind == KIND_DEFINITE)
         scale_to_unit_diagonal(job->a, f);
-    if (!equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->error))
+    if (!equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->watch))
         return false;
     if (job->kind == KIND_LU)
-        return match_large_entries(job->a, &f->rows, &f->columns, job->error) &&
-               equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->error);
+        return match_large_entries(job->a, &f->rows, &f->columns, job->watch) &&
+               equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->watch);
     const double sign = is_negative(job->setup->facts) ? -1 : 1;
     for (int32_t i = 0; i < job->a->rows; i++)
         f->rows.scale[i] = sign * f->columns.scale[i];
@@ -95,15 +95,20 @@ static bool choose_scales(Job *job) {
 
 static bool arrange(Job *job) {
     csr_free(&job->arranged);
-    return rearranged_copy(job->a, &job->factors->rows, &job->factors->columns, &job->arranged, job->error);
+    return rearranged_copy(job->a, &job->factors->rows, &job->factors->columns, &job->arranged, job->watch);
 }
 
 static bool choose_order(Job *job) {
     IluFactors *f = job->factors;
-    return arrange(job) && minimum_degree_order(&job->arranged, job->order, job->error) &&
-           (job->kind == KIND_LU || postpone_small_diagonals(&job->arranged, job->order, job->error)) &&
-           reorder_indices(f->rows.source, job->order, job->a->rows, job->error) &&
-           reorder_indices(f->columns.source, job->order, job->a->rows, job->error) && arrange(job);
+    Adjacency graph = {0};
+    int64_t visits;
+    const bool ordered = arrange(job) && adjacency_of(&job->arranged, &graph, job->watch) &&
+                         minimum_degree_order(&graph, job->order, &visits, job->watch);
+    adjacency_free(&graph);
+    return ordered &&
+           (job->kind == KIND_LU || postpone_small_diagonals(&job->arranged, job->order, job->watch)) &&
+           reorder_indices(f->rows.source, job->order, job->a->rows, job->watch->error) &&
+           reorder_indices(f->columns.source, job->order, job->a->rows, job->watch->error) && arrange(job);
 }
 
 // Factors with modest entries can still have inverses that grow exponentially along the rows. Good ones give
@@ -132,9 +137,9 @@ static Elimination try_rules(Job *job) {
     IluFactors *f = job->factors;
     triangles_free(&f->triangles);
     const Elimination outcome =
-        job->kind == KIND_LU ? incomplete_lu(&job->arranged, &f->rules, &f->triangles, job->order, job->error)
+        job->kind == KIND_LU ? incomplete_lu(&job->arranged, &f->rules, &f->triangles, job->order, job->watch)
                              : incomplete_ldl(&job->arranged, &f->rules, job->kind == KIND_DEFINITE,
-                                              &f->triangles, job->error);
+                                              &f->triangles, job->watch);
     return outcome == ELIMINATED && !solves_are_stable(job) ? UNSTABLE : outcome;
 }
 
@@ -168,14 +173,14 @@ static bool factorise(Job *job) {
     enum { MOST_TRIES = 64 };
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         const Elimination outcome = try_rules(job);
-        if (outcome == ELIMINATED || outcome == OUT_OF_MEMORY)
+        if (outcome == ELIMINATED || outcome == FAILED)
             return outcome == ELIMINATED;
         if (outcome == TOO_MUCH_FILL)
             thin_out(job);
         else
             shift_further(job);
     }
-    return fail(job->error, STATUS_BAD_INPUT,
+    return fail(job->watch->error, STATUS_BAD_INPUT,
                 "the incomplete factorisation overflows however it is shifted: rescale the matrix");
 }
 
@@ -188,7 +193,8 @@ static Kind kind_for(const PreconditionerSetup *setup) {
 
 bool ilu_factorise(const Csr *a, const PreconditionerSetup *setup, IluFactors *factors, Error *error) {
     HostWorkspace space = {.error = error};
-    Job job = {.a = a, .setup = setup, .factors = factors, .error = error, .kind = kind_for(setup)};
+    Watch watch = {.error = error, .progress = setup->progress};
+    Job job = {.a = a, .setup = setup, .factors = factors, .watch = &watch, .kind = kind_for(setup)};
     job.order = workspace_array(&space, a->rows, sizeof(int32_t));
     job.probe = workspace_array(&space, a->rows, sizeof(double));
     factors->rules = first_rules(a, setup);

@@ -2,6 +2,7 @@
 // less a multiple of each earlier row that has an entry in column k.
 #include <math.h>
 
+#include "matrices/search.h"
 #include "precond/ilu/elimination.h"
 #include "precond/ilu/growing.h"
 #include "precond/ilu/heap.h"
@@ -13,6 +14,7 @@ typedef struct {
     const EliminationRules *rules;
     bool definite;
     Triangles *result;
+    Watch *watch;
     GrowingCsr upper;
     double *diagonal; // of what remains to be eliminated; once a row is done, its pivot
     int64_t work;
@@ -30,7 +32,7 @@ typedef struct {
 
 static void load_diagonal(Ldl *f) {
     const Csr *a = f->a;
-    for (int32_t i = 0; i < a->rows; i++) {
+    for (int32_t i = 0; i < a->rows && watch_goes_on(f->watch, 1 + length_of_row(a, i), 0, 1); i++) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
             if (a->column[at] == i)
                 f->diagonal[i] = a->value[at];
@@ -119,14 +121,18 @@ static void store_row(Ldl *f, int32_t k) {
     wait_at(f, k, f->upper.csr->row_start[k] + 1);
 }
 
-static Elimination eliminate_rows(Ldl *f, Error *error) {
+static Elimination eliminate_rows(Ldl *f) {
+    int64_t reported = 0;
     load_diagonal(f);
     for (int32_t k = 0; k < f->a->rows; k++) {
+        if (!watch_goes_on(f->watch, 1 + f->count + f->work - reported, k, f->a->rows))
+            return FAILED;
+        reported = f->work;
         form_row(f, k);
         if (!settle_pivot(f, k))
             return UNSTABLE;
-        if (!growing_reserve(&f->upper, f->count + 1, error))
-            return OUT_OF_MEMORY;
+        if (!growing_reserve(&f->upper, f->count + 1, f->watch->error))
+            return FAILED;
         store_row(f, k);
         if (2 * f->upper.csr->nnz > f->rules->most_entries || f->work > f->rules->most_work)
             return TOO_MUCH_FILL;
@@ -135,9 +141,10 @@ static Elimination eliminate_rows(Ldl *f, Error *error) {
 }
 
 Elimination incomplete_ldl(const Csr *a, const EliminationRules *rules, bool definite, Triangles *t,
-                           Error *error) {
-    HostWorkspace space = {.error = error};
-    Ldl f = {.a = a, .rules = rules, .definite = definite, .result = t};
+                           Watch *watch) {
+    watch_begin(watch, "factoring", 1);
+    HostWorkspace space = {.error = watch->error};
+    Ldl f = {.a = a, .rules = rules, .definite = definite, .result = t, .watch = watch};
     f.diagonal = workspace_array(&space, a->rows, sizeof(double));
     f.next_entry = workspace_array(&space, a->rows, sizeof(int64_t));
     f.first_waiting = workspace_array(&space, a->rows, sizeof(int32_t));
@@ -146,10 +153,10 @@ Elimination incomplete_ldl(const Csr *a, const EliminationRules *rules, bool def
     f.present = workspace_array(&space, a->rows, sizeof(bool));
     f.columns = workspace_array(&space, a->rows, sizeof(int32_t));
     f.kept.item = workspace_array(&space, a->rows, sizeof(int64_t));
-    Elimination outcome = OUT_OF_MEMORY;
-    if (workspace_ok(&space) && growing_begin(&f.upper, &t->upper, a, error))
-        outcome = eliminate_rows(&f, error);
+    Elimination outcome = FAILED;
+    if (workspace_ok(&space) && growing_begin(&f.upper, &t->upper, a, watch->error))
+        outcome = eliminate_rows(&f);
     if (outcome == ELIMINATED)
-        transposed_copy(&t->upper, &t->lower, error);
-    return workspace_release(&space) ? outcome : OUT_OF_MEMORY;
+        transposed_copy(&t->upper, &t->lower, watch);
+    return workspace_release(&space) ? outcome : FAILED;
 }

@@ -15,6 +15,7 @@ typedef struct {
     const Csr *a;
     const EliminationRules *rules;
     Triangles *result;
+    Watch *watch;
     GrowingCsr lower, upper;
     int32_t *column_at, *place_of;
     int64_t work;
@@ -47,6 +48,7 @@ static void subtract_entries(Lu *lu, double factor, const Csr *from, int64_t beg
         value[column[at]] -= factor * entry[at];
     }
     lu->work += end - begin;
+    watch_goes_on(lu->watch, 1 + end - begin, lu->row, lu->a->rows);
 }
 
 static void load_row(Lu *lu) {
@@ -60,7 +62,7 @@ static void load_row(Lu *lu) {
 
 static void eliminate_left(Lu *lu) {
     const Csr *upper = lu->upper.csr;
-    while (lu->left.count > 0) {
+    while (lu->left.count > 0 && watch_ok(lu->watch)) {
         const int32_t k = (int32_t)min_heap_pop(&lu->left), column = lu->column_at[k];
         const double entry = lu->value[column], pivot = upper->value[upper->row_start[k]];
         lu->present[column] = false;
@@ -110,16 +112,19 @@ static void store_right(Lu *lu) {
     }
 }
 
-static Elimination eliminate_rows(Lu *lu, Error *error) {
+static Elimination eliminate_rows(Lu *lu) {
+    Error *error = lu->watch->error;
     const int32_t n = lu->a->rows;
     Csr *lower = lu->lower.csr, *upper = lu->upper.csr;
     for (int32_t j = 0; j < n; j++)
         lu->column_at[j] = lu->place_of[j] = j;
     for (lu->row = 0; lu->row < n; lu->row++) {
         if (!growing_reserve(&lu->lower, n, error) || !growing_reserve(&lu->upper, n, error))
-            return OUT_OF_MEMORY;
+            return FAILED;
         load_row(lu);
         eliminate_left(lu);
+        if (!watch_ok(lu->watch))
+            return FAILED;
         if (!choose_pivot(lu))
             return UNSTABLE;
         store_right(lu);
@@ -132,33 +137,33 @@ static Elimination eliminate_rows(Lu *lu, Error *error) {
 }
 
 // Gives the columns their final numbers, and sorts the rows by transposing twice.
-static bool renumber_upper(Csr *upper, const int32_t *place_of, Error *error) {
-    for (int64_t at = 0; at < upper->nnz; at++)
+static void renumber_upper(Csr *upper, const int32_t *place_of, Watch *watch) {
+    for (int64_t at = 0; at < upper->nnz && watch_goes_on(watch, 1, 1, 1); at++)
         upper->column[at] = place_of[upper->column[at]];
     Csr transposed = {0};
-    if (!transposed_copy(upper, &transposed, error))
-        return false;
-    csr_free(upper);
-    const bool ok = transposed_copy(&transposed, upper, error);
+    if (transposed_copy(upper, &transposed, watch)) {
+        csr_free(upper);
+        transposed_copy(&transposed, upper, watch);
+    }
     csr_free(&transposed);
-    return ok;
 }
 
 Elimination incomplete_lu(const Csr *a, const EliminationRules *rules, Triangles *t, int32_t *column_order,
-                          Error *error) {
-    HostWorkspace space = {.error = error};
-    Lu lu = {.a = a, .rules = rules, .result = t};
+                          Watch *watch) {
+    watch_begin(watch, "factoring", 1);
+    HostWorkspace space = {.error = watch->error};
+    Lu lu = {.a = a, .rules = rules, .result = t, .watch = watch};
     lu.column_at = column_order;
     lu.place_of = workspace_array(&space, a->rows, sizeof(int32_t));
     lu.value = workspace_array(&space, a->rows, sizeof(double));
     lu.present = workspace_array(&space, a->rows, sizeof(bool));
     lu.left.item = workspace_array(&space, a->rows, sizeof(int64_t));
     lu.right = workspace_array(&space, a->rows, sizeof(int32_t));
-    Elimination outcome = OUT_OF_MEMORY;
-    if (workspace_ok(&space) && growing_begin(&lu.lower, &t->lower, a, error) &&
-        growing_begin(&lu.upper, &t->upper, a, error))
-        outcome = eliminate_rows(&lu, error);
+    Elimination outcome = FAILED;
+    if (workspace_ok(&space) && growing_begin(&lu.lower, &t->lower, a, watch->error) &&
+        growing_begin(&lu.upper, &t->upper, a, watch->error))
+        outcome = eliminate_rows(&lu);
     if (outcome == ELIMINATED)
-        renumber_upper(&t->upper, lu.place_of, error);
-    return workspace_release(&space) ? outcome : OUT_OF_MEMORY;
+        renumber_upper(&t->upper, lu.place_of, watch);
+    return workspace_release(&space) ? outcome : FAILED;
 }

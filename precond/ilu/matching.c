@@ -21,10 +21,12 @@ enum { SCANS_PER_ENTRY = 200, SCANS_FOR_FREE = 200 * 1000000 };
 
 typedef struct {
     const Csr *a;
+    Watch *watch;
     int32_t *cost, bonus;            // which is taken off the costs on the diagonal
     int64_t *row_dual, *column_dual; // cost - row_dual - column_dual is never negative, and 0 where matched
     int32_t *column_of, *row_of;     // -1 where unmatched
     int64_t scans;
+    int32_t root; // of the search in hand
 
     // One search.
     int32_t *distance, *reached_from; // by column
@@ -40,9 +42,9 @@ static int64_t slack(const Matching *m, int32_t row, int64_t at) {
 
 // Near ties always go to the diagonal. One of one sign in a symmetric pattern is worth far more: where
 // convection dominates, the largest entries lie upstream, and pivots there are exponentially unstable.
-static int32_t diagonal_bonus(const Csr *a) {
+static int32_t diagonal_bonus(const Csr *a, Watch *watch) {
     int64_t unmirrored = 0;
-    for (int32_t i = 0; i < a->rows; i++) {
+    for (int32_t i = 0; watch_matrix(watch, a, i); i++) {
         if (entry_at(a, i, i) * copysign(1, entry_at(a, 0, 0)) <= 0)
             return OCTAVE / 2;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
@@ -53,8 +55,8 @@ static int32_t diagonal_bonus(const Csr *a) {
 
 static void set_costs(Matching *m, const double *row_scale, const double *column_scale) {
     const Csr *a = m->a;
-    m->bonus = diagonal_bonus(a);
-    for (int32_t i = 0; i < a->rows; i++) {
+    m->bonus = diagonal_bonus(a, m->watch);
+    for (int32_t i = 0; watch_matrix(m->watch, a, i); i++) {
         int32_t least = NO_EDGE;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
             const double size = fabs(a->value[at]) * row_scale[i] * column_scale[a->column[at]];
@@ -70,7 +72,7 @@ static void set_costs(Matching *m, const double *row_scale, const double *column
 
 static void match_without_slack(Matching *m, bool diagonal_only) {
     const Csr *a = m->a;
-    for (int32_t i = 0; i < a->rows; i++) {
+    for (int32_t i = 0; watch_matrix(m->watch, a, i); i++) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1] && m->column_of[i] < 0; at++) {
             const int32_t j = a->column[at];
             if ((j == i || !diagonal_only) && m->row_of[j] < 0 && slack(m, i, at) == 0) {
@@ -83,7 +85,8 @@ static void match_without_slack(Matching *m, bool diagonal_only) {
 
 static void scan_row(Matching *m, int32_t row, int64_t row_distance) {
     const Csr *a = m->a;
-    m->scans += a->row_start[row + 1] - a->row_start[row];
+    m->scans += length_of_row(a, row);
+    watch_goes_on(m->watch, 1 + length_of_row(a, row), m->root, a->rows);
     for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++) {
         const int32_t j = a->column[at];
         const int64_t distance = row_distance + slack(m, row, at);
@@ -106,10 +109,11 @@ static void scan_row(Matching *m, int32_t row, int64_t row_distance) {
 // Dijkstra's search from an unmatched row to the nearest unmatched column.
 static void search_from(Matching *m, int32_t root) {
     m->frontier.count = m->reached_count = 0;
+    m->root = root;
     m->free_column = -1;
     m->shortest = UNREACHED;
     scan_row(m, root, 0);
-    while (m->frontier.count > 0 && m->frontier.item[0] >> 32 < m->shortest) {
+    while (m->frontier.count > 0 && m->frontier.item[0] >> 32 < m->shortest && watch_ok(m->watch)) {
         const int64_t nearest = min_heap_pop(&m->frontier);
         const int32_t j = (int32_t)(nearest & INT32_MAX);
         if (nearest >> 32 == m->distance[j])
@@ -119,6 +123,8 @@ static void search_from(Matching *m, int32_t root) {
 
 static bool augment_from(Matching *m, int32_t root) {
     search_from(m, root);
+    if (!watch_ok(m->watch))
+        return false;
     const bool found = m->free_column >= 0;
     for (int32_t k = 0; k < m->reached_count; k++) {
         const int32_t j = m->reached[k];
@@ -145,7 +151,7 @@ static bool match_rows(Matching *m) {
     match_without_slack(m, false);
     const int64_t most_scans = SCANS_FOR_FREE + SCANS_PER_ENTRY * m->a->nnz;
     bool complete = true;
-    for (int32_t i = 0; i < m->a->rows; i++)
+    for (int32_t i = 0; i < m->a->rows && watch_ok(m->watch); i++)
         if (m->column_of[i] < 0)
             complete &= m->scans < most_scans && augment_from(m, i);
     return complete;
@@ -176,9 +182,10 @@ static void scale_by_duals(const Matching *m, double *row_scale, double *column_
     }
 }
 
-bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, Error *error) {
-    HostWorkspace space = {.error = error};
-    Matching m = {.a = a, .column_of = columns->source};
+bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, Watch *watch) {
+    watch_begin(watch, "matching", 5);
+    HostWorkspace space = {.error = watch->error};
+    Matching m = {.a = a, .watch = watch, .column_of = columns->source};
     m.cost = workspace_array(&space, a->nnz, sizeof(int32_t));
     m.row_dual = workspace_array(&space, a->rows, sizeof(int64_t));
     m.column_dual = workspace_array(&space, a->rows, sizeof(int64_t));
@@ -189,9 +196,10 @@ bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, 
     m.frontier.item = workspace_array(&space, a->nnz, sizeof(int64_t));
     if (workspace_ok(&space)) {
         set_costs(&m, rows->scale, columns->scale);
-        if (match_rows(&m))
+        const bool complete = match_rows(&m);
+        if (watch_ok(watch) && complete)
             scale_by_duals(&m, rows->scale, columns->scale);
-        else
+        else if (watch_ok(watch))
             pair_leftovers(&m);
     }
     return workspace_release(&space);

@@ -2,16 +2,23 @@
 //
 // A node starts as a variable. Once eliminated it is an element, which stands for the clique of its
 // neighbours. Variables with the same neighbours merge, and an element that another covers is absorbed.
+//
+// Two things would take quadratic time on a graph with hubs. Every step beside a hub scans its long list, so
+// each variable has an allowance of visits, and one that uses it up leaves the graph and comes last. And every
+// step in the core that is left updates much of that core, so the updates are limited too.
 #include <math.h>
 #include <string.h>
 
 #include "precond/ilu/ordering.h"
 #include "precond/ilu/workspace.h"
 
-typedef enum { VARIABLE, ELEMENT, RETIRED, DENSE } Role;
+typedef enum { VARIABLE, ELEMENT, RETIRED, HUB } Role;
 
-// Meshes take some tens of visits an entry. A graph full of hubs would take thousands.
-enum { VISITS_PER_ENTRY = 100, VISITS_FOR_FREE = 200 * 1000000 };
+// Meshes take under 10 visits an entry, and about 10 updates a row. Allowances hold once the free visits are
+// spent.
+enum { FREE_VISITS_PER_ENTRY = 8, VISITS_FOR_FREE = 20 * 1000000 };
+enum { ALLOWANCE_PER_ROW = 1500, ALLOWANCE_PER_ENTRY = 20 };
+enum { UPDATES_PER_ROW = 30, UPDATES_FOR_FREE = 1000000 };
 
 typedef struct {
     int64_t start;    // of a variable's list in `lists`, or of an element's in `cliques`
@@ -29,6 +36,7 @@ typedef struct {
     int32_t hash;
     int32_t next_row, last_row; // the chain of the rows that it stands for
     int32_t absorber;           // of an element, or -1
+    int64_t visits;             // to a variable's list
 } Links;
 
 typedef struct {
@@ -40,7 +48,10 @@ typedef struct {
     int32_t *with_degree, *with_hash; // the heads of the chains
     int32_t least_degree, remaining;
     int32_t *pivots, pivot_count;
-    int64_t stamp, visits;
+    int32_t hub_count; // they fill `pivots` from its end
+    int64_t stamp, visits, updates;
+    int64_t free_visits, allowance; // in all, and then for each row
+    Watch *watch;
 } Quotient;
 
 static void enlist(Quotient *q, int32_t i) {
@@ -64,50 +75,43 @@ static void delist(Quotient *q, int32_t i) {
         q->with_degree[q->node[i].degree] = links->next;
 }
 
-// Lists each entry under its row and under its column. Mirror images make duplicates.
-static void list_entries(Quotient *q, const Csr *a) {
-    for (int64_t at = 0; at < a->nnz; at++)
-        q->node[a->column[at]].start++;
-    int64_t end = 0;
-    for (int32_t i = 0; i < q->n; i++) {
-        end += q->node[i].start + a->row_start[i + 1] - a->row_start[i];
-        q->node[i].start = end;
-    }
-    for (int32_t i = 0; i < q->n; i++) {
-        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
-            q->lists[--q->node[i].start] = a->column[at];
-            q->lists[--q->node[a->column[at]].start] = i;
-        }
-    }
+static void set_hub_aside(Quotient *q, int32_t i) {
+    q->node[i].role = HUB;
+    q->pivots[q->n - ++q->hub_count] = i;
+    q->remaining -= q->node[i].weight;
 }
 
-// Dense rows are left out and come last: every step would have to scan them.
-static void build_graph(Quotient *q, const Csr *a) {
-    list_entries(q, a);
+static void count_visits(Quotient *q, int32_t variable, int64_t visits) {
+    q->links[variable].visits += visits;
+    q->visits += visits;
+}
+
+static bool is_overvisited(const Quotient *q, int32_t variable) {
+    return q->visits > q->free_visits && q->links[variable].visits / q->node[variable].weight > q->allowance;
+}
+
+// Dense rows are hubs from the start.
+static void load_graph(Quotient *q, const Adjacency *graph) {
     const double dense = 16 + 10 * sqrt(q->n);
     for (int32_t i = 0; i < q->n; i++) {
-        Node *node = &q->node[i];
-        const int64_t end = i + 1 < q->n ? node[1].start : 2 * a->nnz;
-        node->mark = ++q->stamp;
-        for (int64_t at = node->start; at < end; at++) {
-            const int32_t j = q->lists[at];
-            if (q->node[j].mark != q->stamp)
-                q->lists[node->start + node->length++] = j;
-            q->node[j].mark = q->stamp;
-        }
-        node->weight = 1;
-        node->role = node->length > dense ? DENSE : VARIABLE;
+        const int64_t start = graph->start[i], length = graph->start[i + 1] - start;
+        if (!watch_goes_on(q->watch, 1 + length, 0, 1))
+            return;
+        memcpy(q->lists + start, graph->neighbour + start, (size_t)length * sizeof *q->lists);
+        q->node[i] = (Node){.start = start, .length = (int32_t)length, .weight = 1, .role = VARIABLE};
         q->links[i] = (Links){.next_row = -1, .last_row = i, .absorber = -1};
         q->with_degree[i] = q->with_hash[i] = -1;
     }
-    for (int32_t i = q->n - 1; i >= 0; i--) {
+    for (int32_t i = q->n - 1; i >= 0; i--)
+        if (q->node[i].length > dense)
+            set_hub_aside(q, i);
+    for (int32_t i = q->n - 1; i >= 0 && watch_goes_on(q->watch, 1 + q->node[i].length, 0, 1); i--) {
         Node *node = &q->node[i];
-        if (node->role == DENSE)
+        if (node->role == HUB)
             continue;
         for (int32_t k = 0; k < node->length; k++)
-            node->degree += q->node[q->lists[node->start + k]].role == VARIABLE;
+            node->degree += !q->hub_count || q->node[q->lists[node->start + k]].role == VARIABLE;
         enlist(q, i);
-        q->remaining++;
     }
 }
 
@@ -205,7 +209,8 @@ static int64_t prune_list(Quotient *q, int32_t i, int32_t pivot) {
     }
     list[kept] = list[elements];
     list[elements] = pivot;
-    q->visits += node->length;
+    count_visits(q, i, node->length);
+    q->updates++;
     node->elements = elements + 1;
     node->length = kept + 1;
     q->links[i].hash = (int32_t)(hash % (uint32_t)q->n);
@@ -228,10 +233,12 @@ static void merge_twins(Quotient *q, int32_t hash) {
         q->stamp++;
         for (int32_t k = 0; k < node->length; k++)
             q->node[q->lists[node->start + k]].mark = q->stamp;
-        for (int32_t j = q->links[i].next; j >= 0; j = q->links[j].next, q->visits++)
+        for (int32_t j = q->links[i].next; j >= 0; j = q->links[j].next) {
+            count_visits(q, i, 1);
             if (q->node[j].role == VARIABLE && q->node[j].length == node->length &&
                 all_marked(q, &q->node[j]))
                 merge_into(q, i, j);
+        }
     }
     q->with_hash[hash] = -1;
 }
@@ -240,8 +247,11 @@ static void update_degrees(Quotient *q, Node *element) {
     int32_t *clique = q->cliques + element->start, kept = 0;
     element->degree = 0;
     for (int32_t k = 0; k < element->length; k++) {
-        if (q->node[clique[k]].role == VARIABLE) {
-            element->degree += q->node[clique[k]].weight;
+        const Node *node = &q->node[clique[k]];
+        if (node->role == VARIABLE && is_overvisited(q, clique[k]))
+            set_hub_aside(q, clique[k]);
+        if (node->role == VARIABLE) {
+            element->degree += node->weight;
             clique[kept++] = clique[k];
         }
     }
@@ -277,14 +287,18 @@ static void eliminate(Quotient *q, int32_t pivot) {
     update_degrees(q, element);
 }
 
-// Once the visits are spent, the rest follow in the order of their last known degrees.
-static void choose_pivots(Quotient *q, int64_t most_visits) {
-    while (q->remaining > 0) {
+// Once the updates are spent, the rest follow in the order of their last known degrees.
+static void choose_pivots(Quotient *q) {
+    const int64_t most_updates = UPDATES_FOR_FREE + UPDATES_PER_ROW * (int64_t)q->n;
+    for (int64_t reported = 0; q->remaining > 0;) {
+        if (!watch_goes_on(q->watch, 1 + q->visits - reported, q->n - q->remaining, q->n))
+            return;
+        reported = q->visits;
         while (q->with_degree[q->least_degree] < 0)
             q->least_degree++;
         const int32_t pivot = q->with_degree[q->least_degree];
         delist(q, pivot);
-        if (q->visits < most_visits)
+        if (q->updates < most_updates)
             eliminate(q, pivot);
         else
             q->remaining -= q->node[pivot].weight;
@@ -292,44 +306,55 @@ static void choose_pivots(Quotient *q, int64_t most_visits) {
     }
 }
 
+static void write_rows(const Quotient *q, int32_t variable, int32_t *order) {
+    for (int32_t row = variable; row >= 0; row = q->links[row].next_row)
+        *order++ = row;
+}
+
 // Each element comes straight after those that it absorbed. The fill is the same, and the cache does better.
 static void write_order(Quotient *q, int32_t *order) {
     int32_t *subtree_rows = q->with_degree, *free_end = q->with_hash, end = q->n;
     memset(subtree_rows, 0, (size_t)q->n * sizeof *subtree_rows);
-    for (int32_t k = 0; k < q->pivot_count; k++) {
+    for (int32_t k = 0; k < q->pivot_count && watch_goes_on(q->watch, 1, 1, 1); k++) {
         const int32_t pivot = q->pivots[k], absorber = q->links[pivot].absorber;
         subtree_rows[pivot] += q->node[pivot].weight;
         if (absorber >= 0)
             subtree_rows[absorber] += subtree_rows[pivot];
     }
-    for (int32_t i = q->n - 1; i >= 0; i--)
-        if (q->node[i].role == DENSE)
-            order[--end] = i;
-    for (int32_t k = q->pivot_count - 1; k >= 0; k--) {
+    for (int32_t k = q->n - 1; k >= q->n - q->hub_count; k--) {
+        end -= q->node[q->pivots[k]].weight;
+        write_rows(q, q->pivots[k], order + end);
+    }
+    for (int32_t k = q->pivot_count - 1; k >= 0 && watch_goes_on(q->watch, 1, 1, 1); k--) {
         const int32_t pivot = q->pivots[k], absorber = q->links[pivot].absorber;
         int32_t *range_end = absorber >= 0 ? &free_end[absorber] : &end;
-        int32_t at = free_end[pivot] = *range_end - q->node[pivot].weight;
+        free_end[pivot] = *range_end - q->node[pivot].weight;
         *range_end -= subtree_rows[pivot];
-        for (int32_t row = pivot; row >= 0; row = q->links[row].next_row)
-            order[at++] = row;
+        write_rows(q, pivot, order + free_end[pivot]);
     }
 }
 
-bool minimum_degree_order(const Csr *a, int32_t *order, Error *error) {
-    HostWorkspace space = {.error = error};
-    // The cliques in use never hold more than the graph did.
-    Quotient q = {.n = a->rows, .cliques_room = 3 * a->nnz + 2 * (int64_t)a->rows};
+bool minimum_degree_order(const Adjacency *graph, int32_t *order, int64_t *visits, Watch *watch) {
+    watch_begin(watch, "ordering", 1);
+    HostWorkspace space = {.error = watch->error};
+    const int64_t listed = graph->start[graph->n];
+    Quotient q = {.n = graph->n, .remaining = graph->n, .watch = watch};
+    q.free_visits = VISITS_FOR_FREE + FREE_VISITS_PER_ENTRY * listed;
+    q.allowance = ALLOWANCE_PER_ROW + ALLOWANCE_PER_ENTRY * listed / max64(q.n, 1);
+    q.cliques_room = 2 * listed + 2 * (int64_t)q.n; // those in use never hold more than the graph did
     q.node = workspace_array(&space, q.n, sizeof(Node));
     q.links = workspace_array(&space, q.n, sizeof(Links));
-    q.lists = workspace_array(&space, 2 * a->nnz, sizeof(int32_t));
+    q.lists = workspace_array(&space, listed, sizeof(int32_t));
     q.cliques = workspace_array(&space, q.cliques_room, sizeof(int32_t));
     q.with_degree = workspace_array(&space, q.n, sizeof(int32_t));
     q.with_hash = workspace_array(&space, q.n, sizeof(int32_t));
     q.pivots = workspace_array(&space, q.n, sizeof(int32_t));
     if (workspace_ok(&space)) {
-        build_graph(&q, a);
-        choose_pivots(&q, VISITS_FOR_FREE + VISITS_PER_ENTRY * a->nnz);
-        write_order(&q, order);
+        load_graph(&q, graph);
+        choose_pivots(&q);
     }
+    if (workspace_ok(&space))
+        write_order(&q, order);
+    *visits = q.visits;
     return workspace_release(&space);
 }

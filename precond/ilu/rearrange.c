@@ -6,44 +6,53 @@
 #include "runtime/memory.h"
 
 bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *columns, Csr *b,
-                     Error *error) {
-    int32_t *place = host_alloc(error, a->rows, sizeof *place);
-    const bool ok = place && csr_alloc(b, a->rows, a->rows, a->nnz, error);
-    if (ok) {
+                     Watch *watch) {
+    watch_begin(watch, "permuting", 1);
+    int32_t *place = host_alloc(watch->error, a->rows, sizeof *place);
+    if (watch_ok(watch) && csr_alloc(b, a->rows, a->rows, a->nnz, watch->error)) {
         for (int32_t k = 0; k < a->rows; k++)
             place[columns->source[k]] = k;
-        b->nnz = b->row_start[0] = 0;
+        int64_t count = b->row_start[0] = 0;
         for (int32_t k = 0; k < a->rows; k++) {
             const int32_t i = rows->source[k];
+            if (!watch_goes_on(watch, 1 + a->row_start[i + 1] - a->row_start[i], k, a->rows))
+                break;
             for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
-                b->column[b->nnz] = place[a->column[at]];
-                b->value[b->nnz] = a->value[at] * rows->scale[i] * columns->scale[a->column[at]];
-                b->nnz += a->value[at] != 0;
+                b->column[count] = place[a->column[at]];
+                b->value[count] = a->value[at] * rows->scale[i] * columns->scale[a->column[at]];
+                count += a->value[at] != 0;
             }
-            b->row_start[k + 1] = b->nnz;
+            b->row_start[k + 1] = count;
         }
+        b->nnz = count;
     }
     free(place);
-    return ok;
+    return watch_ok(watch);
 }
 
-bool transposed_copy(const Csr *a, Csr *t, Error *error) {
-    if (!csr_alloc(t, a->rows, a->rows, a->nnz, error))
+bool transposed_copy(const Csr *a, Csr *t, Watch *watch) {
+    watch_begin(watch, "transposing", 2);
+    if (!watch_ok(watch) || !csr_alloc(t, a->rows, a->rows, a->nnz, watch->error))
         return false;
+    // next[j] runs from the start of row j to its end, which is where row j + 1 starts.
+    int64_t *next = t->row_start + 1, start = 0;
     memset(t->row_start, 0, ((size_t)a->rows + 1) * sizeof *t->row_start);
-    for (int64_t at = 0; at < a->nnz; at++)
-        t->row_start[a->column[at]]++;
-    for (int32_t j = 0; j < a->rows; j++)
-        t->row_start[j + 1] += t->row_start[j];
-    // Filling each row from its end leaves row_start at its beginning.
-    for (int32_t i = a->rows - 1; i >= 0; i--) {
+    for (int32_t i = 0; watch_matrix(watch, a, i); i++)
+        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
+            next[a->column[at]]++;
+    for (int32_t j = 0; j < a->rows; j++) {
+        const int64_t length = next[j];
+        next[j] = start;
+        start += length;
+    }
+    for (int32_t i = 0; watch_matrix(watch, a, i); i++) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
-            const int64_t to = --t->row_start[a->column[at]];
+            const int64_t to = next[a->column[at]]++;
             t->column[to] = i;
             t->value[to] = a->value[at];
         }
     }
-    return true;
+    return watch_ok(watch);
 }
 
 bool reorder_indices(int32_t *items, const int32_t *order, int32_t count, Error *error) {

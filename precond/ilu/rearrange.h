@@ -1,7 +1,7 @@
 // Permuted and transposed copies of a square matrix on the host.
 #pragma once
 
-#include "matrices/csr.h"
+#include "precond/ilu/watch.h"
 
 // Row k of the rearranged matrix is row source[k] of the original, times scale[source[k]]. Likewise columns.
 typedef struct {
@@ -9,9 +9,10 @@ typedef struct {
     double *scale;
 } Arrangement;
 
-// Each allocates its result. The rows of a rearranged matrix are not sorted; those of a transpose always are.
-bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *columns, Csr *b, Error *error);
-bool transposed_copy(const Csr *a, Csr *t, Error *error);
+// Each allocates its result, which is the caller's to free whatever the outcome. The rows of a rearranged
+// matrix are not sorted, and hold no stored zeros; those of a transpose are always sorted.
+bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *columns, Csr *b, Watch *watch);
+bool transposed_copy(const Csr *a, Csr *t, Watch *watch);
 
 // items[k] becomes the old items[order[k]].
 bool reorder_indices(int32_t *items, const int32_t *order, int32_t count, Error *error);

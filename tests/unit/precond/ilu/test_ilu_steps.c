@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "precond/ilu/elimination_tree.h"
 #include "precond/ilu/factors.h"
 #include "precond/ilu/ordering.h"
 #include "precond/ilu/scaling.h"
@@ -35,13 +36,13 @@ static void check_permutation(const int32_t *order, int32_t n) {
 // A diagonal of about 1 with nothing much larger beside it proves that no permutation has a larger product.
 TEST(matching_makes_the_diagonal_largest) {
     for (int seed = 0; seed < 30; seed++) {
-        Error error = {0};
+        Watch watch = {.error = &(Error){0}};
         Side row_side, column_side;
         Arrangement rows = untouched(&row_side), columns = untouched(&column_side);
         Csr a = hard_scrambled(hard_random(10 + 20 * seed, 2 + seed % 6, seed), 8, seed), b = {0};
-        CHECK(match_large_entries(&a, &rows, &columns, &error));
+        CHECK(match_large_entries(&a, &rows, &columns, &watch));
         check_permutation(columns.source, a.rows);
-        CHECK(rearranged_copy(&a, &rows, &columns, &b, &error));
+        CHECK(rearranged_copy(&a, &rows, &columns, &b, &watch));
         int32_t diagonals = 0;
         for (int32_t i = 0; i < b.rows; i++) {
             for (int64_t at = b.row_start[i]; at < b.row_start[i + 1]; at++) {
@@ -56,28 +57,39 @@ TEST(matching_makes_the_diagonal_largest) {
 }
 
 TEST(matching_keeps_the_diagonal_of_a_convection_matrix) {
-    Error error = {0};
+    Watch watch = {.error = &(Error){0}};
     Side row_side, column_side;
     Arrangement rows = untouched(&row_side), columns = untouched(&column_side);
     Csr a = hard_whirl(20, 100);
-    CHECK(match_large_entries(&a, &rows, &columns, &error));
+    CHECK(match_large_entries(&a, &rows, &columns, &watch));
     for (int32_t i = 0; i < a.rows; i++)
         CHECK(columns.source[i] == i);
     csr_free(&a);
 }
 
+// Returns the visits that it took, for each entry.
+static double order_by_degree(const Csr *a, int32_t *order) {
+    Watch watch = {.error = &(Error){0}};
+    Adjacency graph;
+    int64_t visits = 0;
+    CHECK(adjacency_of(a, &graph, &watch) && minimum_degree_order(&graph, order, &visits, &watch));
+    adjacency_free(&graph);
+    return (double)visits / (double)a->nnz;
+}
+
 // The entries of the complete lower factor in the minimum degree order. Uses up `a`.
 static int64_t fill_after_ordering(Csr a) {
-    Error error = {0};
+    Watch watch = {.error = &(Error){0}};
     Side side;
     Arrangement order = untouched(&side);
     Csr b = {0};
     Triangles t = {0};
     const EliminationRules complete = {.most_entries = INT64_MAX, .most_work = INT64_MAX};
-    CHECK(a.rows <= MOST_ROWS && minimum_degree_order(&a, order.source, &error));
+    CHECK(a.rows <= MOST_ROWS);
+    order_by_degree(&a, order.source);
     check_permutation(order.source, a.rows);
-    CHECK(rearranged_copy(&a, &order, &order, &b, &error));
-    CHECK(incomplete_ldl(&b, &complete, true, &t, &error) == ELIMINATED);
+    CHECK(rearranged_copy(&a, &order, &order, &b, &watch));
+    CHECK(incomplete_ldl(&b, &complete, true, &t, &watch) == ELIMINATED);
     const int64_t entries = t.lower.nnz;
     csr_free(&t.lower);
     csr_free(&t.upper);
@@ -110,11 +122,68 @@ TEST(minimum_degree_leaves_no_fill_in_a_tree) {
 
 TEST(minimum_degree_orders_any_pattern) {
     for (int seed = 0; seed < 60; seed++) {
-        Error error = {0};
         int32_t order[MOST_ROWS];
         Csr a = hard_random(1 + seed * seed / 2, 1 + seed % 9, seed);
-        CHECK(minimum_degree_order(&a, order, &error));
+        order_by_degree(&a, order);
         check_permutation(order, a.rows);
+        csr_free(&a);
+    }
+}
+
+// With no limits this graph takes over 100 visits an entry, and its factor has 27.8 million entries.
+TEST(minimum_degree_is_near_linear_on_a_graph_with_hubs) {
+    Watch watch = {.error = &(Error){0}};
+    Csr a = amg_generated("powerlaw:16");
+    int32_t *order = calloc((size_t)a.rows, sizeof *order);
+    CHECK(order);
+    const double visits = order_by_degree(&a, order);
+    CHECK_THAT(visits < 40, "%g visits an entry", visits);
+    Adjacency graph;
+    EliminationTree tree;
+    CHECK(adjacency_of(&a, &graph, &watch) && elimination_tree_of(&graph, order, &tree, &watch));
+    CHECK_THAT(tree.entries < 29000000, "%lld entries", (long long)tree.entries);
+    elimination_tree_free(&tree);
+    adjacency_free(&graph);
+    free(order);
+    csr_free(&a);
+}
+
+// Against elimination on a dense pattern, in an order that is no postorder to begin with.
+TEST(the_elimination_tree_counts_the_fill_exactly) {
+    enum { N = 90 };
+    for (int seed = 0; seed < 40; seed++) {
+        Watch watch = {.error = &(Error){0}};
+        Csr a = hard_random(1 + seed * (N - 1) / 39, 1 + seed % 3, seed);
+        Side side;
+        int32_t *order = untouched(&side).source, place[N];
+        Adjacency graph;
+        EliminationTree tree;
+        CHECK(adjacency_of(&a, &graph, &watch) && elimination_tree_of(&graph, order, &tree, &watch));
+        check_permutation(order, a.rows);
+        bool filled[N][N] = {{false}};
+        for (int32_t k = 0; k < a.rows; k++)
+            place[order[k]] = k;
+        for (int32_t i = 0; i < a.rows; i++)
+            for (int64_t at = a.row_start[i]; at < a.row_start[i + 1]; at++)
+                filled[place[i]][place[a.column[at]]] = filled[place[a.column[at]]][place[i]] = true;
+        int64_t entries = 0, work = 0;
+        for (int32_t k = 0; k < a.rows; k++) {
+            int32_t count = 1, parent = -1;
+            for (int32_t i = a.rows - 1; i > k; i--) {
+                count += filled[i][k];
+                parent = filled[i][k] ? i : parent;
+                for (int32_t j = k + 1; j <= i; j++) {
+                    filled[i][j] |= filled[i][k] && filled[j][k];
+                    work += filled[i][k] && filled[j][k];
+                }
+            }
+            CHECK_THAT(tree.count[k] == count && tree.parent[k] == parent, "seed %d, column %d", seed, k);
+            CHECK(tree.ancestors[k] == (parent < 0 ? 0 : tree.ancestors[parent] + 1));
+            entries += count;
+        }
+        CHECK(tree.entries == entries && tree.work == (double)work);
+        elimination_tree_free(&tree);
+        adjacency_free(&graph);
         csr_free(&a);
     }
 }
