@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/inspect.h"
+#include "precond/factorisation.h"
 #include "runtime/progress.h"
 #include "spmv/operator.h"
 
@@ -45,6 +46,9 @@ typedef struct {
     ProblemHints hints;
     const uint8_t *isolated; // unless NULL, r is 0 in the rows whose entry here has ROW_ISOLATED
     Progress *progress;      // may be NULL
+    // ILU: the work left for this matrix, which each try draws on; see factorisation_budget(). With it, a
+    // complete factorisation is made where that is cheap. NULL takes `effort` as it is, whatever that costs.
+    int64_t *budget;
 } PreconditionerSetup;
 
 typedef struct Preconditioner Preconditioner;
@@ -65,6 +69,11 @@ struct Preconditioner {
     // Follows new values in the same operator, and keeps its arrays where they are, so that a captured
     // `apply` stays valid. Where it is NULL, M has to be created again.
     void (*update)(Preconditioner *m, const PreconditionerSetup *setup);
+    // ILU: moves to a higher effort on the same values, and keeps the order. Where that yields nothing
+    // better, M stays as it is. After a failure of this or of `update`, M is fit only to be destroyed.
+    void (*refine)(Preconditioner *m, const PreconditionerSetup *setup);
+    FactorisationReport factorisation; // ILU; all zeros for the others
+
     void (*destroy)(Preconditioner *m); // all but the struct and `inverse_diagonal`; may be NULL
     bool capturable;                    // `apply` may run inside a CUDA graph
     double bytes_moved;                 // by one application

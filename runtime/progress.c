@@ -8,6 +8,7 @@ bool progress_goes_on(Progress *progress, const char *step, double done, Error *
     if (error->status != STATUS_OK || !progress || !progress->report || clock_seconds() < progress->due)
         return error->status == STATUS_OK;
     const bool cancels = progress->report(step, done, progress->data) != 0;
-    progress->due = cancels ? 0 : clock_seconds() + SECONDS_BETWEEN_REPORTS;
+    if (progress->due >= 0)
+        progress->due = cancels ? 0 : clock_seconds() + SECONDS_BETWEEN_REPORTS;
     return !cancels || fail(error, STATUS_CANCELLED, "cancelled while %s", step);
 }

@@ -8,7 +8,7 @@ BEGIN_C
 typedef struct {
     int (*report)(const char *step, double done, void *data); // may be NULL; nonzero cancels
     void *data;
-    double due; // the time of the next report
+    double due; // the time of the next report; if negative, every call is passed on
 } Progress;
 
 // Call it at least ten times a second; it reads the clock, and passes few of the calls on. `step` is a phrase

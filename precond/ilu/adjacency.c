@@ -4,7 +4,8 @@
 
 #include "runtime/memory.h"
 
-// Lists each entry under its row and under its column. Filling from the ends leaves `start` at the beginnings.
+// Lists each entry under its row and under its column. Filling from the ends leaves `start` at the
+// beginnings.
 static void list_entries(const Csr *a, Adjacency *graph, Watch *watch) {
     for (int32_t i = 0; watch_matrix(watch, a, i); i++)
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)

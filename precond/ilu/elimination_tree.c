@@ -1,8 +1,8 @@
 // The tree as Liu finds it, and the counts of Gilbert, Ng and Peyton.
 //
 // Row i of L is a subtree, made of the paths from i's earlier neighbours up to i. Put +1 at each of those
-// neighbours, -1 where the paths of two that follow each other in postorder meet, and -1 above i. The sum over
-// a column's descendants is then 1 if the row has an entry in it, and 0 if not.
+// neighbours, -1 where the paths of two that follow each other in postorder meet, and -1 above i. The sum
+// over a column's descendants is then 1 if the row has an entry in it, and 0 if not.
 #include "precond/ilu/elimination_tree.h"
 
 #include "precond/ilu/workspace.h"

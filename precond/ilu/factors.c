@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "precond/ilu/ordering.h"
-#include "precond/ilu/scaling.h"
+#include "precond/ilu/cost.h"
 #include "precond/ilu/triangular.h"
 #include "precond/ilu/workspace.h"
 
@@ -22,19 +21,26 @@ static const Effort EFFORTS[] = {
     {1e-14, 100, 5e7, 10000, 2e10},
 };
 
-// The host holds an entry up to three times over while it sorts, and so may cuSPARSE. Half is left to others.
-enum { BYTES_PER_ENTRY = 72 };
+enum { TOP_EFFORT = sizeof EFFORTS / sizeof *EFFORTS - 1 };
 
-typedef enum { KIND_LU, KIND_DEFINITE, KIND_INDEFINITE } Kind;
+// What a try may take when the budget is spent: enough for factors about as sparse as the matrix.
+static const double LEAST_WORK = 100, LEAST_WORK_ALLOWANCE = 1e6;
+
+// Some milliseconds, which a small matrix may take to be sure of its answer.
+static const double NEGLIGIBLE_WORK = 5e6;
+
+// The host holds an entry up to three times over while it sorts, and so may cuSPARSE. Half is left to others.
+enum { BYTES_PER_ENTRY = 72, BYTES_PER_PANEL_ENTRY = 24 };
 
 typedef struct {
     const Csr *a;
+    const Analysis *analysis;
     const PreconditionerSetup *setup;
+    const IluFactors *rival;
     IluFactors *factors;
     Watch *watch;
-    Kind kind;
-    Csr arranged;
-    int32_t *order;
+    FactorKind kind;
+    int32_t *column_order;
     double *probe;
 } Job;
 
@@ -54,76 +60,110 @@ static EliminationRules first_rules(const Csr *a, const PreconditionerSetup *set
                               .most_work = (int64_t)(effort->work * size + effort->work_allowance)};
 }
 
-static bool arrangement_alloc(Arrangement *arrangement, int32_t n, Error *error) {
-    arrangement->source = host_alloc(error, n, sizeof *arrangement->source);
-    arrangement->scale = host_alloc(error, n, sizeof *arrangement->scale);
-    if (!arrangement->source || !arrangement->scale)
-        return false;
-    for (int32_t i = 0; i < n; i++) {
-        arrangement->source[i] = i;
-        arrangement->scale[i] = 1;
-    }
-    return true;
+static void spend(Job *job, double work) {
+    job->factors->report.work_spent += (int64_t)work;
+    job->factors->report.cost.setup_seconds += work_seconds(work);
+    if (job->setup->budget)
+        *job->setup->budget = max64(*job->setup->budget - (int64_t)work, 0);
 }
 
-static bool is_negative(const CsrFacts *facts) {
-    return facts->negative_diagonals > 0 && facts->positive_diagonals == 0;
+static int64_t least_work(const Csr *a) {
+    return (int64_t)(LEAST_WORK * (double)(a->nnz + a->rows) + LEAST_WORK_ALLOWANCE);
 }
 
-// Starting from a unit diagonal makes the result independent of how a definite matrix was scaled.
-static void scale_to_unit_diagonal(const Csr *a, IluFactors *f) {
-    for (int32_t i = 0; i < a->rows; i++)
-        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
-            if (a->column[at] == i && isnormal(a->value[at]))
-                f->rows.scale[i] = f->columns.scale[i] = 1 / sqrt(fabs(a->value[at]));
+// A try may take half of what is left, so that one that drops more can follow it.
+static bool budget_is_spent(const Job *job) {
+    return job->setup->budget && *job->setup->budget / 2 < least_work(job->a);
 }
 
-static bool choose_scales(Job *job) {
-    IluFactors *f = job->factors;
-    if (job->kind == KIND_DEFINITE)
-        scale_to_unit_diagonal(job->a, f);
-    if (!equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->watch))
-        return false;
-    if (job->kind == KIND_LU)
-        return match_large_entries(job->a, &f->rows, &f->columns, job->watch) &&
-               equilibrate_scales(job->a, f->rows.scale, f->columns.scale, job->watch);
-    const double sign = is_negative(job->setup->facts) ? -1 : 1;
-    for (int32_t i = 0; i < job->a->rows; i++)
-        f->rows.scale[i] = sign * f->columns.scale[i];
-    return true;
+// Entry j of an x without structure.
+static double probe_entry(int32_t j) {
+    return (uint32_t)j * 2654435761U * 0x1p-31 - 1;
 }
 
-static bool arrange(Job *job) {
-    csr_free(&job->arranged);
-    return rearranged_copy(job->a, &job->factors->rows, &job->factors->columns, &job->arranged, job->watch);
-}
-
-static bool choose_order(Job *job) {
-    IluFactors *f = job->factors;
-    Adjacency graph = {0};
-    int64_t visits;
-    const bool ordered = arrange(job) && adjacency_of(&job->arranged, &graph, job->watch) &&
-                         minimum_degree_order(&graph, job->order, &visits, job->watch);
-    adjacency_free(&graph);
-    return ordered &&
-           (job->kind == KIND_LU || postpone_small_diagonals(&job->arranged, job->order, job->watch)) &&
-           reorder_indices(f->rows.source, job->order, job->a->rows, job->watch->error) &&
-           reorder_indices(f->columns.source, job->order, job->a->rows, job->watch->error) && arrange(job);
-}
-
-// Factors with modest entries can still have inverses that grow exponentially along the rows. Good ones give
-// back about x from A x, here for an x without structure.
+// Leaves M^-1 A x in the probe. Returns whether that is of modest size: factors with modest entries can still
+// have inverses that grow exponentially along the rows.
 static bool solves_are_stable(Job *job) {
-    const Csr *a = &job->arranged;
-    for (int32_t i = 0; i < a->rows; i++) {
+    const Csr *a = job->a;
+    watch_begin(job->watch, "checking the factors", 4);
+    for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
         job->probe[i] = 0;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
-            job->probe[i] += a->value[at] * ((uint32_t)a->column[at] * 2654435761U * 0x1p-31 - 1);
+            job->probe[i] += a->value[at] * probe_entry(a->column[at]);
     }
-    substitute_on_host(&job->factors->triangles, job->probe);
+    substitute_on_host(&job->factors->triangles, &job->factors->panels, job->probe, job->watch);
     for (int32_t i = 0; i < a->rows; i++)
         if (!(fabs(job->probe[i]) < 1e8))
             return false;
+    return true;
+}
+
+// The largest entry of A x - A M^-1 A x, each relative to its row of A.
+static double defect(Job *job) {
+    const Csr *a = job->a;
+    if (!solves_are_stable(job))
+        return INFINITY;
+    double worst = 0;
+    for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
+        double miss = 0, size = DBL_MIN;
+        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
+            miss += a->value[at] * (probe_entry(a->column[at]) - job->probe[a->column[at]]);
+            size += fabs(a->value[at]);
+        }
+        worst = fmax(worst, fabs(miss) / size);
+    }
+    return worst;
+}
+
+// Counts the complete factorisation, and returns its work.
+static double count_complete(Job *job) {
+    const EliminationTree *tree = &job->analysis->tree;
+    const int triangles = job->kind == KIND_LU ? 2 : 1;
+    FactorisationReport *report = &job->factors->report;
+    report->complete_entries = 2 * (double)tree->entries - tree->n;
+    report->complete_multiplications = triangles * tree->work;
+    const double work = complete_work(report->complete_multiplications, triangles * (double)tree->entries);
+    const FactorCounts counts = {tree->n, report->complete_entries, 0, true};
+    report->complete_cost =
+        (FactorisationCost){work_seconds(work), host_apply_seconds(job->setup->a->device, counts)};
+    return work;
+}
+
+// Effort 0 gives way to it where it would take as long with its iterations, and the higher ones wherever the
+// budget allows. An explicit effort is taken at its word.
+static bool complete_is_cheap(const Job *job, double work) {
+    const PreconditionerSetup *setup = job->setup;
+    const double stored = (job->kind == KIND_LU ? 2 : 1) * (double)job->analysis->tree.entries;
+    if (stored * BYTES_PER_PANEL_ENTRY > memory_bytes(setup->a->device))
+        return false;
+    if (!setup->budget)
+        return setup->effort == TOP_EFFORT && work <= (double)job->factors->rules.most_work;
+    const double least_effort = least_effort_work(setup->a->device, job->a->rows, job->a->nnz);
+    return work <= (double)*setup->budget && (setup->effort > 0 || work <= least_effort + NEGLIGIBLE_WORK);
+}
+
+// Without exchanges it may be inexact. It stands for the highest effort whose tolerance it meets.
+static bool factorise_completely(Job *job, double work) {
+    IluFactors *f = job->factors;
+    f->panels_tried = true;
+    spend(job, work);
+    if (!panels_factorise(&f->panels, job->a, &job->analysis->tree, job->kind != KIND_LU, f->rules.negligible,
+                          job->watch))
+        return false;
+    const double found = defect(job), rounding = 1e3 * f->rules.negligible;
+    int effort = TOP_EFFORT;
+    while (effort >= 0 && !(found <= fmax(EFFORTS[effort].drop, rounding)))
+        effort--;
+    if (effort < job->setup->effort) {
+        panels_free(&f->panels);
+        return false;
+    }
+    for (int32_t i = 0; job->kind != KIND_LU && i < job->a->rows; i++)
+        f->panels.pivot[i] = fabs(f->panels.pivot[i]);
+    f->rules.drop = EFFORTS[effort].drop;
+    f->report.effort = effort;
+    f->report.complete = effort == TOP_EFFORT;
+    f->report.entries = (int64_t)f->report.complete_entries;
     return true;
 }
 
@@ -135,11 +175,13 @@ static void triangles_free(Triangles *t) {
 
 static Elimination try_rules(Job *job) {
     IluFactors *f = job->factors;
-    triangles_free(&f->triangles);
+    Triangles *t = &f->triangles;
+    f->rules.most_cost = job->setup->budget ? max64(*job->setup->budget / 2, least_work(job->a)) : INT64_MAX;
+    triangles_free(t);
     const Elimination outcome =
-        job->kind == KIND_LU ? incomplete_lu(&job->arranged, &f->rules, &f->triangles, job->order, job->watch)
-                             : incomplete_ldl(&job->arranged, &f->rules, job->kind == KIND_DEFINITE,
-                                              &f->triangles, job->watch);
+        job->kind == KIND_LU ? incomplete_lu(job->a, &f->rules, t, job->column_order, job->watch)
+                             : incomplete_ldl(job->a, &f->rules, job->kind == KIND_DEFINITE, t, job->watch);
+    spend(job, (double)t->cost);
     return outcome == ELIMINATED && !solves_are_stable(job) ? UNSTABLE : outcome;
 }
 
@@ -168,13 +210,37 @@ static void thin_out(Job *job) {
         rules->drop = fmax(4 * rules->drop, pow(rules->drop, 2.0 / 3) / 3);
 }
 
+// With nothing left to search with, only cheap factors are tried, and a shift starts where it is likely to
+// work.
+static void settle_for_less(EliminationRules *rules) {
+    rules->drop = fmax(rules->drop, EFFORTS[0].drop);
+    rules->shift = rules->shift > 0 ? fmax(rules->shift, rules->drop) : 0;
+}
+
+static bool rival_is_as_good(const Job *job) {
+    const EliminationRules *rules = &job->factors->rules;
+    return job->rival && (budget_is_spent(job) || (2 * rules->drop > job->rival->rules.drop &&
+                                                   2 * rules->shift >= job->rival->rules.shift));
+}
+
 // A large enough tolerance leaves a diagonal, and a large enough shift a dominant one.
-static bool factorise(Job *job) {
+static bool factorise_incompletely(Job *job) {
     enum { MOST_TRIES = 64 };
+    IluFactors *f = job->factors;
+    f->rules.tree = &job->analysis->tree;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (rival_is_as_good(job))
+            return false;
+        if (budget_is_spent(job))
+            settle_for_less(&f->rules);
         const Elimination outcome = try_rules(job);
-        if (outcome == ELIMINATED || outcome == FAILED)
-            return outcome == ELIMINATED;
+        if (!watch_ok(job->watch))
+            return false;
+        if (outcome == ELIMINATED) {
+            f->report.complete = f->rules.drop == EFFORTS[TOP_EFFORT].drop && f->rules.shift == 0;
+            f->report.entries = f->triangles.lower.nnz + f->triangles.upper.nnz - job->a->rows;
+            return true;
+        }
         if (outcome == TOO_MUCH_FILL)
             thin_out(job);
         else
@@ -184,36 +250,49 @@ static bool factorise(Job *job) {
                 "the incomplete factorisation overflows however it is shifted: rescale the matrix");
 }
 
-static Kind kind_for(const PreconditionerSetup *setup) {
-    if (setup->shape == SHAPE_ANY)
-        return KIND_LU;
-    const CsrFacts *facts = setup->facts;
-    return diagonal_is_one_signed(facts) ? KIND_DEFINITE : KIND_INDEFINITE;
+static bool factorise(Job *job) {
+    const double work = count_complete(job);
+    if (!job->factors->panels_tried && complete_is_cheap(job, work) && factorise_completely(job, work))
+        return true;
+    return watch_ok(job->watch) && factorise_incompletely(job);
 }
 
-bool ilu_factorise(const Csr *a, const PreconditionerSetup *setup, IluFactors *factors, Error *error) {
-    HostWorkspace space = {.error = error};
-    Watch watch = {.error = error, .progress = setup->progress};
-    Job job = {.a = a, .setup = setup, .factors = factors, .watch = &watch, .kind = kind_for(setup)};
-    job.order = workspace_array(&space, a->rows, sizeof(int32_t));
-    job.probe = workspace_array(&space, a->rows, sizeof(double));
-    factors->rules = first_rules(a, setup);
-    if (workspace_ok(&space) && arrangement_alloc(&factors->rows, a->rows, error) &&
-        arrangement_alloc(&factors->columns, a->rows, error) && choose_scales(&job) && choose_order(&job) &&
-        factorise(&job)) {
-        if (job.kind == KIND_LU)
-            reorder_indices(factors->columns.source, job.order, a->rows, error);
-        if (setup->shape == SHAPE_POSITIVE)
-            memcpy(factors->rows.scale, factors->columns.scale, (size_t)a->rows * sizeof(double));
-    }
-    csr_free(&job.arranged);
-    return workspace_release(&space);
+// The analysis's, with the exchanges, and for MINRES without the sign of a negative matrix.
+static bool copy_arrangements(const Job *job) {
+    const Analysis *analysis = job->analysis;
+    IluFactors *f = job->factors;
+    const int32_t n = job->a->rows;
+    if (!arrangement_alloc(&f->rows, n, job->watch->error) ||
+        !arrangement_alloc(&f->columns, n, job->watch->error))
+        return false;
+    const double *row_scale =
+        (job->setup->shape == SHAPE_POSITIVE ? analysis->columns : analysis->rows).scale;
+    memcpy(f->rows.source, analysis->rows.source, (size_t)n * sizeof(int32_t));
+    memcpy(f->rows.scale, row_scale, (size_t)n * sizeof(double));
+    memcpy(f->columns.scale, analysis->columns.scale, (size_t)n * sizeof(double));
+    for (int32_t k = 0; k < n; k++)
+        f->columns.source[k] = analysis->columns.source[f->triangles.exchanges ? job->column_order[k] : k];
+    return true;
+}
+
+bool ilu_factorise(const Csr *arranged, const Analysis *analysis, const PreconditionerSetup *setup,
+                   const IluFactors *rival, IluFactors *factors, Watch *watch) {
+    HostWorkspace space = {.error = watch->error};
+    Job job = {arranged, analysis, setup, rival, factors, watch, analysis->kind, NULL, NULL};
+    job.column_order = workspace_array(&space, arranged->rows, sizeof(int32_t));
+    job.probe = workspace_array(&space, arranged->rows, sizeof(double));
+    factors->rules = first_rules(arranged, setup);
+    factors->panels_tried = rival && rival->panels_tried;
+    FactorisationReport *report = &factors->report;
+    report->effort = setup->effort;
+    const bool made = workspace_ok(&space) && factorise(&job) && copy_arrangements(&job);
+    report->improvable = made && report->effort < TOP_EFFORT && !budget_is_spent(&job);
+    return workspace_release(&space) && made;
 }
 
 void ilu_factors_free(IluFactors *factors) {
-    free(factors->rows.source);
-    free(factors->rows.scale);
-    free(factors->columns.source);
-    free(factors->columns.scale);
+    arrangement_free(&factors->rows);
+    arrangement_free(&factors->columns);
     triangles_free(&factors->triangles);
+    panels_free(&factors->panels);
 }

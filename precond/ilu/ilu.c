@@ -1,96 +1,113 @@
-// The incomplete factorisation as a preconditioner: made on the host, applied on the device.
+// A factorisation as a preconditioner: made on the host, and applied to the device's vectors.
 //
-// The factors stay in double for vectors in single too. Substitution waits on its chain of rows rather than
-// on memory, and the factors of a hard matrix need the range.
+// Substitution is in double for vectors in single too: a hard matrix needs the range.
 #include <stdio.h>
 
-#include "precond/ilu/factors.h"
-#include "precond/ilu/ilu_loops.h"
-#include "precond/ilu/triangular.h"
+#include "precond/ilu/cost.h"
+#include "precond/ilu/substitution.h"
 #include "runtime/memory.h"
 
 typedef struct {
     Preconditioner base;
     Precision precision;
-    int32_t n;
-    Arrangement rows, columns; // on the device
-    double *work;
-    Triangles triangles; // on the CPU
-    GpuSubstitution *gpu;
+    Analysis analysis;
+    IluFactors factors;
+    Substitution substitution;
 } Ilu;
 
-static void substitute(Ilu *ilu, const int *skip) {
-#ifdef CGSOLVE_CUDA
-    if (ilu->gpu) {
-        gpu_substitution_run(ilu->gpu);
-        return;
-    }
-#endif
-    if (device_ok(ilu->base.device) && !(skip && *skip))
-        substitute_on_host(&ilu->triangles, ilu->work);
+static void ilu_apply(Preconditioner *m, const void *r, void *z, const int *skip) {
+    const Ilu *ilu = (Ilu *)m;
+    if (device_ok(m->device))
+        substitution_apply(&ilu->substitution, ilu->precision, r, z, skip);
 }
 
-static void ilu_apply(Preconditioner *m, const void *r, void *z, const int *skip) {
-    Ilu *ilu = (Ilu *)m;
-    IluTransfer transfer = {ilu->rows.source, ilu->rows.scale, ilu->precision, ilu->work, r, z, skip};
-    ilu_gather(m->device, ilu->n, transfer);
-    substitute(ilu, skip);
-    transfer.source = ilu->columns.source;
-    transfer.scale = ilu->columns.scale;
-    ilu_scatter(m->device, ilu->n, transfer);
+static void drop_factors(Ilu *ilu) {
+    substitution_release(&ilu->substitution);
+    ilu_factors_free(&ilu->factors);
 }
 
 static void ilu_destroy(Preconditioner *m) {
-    Ilu *ilu = (Ilu *)m;
-#ifdef CGSOLVE_CUDA
-    gpu_substitution_destroy(ilu->gpu);
-#endif
-    csr_device_free(m->device, &ilu->triangles.lower);
-    csr_device_free(m->device, &ilu->triangles.upper);
-    device_free_each(m->device, ilu->rows.source, ilu->rows.scale, ilu->columns.source, ilu->columns.scale,
-                     ilu->work);
+    drop_factors((Ilu *)m);
+    analysis_free(&((Ilu *)m)->analysis);
 }
 
-static Arrangement uploaded_arrangement(Device *device, Arrangement host, int32_t n) {
-    return (Arrangement){device_uploaded(device, host.source, n, sizeof *host.source),
-                         device_uploaded(device, host.scale, n, sizeof *host.scale)};
-}
-
-static void upload_factors(Ilu *ilu, const IluFactors *factors) {
-    Device *device = ilu->base.device;
-    ilu->rows = uploaded_arrangement(device, factors->rows, ilu->n);
-    ilu->columns = uploaded_arrangement(device, factors->columns, ilu->n);
-    ilu->work = device_zeroed(device, ilu->n, sizeof *ilu->work);
-#ifdef CGSOLVE_CUDA
-    if (device->is_gpu && ilu->n > 0) {
-        ilu->gpu = gpu_substitution_create(device, &factors->triangles, ilu->work);
-        return;
-    }
-#endif
-    if (!device->is_gpu && csr_upload(device, &factors->triangles.lower, &ilu->triangles.lower))
-        csr_upload(device, &factors->triangles.upper, &ilu->triangles.upper);
-}
-
-static void describe(Ilu *ilu, const PreconditionerSetup *setup, const IluFactors *factors) {
-    const Triangles *t = &factors->triangles;
-    const int64_t entries = t->lower.nnz + t->upper.nnz - ilu->n;
+static void describe(Ilu *ilu, const PreconditionerSetup *setup) {
+    const IluFactors *f = &ilu->factors;
+    const double entries = (double)f->report.entries;
+    char making[256];
+    if (f->panels.count > 0)
+        snprintf(making, sizeof making, "%s dense panels\n%s pivots replaced", grouped(f->panels.count).text,
+                 grouped(f->panels.repaired_pivots).text);
+    else
+        snprintf(making, sizeof making,
+                 "drop tolerance %.1e\ndiagonal shift %.1e, %s columns exchanged, %s pivots replaced",
+                 f->rules.drop, f->rules.shift, grouped(f->triangles.exchanges).text,
+                 grouped(f->triangles.repaired_pivots).text);
     snprintf(ilu->base.description, sizeof ilu->base.description,
-             "incomplete %s: %s entries, %.2f times the matrix's; drop tolerance %.1e\n"
-             "diagonal shift %.1e, %s columns exchanged, %s pivots replaced",
-             setup->shape == SHAPE_ANY ? "LU" : "LDL^T", grouped(entries).text,
-             (double)entries / (double)max64(setup->a->nnz, 1), factors->rules.drop, factors->rules.shift,
-             grouped(t->exchanges).text, grouped(t->repaired_pivots).text);
+             "%s %s: %s entries, %.2f times the matrix's; %s%s",
+             f->panels.count > 0 ? "complete" : "incomplete", setup->shape == SHAPE_ANY ? "LU" : "LDL^T",
+             grouped(f->report.entries).text, entries / (double)max64(setup->a->nnz, 1), making,
+             ilu->substitution.description);
     // Each of the two halves moves a row's offset, source and scale, a vector entry, and `work` three times.
     const double row_bytes = 4 + 4 + 8 + (double)precision_bytes(ilu->precision) + 3 * 8;
-    ilu->base.bytes_moved = 12 * (double)(entries + ilu->n) + 2 * row_bytes * ilu->n;
+    ilu->base.bytes_moved =
+        (f->panels.count > 0 || ilu->substitution.packed.stream ? 8 : 12) * (entries + setup->a->rows) +
+        2 * row_bytes * setup->a->rows;
 }
 
-static bool download_matrix(const PreconditionerSetup *setup, Csr *host) {
-    Csr exported = {0};
-    const bool ok =
-        preconditioner_matrix(setup, &exported) && csr_download(setup->a->device, &exported, host);
-    csr_device_free(setup->a->device, &exported);
-    return ok;
+// The operator's present values, scaled and ordered on the host.
+static bool fetch_arranged(Ilu *ilu, const PreconditionerSetup *setup, Csr *arranged, Watch *watch) {
+    Device *device = ilu->base.device;
+    Csr exported = {0}, downloaded = {0};
+    watch_begin(watch, "copying the matrix", 1);
+    if (preconditioner_matrix(setup, &exported) && device->is_gpu) {
+        watch_goes_on(watch, VISITS_BETWEEN_REPORTS, 1, 2);
+        csr_download(device, &exported, &downloaded);
+        csr_device_free(device, &exported);
+    }
+    if (device_ok(device))
+        analyse_matrix(&ilu->analysis, device->is_gpu ? &downloaded : &exported, setup->shape, arranged,
+                       watch);
+    csr_device_free(device, &exported);
+    csr_free(&downloaded);
+    return device_ok(device);
+}
+
+static void build(Ilu *ilu, const PreconditionerSetup *setup, const IluFactors *rival) {
+    Watch watch = {.error = &ilu->base.device->error, .progress = setup->progress};
+    Csr arranged = {0};
+    IluFactors made = {0};
+    const bool replaces = fetch_arranged(ilu, setup, &arranged, &watch) &&
+                          ilu_factorise(&arranged, &ilu->analysis, setup, rival, &made, &watch);
+    csr_free(&arranged);
+    FactorisationReport *report = &ilu->base.factorisation;
+    *report = made.report;
+    if (replaces) {
+        drop_factors(ilu);
+        ilu->factors = made;
+        substitution_prepare(&ilu->substitution, ilu->base.device, &ilu->factors, setup->a->rows,
+                             setup->warnings, &watch);
+        describe(ilu, setup);
+    } else {
+        ilu->factors.panels_tried = made.panels_tried;
+        ilu_factors_free(&made);
+    }
+    report->effort = ilu->factors.report.effort;
+    report->entries = ilu->factors.report.entries;
+    report->orderings = ilu->analysis.orderings;
+    report->cost.apply_seconds = ilu->substitution.seconds;
+    report->cost.setup_seconds +=
+        analysis_seconds((double)(setup->a->nnz + setup->a->rows), (double)ilu->analysis.visits);
+}
+
+static void ilu_update(Preconditioner *m, const PreconditionerSetup *setup) {
+    drop_factors((Ilu *)m);
+    build((Ilu *)m, setup, NULL);
+}
+
+static void ilu_refine(Preconditioner *m, const PreconditionerSetup *setup) {
+    if (!m->factorisation.complete)
+        build((Ilu *)m, setup, &((Ilu *)m)->factors);
 }
 
 Preconditioner *ilu_create(const PreconditionerSetup *setup) {
@@ -98,17 +115,12 @@ Preconditioner *ilu_create(const PreconditionerSetup *setup) {
     Ilu *ilu = host_zeroed(&device->error, 1, sizeof *ilu);
     if (!ilu)
         return NULL;
-    ilu->base = (Preconditioner){.device = device, .apply = ilu_apply, .destroy = ilu_destroy};
+    ilu->base = (Preconditioner){.device = device,
+                                 .apply = ilu_apply,
+                                 .update = ilu_update,
+                                 .refine = ilu_refine,
+                                 .destroy = ilu_destroy};
     ilu->precision = setup->a->precision;
-    ilu->n = setup->a->rows;
-    Csr a = {0};
-    IluFactors factors = {0};
-    const bool factorised = download_matrix(setup, &a) && ilu_factorise(&a, setup, &factors, &device->error);
-    csr_free(&a);
-    if (factorised) {
-        upload_factors(ilu, &factors);
-        describe(ilu, setup, &factors);
-    }
-    ilu_factors_free(&factors);
+    build(ilu, setup, NULL);
     return &ilu->base;
 }

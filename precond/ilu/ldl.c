@@ -4,8 +4,9 @@
 
 #include "matrices/search.h"
 #include "precond/ilu/elimination.h"
+#include "precond/ilu/forecast.h"
 #include "precond/ilu/growing.h"
-#include "precond/ilu/heap.h"
+#include "precond/ilu/index_set.h"
 #include "precond/ilu/rearrange.h"
 #include "precond/ilu/workspace.h"
 
@@ -17,7 +18,7 @@ typedef struct {
     Watch *watch;
     GrowingCsr upper;
     double *diagonal; // of what remains to be eliminated; once a row is done, its pivot
-    int64_t work;
+    int64_t work, formed;
 
     // Each finished row waits in the chain of the next column in which it has an entry.
     int64_t *next_entry;
@@ -27,7 +28,7 @@ typedef struct {
     double *value;
     bool *present;
     int32_t *columns, count;
-    MinHeap kept;
+    IndexSet kept;
 } Ldl;
 
 static void load_diagonal(Ldl *f) {
@@ -81,7 +82,7 @@ static void form_row(Ldl *f, int32_t k) {
 static bool settle_pivot(Ldl *f, int32_t k) {
     double largest = 0, *pivot = &f->diagonal[k];
     for (int32_t c = 0; c < f->count; c++)
-        largest = fmax(largest, fabs(f->value[f->columns[c]]));
+        largest = fabs(f->value[f->columns[c]]) > largest ? fabs(f->value[f->columns[c]]) : largest;
     if (!(fabs(*pivot) + largest < RUNAWAY_GROWTH))
         return false;
     const double negligible = f->rules->negligible;
@@ -108,12 +109,12 @@ static void store_row(Ldl *f, int32_t k) {
         const int32_t j = f->columns[c];
         const double other_pivot = f->definite ? f->diagonal[j] : fmin(fabs(pivot), 1);
         if (f->value[j] * f->value[j] > least_square * other_pivot)
-            min_heap_push(&f->kept, j);
+            index_set_add(&f->kept, (uint32_t)j);
         f->present[j] = false;
     }
     growing_append(&f->upper, k, root);
-    while (f->kept.count > 0) {
-        const int32_t j = (int32_t)min_heap_pop(&f->kept);
+    while (!index_set_is_empty(&f->kept)) {
+        const int32_t j = index_set_pop(&f->kept);
         growing_append(&f->upper, j, f->value[j] / copysign(root, pivot));
         f->diagonal[j] -= f->value[j] * f->value[j] / pivot;
     }
@@ -123,6 +124,7 @@ static void store_row(Ldl *f, int32_t k) {
 
 static Elimination eliminate_rows(Ldl *f) {
     int64_t reported = 0;
+    Forecast forecast = {0};
     load_diagonal(f);
     for (int32_t k = 0; k < f->a->rows; k++) {
         if (!watch_goes_on(f->watch, 1 + f->count + f->work - reported, k, f->a->rows))
@@ -134,7 +136,11 @@ static Elimination eliminate_rows(Ldl *f) {
         if (!growing_reserve(&f->upper, f->count + 1, f->watch->error))
             return FAILED;
         store_row(f, k);
-        if (2 * f->upper.csr->nnz > f->rules->most_entries || f->work > f->rules->most_work)
+        const int64_t entries = 2 * f->upper.csr->nnz;
+        f->formed += f->count;
+        f->result->dropped = f->formed - (f->upper.csr->nnz - k - 1);
+        f->result->cost = elimination_cost(f->work, f->formed, entries);
+        if (forecast_overruns(&forecast, f->rules, k, entries, f->work, f->result->cost))
             return TOO_MUCH_FILL;
     }
     return ELIMINATED;
@@ -152,7 +158,7 @@ Elimination incomplete_ldl(const Csr *a, const EliminationRules *rules, bool def
     f.value = workspace_array(&space, a->rows, sizeof(double));
     f.present = workspace_array(&space, a->rows, sizeof(bool));
     f.columns = workspace_array(&space, a->rows, sizeof(int32_t));
-    f.kept.item = workspace_array(&space, a->rows, sizeof(int64_t));
+    f.kept = index_set_in(&space, a->rows);
     Elimination outcome = FAILED;
     if (workspace_ok(&space) && growing_begin(&f.upper, &t->upper, a, watch->error))
         outcome = eliminate_rows(&f);

@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "precond/ilu/elimination.h"
+#include "precond/ilu/forecast.h"
 #include "precond/ilu/growing.h"
-#include "precond/ilu/heap.h"
+#include "precond/ilu/index_set.h"
 #include "precond/ilu/rearrange.h"
 #include "precond/ilu/workspace.h"
 
@@ -18,21 +19,22 @@ typedef struct {
     Watch *watch;
     GrowingCsr lower, upper;
     int32_t *column_at, *place_of;
-    int64_t work;
+    int64_t work, formed;
 
     int32_t row;
     double *value;
     bool *present;
-    MinHeap left;   // the places of the entries left of the diagonal
+    IndexSet left;  // the places of the entries left of the diagonal
     int32_t *right; // the columns of the others
     int32_t right_count;
 } Lu;
 
-static void admit(Lu *lu, int32_t column) {
+static inline void admit(Lu *lu, int32_t column) {
     lu->present[column] = true;
     lu->value[column] = 0;
+    lu->formed++;
     if (lu->place_of[column] < lu->row)
-        min_heap_push(&lu->left, lu->place_of[column]);
+        index_set_add(&lu->left, (uint32_t)lu->place_of[column]);
     else
         lu->right[lu->right_count++] = column;
 }
@@ -62,11 +64,11 @@ static void load_row(Lu *lu) {
 
 static void eliminate_left(Lu *lu) {
     const Csr *upper = lu->upper.csr;
-    while (lu->left.count > 0 && watch_ok(lu->watch)) {
-        const int32_t k = (int32_t)min_heap_pop(&lu->left), column = lu->column_at[k];
+    while (!index_set_is_empty(&lu->left) && watch_ok(lu->watch)) {
+        const int32_t k = index_set_pop(&lu->left), column = lu->column_at[k];
         const double entry = lu->value[column], pivot = upper->value[upper->row_start[k]];
         lu->present[column] = false;
-        if (fabs(entry) <= lu->rules->drop * fmin(fabs(pivot), 1))
+        if (fabs(entry) <= lu->rules->drop * (fabs(pivot) < 1 ? fabs(pivot) : 1))
             continue;
         growing_append(&lu->lower, k, entry / pivot);
         subtract_entries(lu, entry / pivot, upper, upper->row_start[k] + 1, upper->row_start[k + 1]);
@@ -115,6 +117,7 @@ static void store_right(Lu *lu) {
 static Elimination eliminate_rows(Lu *lu) {
     Error *error = lu->watch->error;
     const int32_t n = lu->a->rows;
+    Forecast forecast = {0};
     Csr *lower = lu->lower.csr, *upper = lu->upper.csr;
     for (int32_t j = 0; j < n; j++)
         lu->column_at[j] = lu->place_of[j] = j;
@@ -130,7 +133,10 @@ static Elimination eliminate_rows(Lu *lu) {
         store_right(lu);
         lower->row_start[lu->row + 1] = lower->nnz;
         upper->row_start[lu->row + 1] = upper->nnz;
-        if (lower->nnz + upper->nnz > lu->rules->most_entries || lu->work > lu->rules->most_work)
+        const int64_t entries = lower->nnz + upper->nnz;
+        lu->result->dropped = lu->formed - (entries - lu->row - 1);
+        lu->result->cost = elimination_cost(lu->work, lu->formed, entries);
+        if (forecast_overruns(&forecast, lu->rules, lu->row, entries, lu->work, lu->result->cost))
             return TOO_MUCH_FILL;
     }
     return ELIMINATED;
@@ -157,7 +163,7 @@ Elimination incomplete_lu(const Csr *a, const EliminationRules *rules, Triangles
     lu.place_of = workspace_array(&space, a->rows, sizeof(int32_t));
     lu.value = workspace_array(&space, a->rows, sizeof(double));
     lu.present = workspace_array(&space, a->rows, sizeof(bool));
-    lu.left.item = workspace_array(&space, a->rows, sizeof(int64_t));
+    lu.left = index_set_in(&space, a->rows);
     lu.right = workspace_array(&space, a->rows, sizeof(int32_t));
     Elimination outcome = FAILED;
     if (workspace_ok(&space) && growing_begin(&lu.lower, &t->lower, a, watch->error) &&

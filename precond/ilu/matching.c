@@ -56,6 +56,7 @@ static int32_t diagonal_bonus(const Csr *a, Watch *watch) {
 static void set_costs(Matching *m, const double *row_scale, const double *column_scale) {
     const Csr *a = m->a;
     m->bonus = diagonal_bonus(a, m->watch);
+    m->watch->pass = 1; // that one may have ended early
     for (int32_t i = 0; watch_matrix(m->watch, a, i); i++) {
         int32_t least = NO_EDGE;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {

@@ -4,8 +4,8 @@
 // neighbours. Variables with the same neighbours merge, and an element that another covers is absorbed.
 //
 // Two things would take quadratic time on a graph with hubs. Every step beside a hub scans its long list, so
-// each variable has an allowance of visits, and one that uses it up leaves the graph and comes last. And every
-// step in the core that is left updates much of that core, so the updates are limited too.
+// each variable has an allowance of visits, and one that uses it up leaves the graph and comes last. And
+// every step in the core that is left updates much of that core, so the updates are limited too.
 #include <math.h>
 #include <string.h>
 

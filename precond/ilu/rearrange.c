@@ -5,6 +5,18 @@
 
 #include "runtime/memory.h"
 
+bool arrangement_alloc(Arrangement *arrangement, int32_t n, Error *error) {
+    arrangement->source = host_alloc(error, n, sizeof *arrangement->source);
+    arrangement->scale = host_alloc(error, n, sizeof *arrangement->scale);
+    return arrangement->source && arrangement->scale;
+}
+
+void arrangement_free(Arrangement *arrangement) {
+    free(arrangement->source);
+    free(arrangement->scale);
+    *arrangement = (Arrangement){0};
+}
+
 bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *columns, Csr *b,
                      Watch *watch) {
     watch_begin(watch, "permuting", 1);

@@ -9,6 +9,10 @@ typedef struct {
     double *scale;
 } Arrangement;
 
+// Uninitialised.
+bool arrangement_alloc(Arrangement *arrangement, int32_t n, Error *error);
+void arrangement_free(Arrangement *arrangement);
+
 // Each allocates its result, which is the caller's to free whatever the outcome. The rows of a rearranged
 // matrix are not sorted, and hold no stored zeros; those of a transpose are always sorted.
 bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *columns, Csr *b, Watch *watch);

@@ -2,15 +2,24 @@
 #pragma once
 
 #include "precond/ilu/elimination.h"
+#include "precond/ilu/panels.h"
 
 BEGIN_C
 
-// x = upper^-1 lower^-1 x.
-void substitute_on_host(const Triangles *t, double *x);
+// x = upper^-1 lower^-1 x in two passes, through the panels if there are any.
+void substitute_on_host(const Triangles *t, const Panels *p, double *x, Watch *watch);
 
-// The same through cuSPARSE, always on the device vector x that it was created with. It copies the factors.
+// The rows on the longest chain of dependencies in each triangle, added up. Parallel substitution takes that
+// many steps.
+int64_t dependency_levels(const Triangles *t, Watch *watch);
+
+// Whether cuSPARSE can be loaded. That it can't is no error.
+bool gpu_substitution_available(Device *device);
+
+// Substitution through cuSPARSE, always on the device vector x that it was created with. It copies the
+// factors.
 typedef struct GpuSubstitution GpuSubstitution;
-GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, double *x);
+GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, double *x, Watch *watch);
 void gpu_substitution_run(GpuSubstitution *s);
 void gpu_substitution_destroy(GpuSubstitution *s);
 

@@ -86,7 +86,16 @@ static void release(GpuSubstitution *s, GpuTriangle *t) {
     device_free_each(s->device, t->buffer, t->row_start, t->column, t->value);
 }
 
-GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, double *x) {
+bool gpu_substitution_available(Device *device) {
+    if (device_ok(device) && !device_cusparse(device) && device->error.status == STATUS_DEVICE) {
+        device->error.status = STATUS_OK;
+        return false;
+    }
+    return device_ok(device);
+}
+
+GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, double *x, Watch *watch) {
+    watch_begin(watch, "preparing the GPU", 1);
     const Cusparse *sparse = device_cusparse(device);
     GpuSubstitution *s = sparse ? (GpuSubstitution *)host_zeroed(&device->error, 1, sizeof *s) : NULL;
     if (!s)
@@ -97,8 +106,11 @@ GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, dou
     s->lower.solution = (double *)device_zeroed(device, s->rows, sizeof(double));
     s->upper.solution = x;
     describe_triangle(s, &t->lower, CUSPARSE_FILL_MODE_LOWER, &s->lower);
+    watch_goes_on(watch, VISITS_BETWEEN_REPORTS, 1, 4);
     describe_triangle(s, &t->upper, CUSPARSE_FILL_MODE_UPPER, &s->upper);
+    watch_goes_on(watch, VISITS_BETWEEN_REPORTS, 2, 4);
     analyse(s, &s->lower);
+    watch_goes_on(watch, VISITS_BETWEEN_REPORTS, 3, 4);
     analyse(s, &s->upper);
     if (device_wait(device))
         return s;

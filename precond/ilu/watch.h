@@ -20,7 +20,9 @@ static inline bool watch_ok(const Watch *watch) {
 }
 
 static inline void watch_begin(Watch *watch, const char *step, int passes) {
-    *watch = (Watch){watch->error, watch->progress, step, 0, passes, 0};
+    watch->step = step;
+    watch->pass = 0;
+    watch->passes = passes;
     progress_goes_on(watch->progress, step, 0, watch->error);
 }
 
@@ -34,7 +36,8 @@ static inline bool watch_goes_on(Watch *watch, int64_t visits, int64_t done, int
     return progress_goes_on(watch->progress, watch->step, share, watch->error);
 }
 
-// The whole condition of a pass through rows 0 to `rows`, whose entries begin at `row_start` if they have any.
+// The whole condition of a pass through rows 0 to `rows`, whose entries begin at `row_start` if they have
+// any.
 static inline bool watch_rows(Watch *watch, const int64_t *row_start, int32_t rows, int32_t row) {
     if (row < rows)
         return watch_goes_on(watch, 1 + (row_start ? row_start[row + 1] - row_start[row] : 0), row, rows);

@@ -60,6 +60,7 @@ static bool strengthen_precond(const SolveContext *context, Plan *plan) {
     const cgsolve_options *options = context->options;
     if (plan->precond == CGSOLVE_PRECOND_ILU) {
         const bool raises = options->ilu_effort < 0 && plan->ilu_effort < MOST_ILU_EFFORT &&
+                            (!context->factorisation || context->factorisation->improvable) &&
                             context->nnz <= AFFORDABLE_NNZ[plan->ilu_effort + 1];
         plan->ilu_effort += raises;
         return raises;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/inspect.h"
+#include "precond/factorisation.h"
 #include "solver/cgsolve.h"
 
 enum { MAX_ATTEMPTS = 12, MOST_ILU_EFFORT = 3 };
@@ -37,7 +38,8 @@ typedef struct {
     int64_t rows, nnz;
     const Attempt *attempts;
     int attempt_count;
-    const Plan *factored; // whose factorisation the solver holds; may be NULL
+    const Plan *factored;                     // whose factorisation the solver holds; may be NULL
+    const FactorisationReport *factorisation; // of that one
 } SolveContext;
 
 Plan first_plan(const SolveContext *context);

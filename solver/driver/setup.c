@@ -50,6 +50,7 @@ static void inspect(Solver *solver, const Csr *a) {
 }
 
 void solver_take_matrix(Solver *solver, Csr *a) {
+    solver->ilu_budget = factorisation_budget(a->rows, a->nnz);
     inspect(solver, a);
     solver->a = adopt(solver, a, PRECISION_DOUBLE);
 }
@@ -87,7 +88,8 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, const double *di
                                  .warnings = &solver->warnings,
                                  .diagonal = diagonal,
                                  .isolated = solver->needs_settling ? solver->rows.traits : NULL,
-                                 .progress = &solver->progress};
+                                 .progress = &solver->progress,
+                                 .budget = solver->options.ilu_effort < 0 ? &solver->ilu_budget : NULL};
 }
 
 // Returns the time.
@@ -96,17 +98,29 @@ static double start_setup(Solver *solver) {
     return clock_seconds();
 }
 
+// A complete factorisation raises the plan's effort.
+static void finish_setup(Solver *solver, double start) {
+    solver->m.seconds = clock_seconds() - start;
+    solver->new_setup_seconds += solver->m.seconds;
+    if (device_ok(solver->device))
+        solver->plan.ilu_effort = solver->m.built->factorisation.effort;
+    solver->m.plan = solver->plan;
+}
+
 #define CREATE_ENTRY(id, name, create) [CGSOLVE_PRECOND_##id] = create,
 
+// Or refines the one in hand, which is of a lower effort.
 static void create_preconditioner(Solver *solver, const PreconditionerSetup *setup) {
     static Preconditioner *(*const creators[])(const PreconditionerSetup *) = {PRECONDITIONERS(CREATE_ENTRY)};
     if (!solver_refresh_facts(solver) || !device_wait(solver->device))
         return;
     const double start = start_setup(solver);
-    solver->m = (HeldPreconditioner){.built = creators[solver->plan.precond](setup), .plan = solver->plan};
+    Preconditioner *m = solver->m.built;
+    if (m)
+        m->refine(m, setup);
+    solver->m = (HeldPreconditioner){.built = m ? m : creators[solver->plan.precond](setup)};
     device_wait(solver->device);
-    solver->m.seconds = clock_seconds() - start;
-    solver->new_setup_seconds += solver->m.seconds;
+    finish_setup(solver, start);
 }
 
 static void drop_preconditioner(HeldPreconditioner *held) {
@@ -119,23 +133,28 @@ static void drop_workspace(Solver *solver) {
     solver->workspace = NULL;
 }
 
-static bool suits(const HeldPreconditioner *held, const Plan *plan) {
+// As it is, or once it is refined.
+static bool leads_to(const HeldPreconditioner *held, const Plan *plan) {
     const Plan *own = &held->plan;
     return held->built && own->precond == plan->precond && own->precision == plan->precision &&
-           own->ilu_effort == plan->ilu_effort &&
+           own->ilu_effort <= plan->ilu_effort &&
            method_of(own->method)->shape == method_of(plan->method)->shape;
 }
 
-// Leaves in solver->m a preconditioner that suits the plan, or none. At most one factorisation is held.
+static bool suits(const HeldPreconditioner *held, const Plan *plan) {
+    return leads_to(held, plan) && held->plan.ilu_effort == plan->ilu_effort;
+}
+
+// Leaves in solver->m a preconditioner that leads to the plan's, or none. At most one factorisation is held.
 static void reuse_preconditioner(Solver *solver) {
-    if (suits(&solver->m, &solver->plan))
+    if (leads_to(&solver->m, &solver->plan))
         return;
     if (solver->m.built && solver->m.plan.precond == CGSOLVE_PRECOND_ILU) {
         solver->parked = solver->m;
         solver->m.built = NULL;
     }
     drop_preconditioner(&solver->m);
-    if (suits(&solver->parked, &solver->plan)) {
+    if (leads_to(&solver->parked, &solver->plan)) {
         solver->m = solver->parked;
         solver->parked.built = NULL;
     } else if (solver->plan.precond == CGSOLVE_PRECOND_ILU) {
@@ -153,9 +172,9 @@ bool solver_use_plan(Solver *solver, Plan plan) {
     if (plan.precision != CGSOLVE_PRECISION_DOUBLE)
         prepare_single_precision(solver);
     const PreconditionerSetup setup = preconditioner_setup(solver, NULL);
-    if (!solver->m.built)
+    if (!suits(&solver->m, &plan))
         create_preconditioner(solver, &setup);
-    solver->m.plan = plan;
+    solver->m.plan = solver->plan;
     solver->workspace = workspace_create(&plan, &solver->outer, setup.a, solver->m.built,
                                          solver->options.resident == CGSOLVE_RESIDENT_AUTO);
     if (!solver->workspace)
@@ -216,8 +235,7 @@ static void update_preconditioner(Solver *solver, const double *diagonal) {
     const PreconditionerSetup setup = preconditioner_setup(solver, diagonal);
     const double start = start_setup(solver);
     solver->m.built->update(solver->m.built, &setup);
-    solver->m.seconds = clock_seconds() - start;
-    solver->new_setup_seconds += solver->m.seconds;
+    finish_setup(solver, start);
     workspace_refresh(solver->workspace);
 }
 
@@ -231,6 +249,7 @@ bool solver_take_values(Solver *solver, const double *values) {
     solver->facts.largest_magnitude = solver->working_facts.largest_magnitude = largest;
     solver->warnings.count = solver->solve_warnings.count = 0;
     drop_preconditioner(&solver->parked);
+    solver->ilu_budget = factorisation_budget(solver->a->rows, solver->a->nnz);
     const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
     const bool updates =
         update_single_precision(solver, values, diagonal) && plan_stays && solver->m.built->update;

@@ -48,6 +48,7 @@ typedef struct cgsolve_solver {
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
     Progress progress;
+    int64_t ilu_budget; // what is left for the present values
     HeldPreconditioner m;
     HeldPreconditioner parked; // a factorisation waits here while the next solve tries cheaper plans
     double new_setup_seconds;  // since the last solve
@@ -81,13 +82,15 @@ typedef struct cgsolve_solver {
 
 static inline SolveContext context_of(const Solver *solver) {
     const HeldPreconditioner *held = solver->parked.built ? &solver->parked : &solver->m;
+    const bool factored = held->built && held->plan.precond == CGSOLVE_PRECOND_ILU;
     return (SolveContext){&solver->options,
                           &solver->working_facts,
                           solver->a->rows,
                           solver->a->nnz,
                           solver->attempts,
                           solver->attempt_count,
-                          held->built && held->plan.precond == CGSOLVE_PRECOND_ILU ? &held->plan : NULL};
+                          factored ? &held->plan : NULL,
+                          factored ? &held->built->factorisation : NULL};
 }
 
 static inline size_t vector_size(const Solver *solver) {

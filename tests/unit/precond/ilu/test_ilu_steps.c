@@ -84,7 +84,7 @@ static int64_t fill_after_ordering(Csr a) {
     Arrangement order = untouched(&side);
     Csr b = {0};
     Triangles t = {0};
-    const EliminationRules complete = {.most_entries = INT64_MAX, .most_work = INT64_MAX};
+    const EliminationRules complete = {0};
     CHECK(a.rows <= MOST_ROWS);
     order_by_degree(&a, order.source);
     check_permutation(order.source, a.rows);
@@ -188,15 +188,51 @@ TEST(the_elimination_tree_counts_the_fill_exactly) {
     }
 }
 
+// Returns the share of `most_cost` that a try spends.
+static double share_spent(const Csr *arranged, const Analysis *analysis, int64_t most_cost,
+                          Elimination wanted, int64_t *cost) {
+    Watch watch = {.error = &(Error){0}};
+    const EliminationRules rules = {1e-5, 0, 1e-13, INT64_MAX, INT64_MAX, most_cost, &analysis->tree};
+    Triangles t = {0};
+    CHECK(incomplete_ldl(arranged, &rules, true, &t, &watch) == wanted);
+    csr_free(&t.lower);
+    csr_free(&t.upper);
+    *cost = t.cost;
+    return (double)t.cost / (double)most_cost;
+}
+
+TEST(a_try_that_is_heading_past_its_cap_ends_early) {
+    const char *const names[] = {"poisson2d:100", "powerlaw:12"};
+    for (int k = 0; k < 2; k++) {
+        Watch watch = {.error = &(Error){0}};
+        Analysis analysis = {0};
+        Csr a = amg_generated(names[k]), arranged = {0};
+        CHECK(analyse_matrix(&analysis, &a, SHAPE_DEFINITE, &arranged, &watch));
+        int64_t needed, cost;
+        share_spent(&arranged, &analysis, INT64_MAX, ELIMINATED, &needed);
+        share_spent(&arranged, &analysis, needed, ELIMINATED, &cost);
+        const double share = share_spent(&arranged, &analysis, needed / 8, TOO_MUCH_FILL, &cost);
+        CHECK_THAT(share < 0.7, "%s spends %g of its cap", names[k], share);
+        analysis_free(&analysis);
+        csr_free(&arranged);
+        csr_free(&a);
+    }
+}
+
 // An expander has no good order, and without a dominant diagonal its fill doesn't decay.
 TEST_ON_CPU(ilu_caps_the_fill) {
     Probe probe = probe_open(device, hard_random(3000, 6, 1), (ProbeChoice){.create = jacobi_create});
+    Watch watch = {.error = &device->error};
+    Analysis analysis = {0};
+    Csr arranged = {0};
     IluFactors f = {0};
-    CHECK(ilu_factorise(&probe.a, &(PreconditionerSetup){.a = probe.op, .facts = &probe.facts}, &f,
-                        &device->error));
+    CHECK(analyse_matrix(&analysis, &probe.a, SHAPE_ANY, &arranged, &watch));
+    CHECK(ilu_factorise(&arranged, &analysis, &(PreconditionerSetup){.a = probe.op}, NULL, &f, &watch));
     CHECK(f.triangles.lower.nnz + f.triangles.upper.nnz <= f.rules.most_entries);
     CHECK(f.rules.most_entries < 20 * probe.a.nnz);
     CHECK_THAT(f.rules.drop > 0.01, "the cap did not bind: %g", f.rules.drop);
     ilu_factors_free(&f);
+    analysis_free(&analysis);
+    csr_free(&arranged);
     probe_close(&probe);
 }

@@ -36,7 +36,8 @@ static void begin_climb(Climb *c, Scenario s) {
                           .nearly_symmetric = s.symmetric,
                           .positive_diagonals = s.rows,
                           .dominant_rows = s.dominant ? s.rows : 0};
-    c->context = (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1, NULL};
+    c->context =
+        (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1, NULL, NULL};
     c->attempts[0] = (Attempt){.plan = first_plan(&c->context),
                                .reason = s.first_reason ? s.first_reason : CGSOLVE_STAGNATED,
                                .at_rounding_level = s.at_rounding_level};
