@@ -1,5 +1,6 @@
 #include "precond/ilu/substitution.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +8,8 @@
 #include "precond/ilu/cost.h"
 #include "precond/ilu/ilu_loops.h"
 
-// Rounding to single is lost among the errors of factors that dropped an entry a row, at this tolerance or
-// more.
+// Rounding to single is lost among the errors of factors that dropped an entry a row, at this tolerance or more,
+// unless a pivot as small as that magnifies it.
 static const double COARSE_DROP = 1e-4;
 
 static Arrangement moved_to_device(Device *device, Arrangement *host, int32_t n) {
@@ -23,10 +24,12 @@ static void free_triangles(Triangles *t) {
     csr_free(&t->upper);
 }
 
-static void pack_if_coarse(Substitution *s, IluFactors *factors, Watch *watch) {
-    if (factors->rules.drop >= COARSE_DROP && factors->triangles.dropped > s->n && watch_ok(watch) &&
-        pack_triangles(&factors->triangles, &s->packed, watch))
-        free_triangles(&factors->triangles);
+static bool is_coarse(const IluFactors *factors) {
+    const Csr *lower = &factors->triangles.lower, *upper = &factors->triangles.upper;
+    bool coarse = factors->rules.drop >= COARSE_DROP && factors->triangles.dropped > lower->rows;
+    for (int32_t i = 0; coarse && i < lower->rows; i++)
+        coarse = fabs(lower->value[lower->row_start[i + 1] - 1] * upper->value[upper->row_start[i]]) > COARSE_DROP;
+    return coarse;
 }
 
 // The factors are in the host's memory already, which is this device's.
@@ -81,7 +84,8 @@ void substitution_prepare(Substitution *s, Device *device, IluFactors *factors, 
 #endif
     if (s->cusparse)
         return;
-    pack_if_coarse(s, factors, watch);
+    if (is_coarse(factors) && pack_triangles(&factors->triangles, &s->packed, watch))
+        free_triangles(&factors->triangles);
     if (device->is_gpu)
         s->pinned = device_pinned_alloc(device, ((size_t)n + 2) * sizeof *s->pinned);
     else
