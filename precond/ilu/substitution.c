@@ -8,8 +8,8 @@
 #include "precond/ilu/cost.h"
 #include "precond/ilu/ilu_loops.h"
 
-// Rounding to single is lost among the errors of factors that dropped an entry a row, at this tolerance or more,
-// unless a pivot as small as that magnifies it.
+// Rounding to single is lost among the errors of factors that dropped an entry a row, at this tolerance or
+// more, unless a pivot as small as that magnifies it.
 static const double COARSE_DROP = 1e-4;
 
 static Arrangement moved_to_device(Device *device, Arrangement *host, int32_t n) {
@@ -28,7 +28,8 @@ static bool is_coarse(const IluFactors *factors) {
     const Csr *lower = &factors->triangles.lower, *upper = &factors->triangles.upper;
     bool coarse = factors->rules.drop >= COARSE_DROP && factors->triangles.dropped > lower->rows;
     for (int32_t i = 0; coarse && i < lower->rows; i++)
-        coarse = fabs(lower->value[lower->row_start[i + 1] - 1] * upper->value[upper->row_start[i]]) > COARSE_DROP;
+        coarse =
+            fabs(lower->value[lower->row_start[i + 1] - 1] * upper->value[upper->row_start[i]]) > COARSE_DROP;
     return coarse;
 }
 

@@ -93,6 +93,7 @@ TEST_ON_DEVICES(ilu_is_symmetric_and_definite_for_cg_and_minres) {
         for (PreconditionerShape shape = SHAPE_DEFINITE; shape <= SHAPE_POSITIVE; shape++)
             check_definite(device, amg_plane((AmgPlane){.size = 6, .shift = -1.3}), shape, effort, 1);
     }
+    check_definite(device, poisson(14), SHAPE_DEFINITE, 0, 1); // drops enough to be stored in single
     check_definite(device, hard_whirl(6, 3), SHAPE_DEFINITE, 0, 1);
 }
 
