@@ -178,9 +178,9 @@ bool panels_factorise(Panels *p, const Csr *a, const EliminationTree *tree, bool
         f.next_waiting = workspace_array(&space, p->count, sizeof(int32_t));
         f.place = workspace_array(&space, p->n, sizeof(int32_t));
         f.places = workspace_array(&space, p->n, sizeof(int32_t));
+        if (workspace_ok(&space))
+            factor_panels(&f, a, &transpose);
     }
-    if (workspace_ok(&space))
-        factor_panels(&f, a, &transpose);
     csr_free(&transpose);
     return workspace_release(&space);
 }
