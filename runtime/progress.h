@@ -8,7 +8,7 @@ BEGIN_C
 typedef struct {
     int (*report)(const char *step, double done, void *data); // may be NULL; nonzero cancels
     void *data;
-    double due;       // the time of the next report
+    double due;       // the time of the next report; if negative, every call is passed on
     const char *step; // of the last call
     double done;
 } Progress;

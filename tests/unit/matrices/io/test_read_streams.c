@@ -60,10 +60,10 @@ TEST(read_is_the_same_wherever_chunks_are_cut) {
 
 typedef struct {
     int64_t bytes, total, cancel_at;
-} Progress;
+} ReadWatch;
 
 static int note_progress(int64_t bytes, int64_t total, void *data) {
-    Progress *progress = data;
+    ReadWatch *progress = data;
     CHECK(bytes >= progress->bytes);
     progress->bytes = bytes;
     progress->total = total;
@@ -94,7 +94,7 @@ TEST(read_large_files_from_disk_and_pipe) {
     const char *path = test_path("large.mtx");
     CHECK(generate_named_matrix("box3d:24", 2, &a, &error) &&
           write_matrix(path, &a, &(Writer){3, .error = &error}));
-    Progress progress = {.cancel_at = INT64_MAX};
+    ReadWatch progress = {.cancel_at = INT64_MAX};
     Reader reader = {.threads = 3, .progress = note_progress, .progress_data = &progress, .error = &error};
     expect_matrix_at(path, &reader, &a);
     CHECK(progress.total > 1 << 23 && progress.bytes == progress.total);
@@ -104,12 +104,12 @@ TEST(read_large_files_from_disk_and_pipe) {
     char name[32];
     CHECK(pipe(ends) == 0 && pthread_create(&feeder, NULL, feed_pipe, ends) == 0);
     (void)snprintf(name, sizeof name, "/dev/fd/%d", ends[0]);
-    progress = (Progress){.cancel_at = INT64_MAX};
+    progress = (ReadWatch){.cancel_at = INT64_MAX};
     expect_matrix_at(name, &reader, &a);
     CHECK(pthread_join(feeder, NULL) == 0 && close(ends[0]) == 0 && progress.total == 0);
 
     Content content;
-    progress = (Progress){.cancel_at = 100000};
+    progress = (ReadWatch){.cancel_at = 100000};
     CHECK(!read_path(path, &reader, &content) && strstr(error.message, "cancelled"));
     csr_free(&a);
 }
