@@ -29,6 +29,7 @@ typedef struct {
     int32_t nodes, dimensions;
     const double *near_null; // vectors that A nearly annihilates
     int32_t near_null_count;
+    const uint8_t *constraints; // 1 in the rows that are a saddle point's constraints, and 0 in the others
 } ProblemHints;
 
 enum { MOST_NEAR_NULL = 12 };

@@ -146,7 +146,7 @@ typedef struct {
     cgsolve_precision precision;
     cgsolve_resident resident;
     int32_t restart;    /* GMRES; 0 chooses */
-    int32_t block_size; /* block-Jacobi; 0 finds the natural blocks */
+    int32_t block_size; /* unknowns for each node; 0 finds them */
     int32_t ilu_effort; /* 0 to 3: each step drops less and fills more; -1 (the default) rises as needed */
     int32_t sigma;      /* CSR5's tile height; 0 chooses */
     int32_t profile;    /* nonzero: measure how the solve time splits */
@@ -160,6 +160,15 @@ typedef struct {
     int64_t monitor_x; /* nonzero: call the monitor after every iteration, with x. Slow. */
     void *stream;      /* the cudaStream_t on which device arrays are produced and consumed */
     cgsolve_setup_monitor setup_monitor; /* gets monitor_data too */
+    int64_t keep_precond;                /* nonzero: new values leave the preconditioner as it is */
+
+    /* Hints for the preconditioner, copied when a solver is created. Each array may be NULL. */
+    const double *coordinates;  /* all x, then all y, then any z; a node's unknowns follow each other in A */
+    int64_t nodes, dimensions;  /* dimensions: 2 or 3 */
+    const double *near_null;    /* vectors that A nearly annihilates, one after the other */
+    int64_t near_null_count;    /* at most 12 */
+    const uint8_t *constraints; /* for each row, 1 or 0; NULL takes the rows with a zero diagonal */
+    int64_t hint_memory;        /* the cgsolve_memory of these arrays */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -404,7 +413,13 @@ CGSOLVE_API cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, 
 CGSOLVE_API cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows,
                                                 const cgsolve_read_options *options,
                                                 cgsolve_vectors **vectors, cgsolve_error *error);
+
+/* Reads columns of any length, such as coordinates. `rows` is the matrix's, and only widens the limits. */
+CGSOLVE_API cgsolve_status cgsolve_table_read(const char *path, int64_t rows,
+                                              const cgsolve_read_options *options, cgsolve_vectors **vectors,
+                                              cgsolve_error *error);
 CGSOLVE_API void cgsolve_vectors_destroy(cgsolve_vectors *vectors);
+CGSOLVE_API int64_t cgsolve_vectors_rows(const cgsolve_vectors *vectors);
 CGSOLVE_API int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors);
 CGSOLVE_API const double *cgsolve_vectors_values(const cgsolve_vectors *vectors); /* column after column */
 CGSOLVE_API const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, int index);

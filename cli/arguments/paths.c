@@ -25,6 +25,9 @@ static path_list inputs_of(const request *asked) {
         add_path(&inputs, "the matrix", asked->operand[0]);
         add_path(&inputs, "the right-hand side", asked->operand[1]);
         add_path(&inputs, "the first guess", asked->x0);
+        add_path(&inputs, "the coordinates", asked->coordinates);
+        add_path(&inputs, "the near-null vectors", asked->near_null);
+        add_path(&inputs, "the constraints", asked->constraints);
     }
     return inputs;
 }

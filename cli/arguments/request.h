@@ -25,6 +25,8 @@ typedef struct {
     choice_list methods, preconds, blas, spmv, precisions, resident;
 
     const char *x0, *output, *history, *svg, *report, *rhs; /* paths, or NULL */
+    const char *coordinates, *near_null, *constraints;
+    bool keep_precond;
     bool terminal_plot, profile, json, quiet, verbose, help, version;
 
     char **words; /* as typed, ending in NULL */

@@ -75,7 +75,8 @@ static double measure_spmv_share(const candidate *entry, const problem *input) {
     bool may_move_on = options->method == CGSOLVE_METHOD_AUTO || options->precond == CGSOLVE_PRECOND_AUTO;
     if (!may_move_on && (options->max_iterations < 0 || options->max_iterations > PROFILED_ITERATIONS))
         options->max_iterations = PROFILED_ITERATIONS;
-    problem first_column = {.a = input->a, .columns = 1, .b = input->b, .x0 = input->x0};
+    problem first_column = {
+        .a = input->a, .columns = 1, .b = input->b, .x0 = input->x0, .hints = input->hints};
     double share = NAN;
     if (run_create_solver(&trial, &first_column) && run_solve(&trial, &first_column) && trial.has_profile)
         share = trial.profile.seconds[CGSOLVE_PART_SPMV] / run_profile_seconds(&trial);

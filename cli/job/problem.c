@@ -219,6 +219,8 @@ static int read_rest_of_system(problem *input, const request *asked) {
     if (input->a.rows != input->a.columns)
         return refuse_shape(input, asked);
     int status = read_b(input, asked);
+    if (!status)
+        status = hints_read(&input->hints, asked, input->a.rows);
     return status || !asked->x0 ? status : read_x0(input, asked);
 }
 
@@ -254,6 +256,7 @@ void problem_drop_matrix(problem *input) {
 void problem_release(problem *input) {
     probe_release(&input->probe);
     problem_drop_matrix(input);
+    hints_release(&input->hints);
     free(input->format);
     free(input->b);
     free(input->x0);

@@ -3,6 +3,7 @@
 #define CLI_JOB_PROBLEM_H
 
 #include "cli/arguments/request.h"
+#include "cli/job/hints.h"
 #include "cli/system/probe.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     double *x0; /* as many columns as b, or NULL */
     char *b_origin;
     bool x_is_ones;
+    hint_files hints;
 
     device_probe probe;
     double read_seconds;

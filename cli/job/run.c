@@ -19,6 +19,7 @@ bool run_create_solver(solve_run *run, const problem *input) {
     progress_note("Setting up");
     run->options.monitor = progress_of_solve;
     run->options.setup_monitor = progress_of_setup;
+    hints_lend(&input->hints, &run->options);
     if (cgsolve_solver_create(&input->a, &run->options, &run->solver, &run->error) != CGSOLVE_OK)
         return false;
     pass_on_warnings(run->solver);

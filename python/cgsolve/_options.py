@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal, TypedDict
 
 from . import _structs
+from ._hints import HINTS
 from ._library import WORDS, InputError, library
 from ._monitor import Progress
 
@@ -40,6 +41,10 @@ class SolverOptions(SolveOptions, OperatorOptions, total=False):
     block_size: int
     ilu_effort: int
     profile: bool
+    keep_precond: bool
+    coordinates: Any
+    near_null: Any
+    constraints: Any
 
 
 def suggestion(wrong: object, known: Collection[str]) -> str:
@@ -64,16 +69,16 @@ def set_option(options: _structs.Options, name: str, value: Any) -> None:
         setattr(options, name, WORDS[name].index(value))
     elif name in ("tol", "atol"):
         setattr(options, name, float(value))
-    elif name in ("profile", "monitor_x"):
+    elif name in ("profile", "monitor_x", "keep_precond"):
         setattr(options, name, bool(value))
     elif name == "maxiter" and value is None:
         options.max_iterations = -1
-    elif name != "monitor":
+    elif name != "monitor" and name not in HINTS:
         set_count(options, "max_iterations" if name == "maxiter" else name, name, value)
 
 
 def apply_options(options: _structs.Options, given: Mapping[str, Any], allowed: type) -> None:
-    """`allowed` is one of the classes above. The monitor is left to the solver."""
+    """`allowed` is one of the classes above. The monitor and the hints are left to the solver."""
     for name, value in given.items():
         if name not in allowed.__annotations__:
             raise TypeError(f"unexpected option {name!r}: {suggestion(name, allowed.__annotations__)}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _structs
 from ._arrays import Space, input_vector, memory_of, output_vector, space_of
+from ._hints import lend_hints
 from ._library import InputError, Owner, call, library
 from ._matrices import Description
 from ._monitor import Watch
@@ -34,6 +35,7 @@ class Solver(Owner):
         self._options.monitor, self._options.setup_monitor = self._watch.address, self._watch.setup_address
         self._overridden = False
         matrix.join(self._options)
+        hints = lend_hints(self._options, options, matrix.space, self.shape[0])
         arguments = ("solver", library.cgsolve_solver_create, byref(matrix.sparse), byref(self._options))
         try:
             self._watch.run(super().__init__, *arguments)
@@ -42,6 +44,7 @@ class Solver(Owner):
             if hasattr(self, "_destroy"):
                 self._destroy()
             raise
+        del hints  # the library has its own copies now
 
     def _usable(self) -> c_void_p:
         if self._watch.running:

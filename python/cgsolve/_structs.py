@@ -39,6 +39,13 @@ class Options(Sized):
         *members(c_void_p, "monitor monitor_data"),
         ("monitor_x", c_int64),
         *members(c_void_p, "stream setup_monitor"),
+        ("keep_precond", c_int64),
+        ("coordinates", c_void_p),
+        *members(c_int64, "nodes dimensions"),
+        ("near_null", c_void_p),
+        ("near_null_count", c_int64),
+        ("constraints", c_void_p),
+        ("hint_memory", c_int64),
     )
 
 

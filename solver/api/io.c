@@ -37,16 +37,21 @@ static bool check_dimension(Error *error, const char *name, int64_t size) {
 }
 
 // Reads vectors of `rows` rows, or a matrix where that is 0.
-static bool read_input(const char *path, int64_t rows, const cgsolve_read_options *given, Content *content,
-                       Warnings *warnings, Error *error) {
+static bool read_input(const char *path, int64_t rows, bool any_length, const cgsolve_read_options *given,
+                       Content *content, Warnings *warnings, Error *error) {
     cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
     size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
     if (!check_given(error, path, "path") ||
         (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
         !check_threads(error, options.threads))
         return false;
-    Reader reader = {NULL,    (int)options.threads, rows, 0, options.progress, options.progress_data, error,
-                     warnings};
+    Reader reader = {.threads = (int)options.threads,
+                     .vector_rows = rows,
+                     .any_length = any_length,
+                     .progress = options.progress,
+                     .progress_data = options.progress_data,
+                     .error = error,
+                     .warnings = warnings};
     return read_path(path, &reader, content);
 }
 
@@ -60,7 +65,8 @@ cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options 
     if (!matrix)
         return refuse_null("matrix", out);
     cgsolve_matrix *made = host_zeroed(&error, 1, sizeof *made);
-    *matrix = made && read_input(path, 0, options, &made->content, &made->warnings, &error) ? made : NULL;
+    *matrix =
+        made && read_input(path, 0, false, options, &made->content, &made->warnings, &error) ? made : NULL;
     if (*matrix)
         made->rhs.dense = made->content.rhs;
     else
@@ -161,15 +167,17 @@ cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads,
     return report_error(&error, out);
 }
 
-cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolve_read_options *options,
-                                    cgsolve_vectors **vectors, cgsolve_error *out) {
+static cgsolve_status read_columns(const char *path, int64_t rows, bool any_length,
+                                   const cgsolve_read_options *options, cgsolve_vectors **vectors,
+                                   cgsolve_error *out) {
     Error error = {0};
     Content content;
     if (!vectors)
         return refuse_null("vectors", out);
     cgsolve_vectors *made =
         check_dimension(&error, "rows", rows) ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    *vectors = made && read_input(path, rows, options, &content, &made->warnings, &error) ? made : NULL;
+    *vectors =
+        made && read_input(path, rows, any_length, options, &content, &made->warnings, &error) ? made : NULL;
     if (*vectors)
         made->dense = content.dense;
     else
@@ -177,10 +185,24 @@ cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolv
     return report_error(&error, out);
 }
 
+cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows, const cgsolve_read_options *options,
+                                    cgsolve_vectors **vectors, cgsolve_error *out) {
+    return read_columns(path, rows, false, options, vectors, out);
+}
+
+cgsolve_status cgsolve_table_read(const char *path, int64_t rows, const cgsolve_read_options *options,
+                                  cgsolve_vectors **vectors, cgsolve_error *out) {
+    return read_columns(path, rows, true, options, vectors, out);
+}
+
 void cgsolve_vectors_destroy(cgsolve_vectors *vectors) {
     if (vectors)
         dense_free(&vectors->dense);
     free(vectors);
+}
+
+int64_t cgsolve_vectors_rows(const cgsolve_vectors *vectors) {
+    return vectors ? vectors->dense.rows : 0;
 }
 
 int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors) {

@@ -4,6 +4,7 @@
 #include "runtime/clock.h"
 #include "runtime/memory.h"
 #include "solver/api/arguments.h"
+#include "solver/api/hints.h"
 #include "solver/api/import.h"
 #include "solver/driver/solver.h"
 
@@ -70,6 +71,8 @@ static void allocate_outer(Solver *solver) {
 static void build(Solver *solver, const cgsolve_sparse *a) {
     take_matrix(solver, a);
     if (device_ok(solver->device))
+        import_hints(solver);
+    if (device_ok(solver->device))
         allocate_outer(solver);
     if (!device_ok(solver->device))
         return;
@@ -91,7 +94,8 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
         free(made);
         return report_error(&failure, error);
     }
-    const bool from_gpu = a && a->size >= sizeof *a && a->memory == CGSOLVE_GPU;
+    const bool from_gpu =
+        (a && a->size >= sizeof *a && a->memory == CGSOLVE_GPU) || made->options.hint_memory == CGSOLVE_GPU;
     device_enter(made->device, from_gpu, made->options.stream);
     build(made, a);
     device_leave(made->device);
@@ -110,6 +114,7 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     device_enter(device, false, NULL);
     device_wait(device);
     solver_release_setup(solver);
+    release_hints(solver);
     for (int i = 0; i < 2; i++)
         marker_destroy(device, solver->markers[i]);
     device_pinned_free(device, solver->polled);
@@ -141,6 +146,7 @@ cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_op
         held->monitor_x = given.monitor_x;
         held->stream = given.stream;
         held->setup_monitor = given.setup_monitor;
+        held->keep_precond = given.keep_precond;
     }
     return report_error(&failure, error);
 }

@@ -86,6 +86,7 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, const double *di
                                  .effort = solver->plan.ilu_effort,
                                  .warnings = &solver->warnings,
                                  .diagonal = diagonal,
+                                 .hints = usable_hints(solver),
                                  .isolated = solver->needs_settling ? solver->rows.traits : NULL,
                                  .progress = &solver->progress};
 }
@@ -230,11 +231,16 @@ bool solver_take_values(Solver *solver, const double *values) {
         solver->facts.largest_magnitude > 0 ? largest / solver->facts.largest_magnitude : 0;
     solver->facts.largest_magnitude = solver->working_facts.largest_magnitude = largest;
     solver->warnings.count = solver->solve_warnings.count = 0;
-    drop_preconditioner(&solver->parked);
+    warn_of_unused_hints(solver);
+    const bool keeps = solver->options.keep_precond != 0;
+    if (!keeps)
+        drop_preconditioner(&solver->parked);
     const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
     const bool updates =
-        update_single_precision(solver, values, diagonal) && plan_stays && solver->m.built->update;
-    if (updates && device_ok(solver->device))
+        update_single_precision(solver, values, diagonal) && plan_stays && (keeps || solver->m.built->update);
+    if (updates && keeps)
+        workspace_refresh(solver->workspace);
+    else if (updates && device_ok(solver->device))
         update_preconditioner(solver, diagonal);
     if (!updates || !device_ok(solver->device))
         drop_plans(solver);

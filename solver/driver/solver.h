@@ -44,6 +44,7 @@ typedef struct cgsolve_solver {
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;
     double convert_seconds;
+    ProblemHints hints; // the solver's own copies
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
@@ -156,6 +157,11 @@ void ignore_boundary_rows(Solver *solver, bool all);
 // After the last attempt, takes the whole system's residual, and warns where the rows' scales hide a large
 // one.
 void review_row_scales(Solver *solver);
+
+// usable_hints.c
+
+ProblemHints usable_hints(const Solver *solver); // by the plan's preconditioner
+void warn_of_unused_hints(Solver *solver);
 
 // validate.c: each records an error where the input can't be solved.
 void refuse_unsuitable_method(Solver *solver);

@@ -13,6 +13,9 @@ SOLVE_OPTIONS = {
     "--x0": ["ones"],
     "--restart": ["20"],
     "--block-size": ["2"],
+    "--coordinates": ["nodes.mtx"],
+    "--near-null": ["ones"],
+    "--constraints": ["marks.mtx"],
     "--ilu-effort": ["0", "3"],
     "--device": ["cpu"],
     "--precision": ["double", "single", "mixed"],
@@ -28,6 +31,7 @@ SOLVE_OPTIONS = {
     "--report": ["r.html"],
 }
 SWITCHES = ["--plot", "--profile", "--json", "--quiet", "--verbose", "--help", "--version", "-q", "-v", "-h"]
+SWITCHES += ["--keep-precond"]
 GPU_VALUES = [("--device", "auto"), ("--device", "gpu"), ("--device", "gpu:0"), ("--blas", "cublas")]
 GPU_VALUES += [("--spmv", "cusparse")]
 
@@ -66,6 +70,8 @@ KEYS = {
 
 class Compatibility(ProgramTest):
     def test_every_option_and_value_solves(self):
+        self.write_vectors(range(72), [1] * 72, name="nodes.mtx")
+        self.write_vectors([0] * 143 + [1], name="marks.mtx")
         for option, values in SOLVE_OPTIONS.items():
             for value in values:
                 with self.subTest(option=option, value=value):

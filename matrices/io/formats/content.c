@@ -66,6 +66,8 @@ bool content_make_columns(const Reader *reader, int64_t rows, Content *content) 
         *dense = content->rhs;
         content->rhs = (Dense){0};
     }
+    if (reader->any_length)
+        rows = dense->values ? dense->rows : content->sparse.rows;
     bool ok = dense->values ? check_length(reader, content->size_line, rows, dense->rows, dense->columns)
                             : expand_sparse(reader, rows, content);
     csr_free(&content->sparse);

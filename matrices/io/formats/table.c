@@ -130,7 +130,9 @@ static bool check_table(const Table *table, int64_t rows) {
 
 static bool shape_table(Table *table, Dense *dense) {
     int64_t rows = table->reader->vector_rows;
-    if (rows > 0)
+    if (table->reader->any_length)
+        rows = table->count / table->width;
+    else if (rows > 0)
         unwrap_vector(table, rows);
     *dense = (Dense){table->width, table->count / table->width, table->values};
     return check_table(table, rows) && dense_transpose(dense, table->reader->error) &&

@@ -30,6 +30,7 @@ typedef struct {
     void *progress_data;
     Error *error;
     Warnings *warnings; // may be NULL
+    bool any_length;    // the columns keep their own, and vector_rows only sets the limits
 } Reader;
 
 // Each puts the file's name, and the line unless that is 0, before the message. refuse() returns false.

@@ -1,0 +1,105 @@
+#include "solver/api/hints.h"
+
+#include <inttypes.h>
+
+#include "solver/api/arguments.h"
+#include "solver/api/hints_loops.h"
+
+static void *copy_array(Solver *solver, const char *name, const void *array, int64_t count, size_t size) {
+    Device *device = solver->device;
+    const cgsolve_memory memory = (cgsolve_memory)solver->options.hint_memory;
+    if (!check_array(device, name, array, count, size, memory))
+        return NULL;
+    if (memory == CGSOLVE_HOST)
+        return device_uploaded(device, array, count, size);
+    void *copy = device_alloc(device, count, size);
+    device_copy(device, copy, array, (size_t)count * size);
+    return copy;
+}
+
+static double *copy_columns(Solver *solver, const char *name, const double *array, int64_t rows,
+                            int64_t columns) {
+    Device *device = solver->device;
+    const int64_t count = rows * columns;
+    double *copy = copy_array(solver, name, array, count, sizeof *copy);
+    int64_t first = count, *found = device_uploaded(device, &first, 1, sizeof first);
+    find_non_finite_hint(device, count, (HintSearch){copy, found});
+    if (device_download(device, &first, found, sizeof first) && first < count)
+        fail(&device->error, STATUS_BAD_INPUT, "row %" PRId64 ", column %" PRId64 " of %s is not finite",
+             first % rows + 1, first / rows + 1, name);
+    device_free(device, found);
+    return copy;
+}
+
+// Returns how many rows are marked.
+static int64_t import_constraints(Solver *solver) {
+    Device *device = solver->device;
+    const int64_t rows = solver->a->rows;
+    solver->hints.constraints = copy_array(solver, "constraints", solver->options.constraints, rows, 1);
+    MarkCount count = {0, rows}, *counted = device_uploaded(device, &count, 1, sizeof count);
+    count_constraint_marks(device, rows, (MarkCounting){solver->hints.constraints, counted});
+    if (device_download(device, &count, counted, sizeof count) && count.first_invalid < rows)
+        fail(&device->error, STATUS_BAD_INPUT, "entry %" PRId64 " of the constraints is neither 0 nor 1",
+             count.first_invalid + 1);
+    device_free(device, counted);
+    return count.marked;
+}
+
+static bool check_coordinates(Solver *solver, int64_t constraints) {
+    Error *error = &solver->device->error;
+    const int64_t nodes = solver->options.nodes, dimensions = solver->options.dimensions;
+    const int64_t rows = solver->a->rows, unconstrained = constraints < rows ? rows - constraints : rows;
+    const int64_t block_size = solver->options.block_size;
+    if (nodes < 1 || dimensions < 2 || dimensions > 3)
+        return fail(error, STATUS_BAD_INPUT,
+                    "the coordinates are %" PRId64 " x %" PRId64
+                    ", but need a row for each node and 2 or 3 columns%s",
+                    nodes, dimensions,
+                    (nodes == 2 || nodes == 3) && dimensions > 3 ? "; transpose them" : "");
+    if (rows % nodes != 0 && unconstrained % nodes != 0)
+        return fail(error, STATUS_BAD_INPUT,
+                    "the coordinates have %" PRId64 " nodes, but the matrix's %" PRId64
+                    " rows are no multiple of that%s; leave out the nodes whose unknowns were eliminated",
+                    nodes, rows, unconstrained < rows ? ", nor are its unconstrained rows" : "");
+    if (block_size && block_size * nodes != rows && block_size * nodes != unconstrained)
+        return fail(error, STATUS_BAD_INPUT,
+                    "the block size is %" PRId64 ", but the coordinates' %" PRId64 " nodes have %" PRId64
+                    " unknowns each",
+                    block_size, nodes, (rows % nodes == 0 ? rows : unconstrained) / nodes);
+    return true;
+}
+
+static bool check_near_null(Solver *solver) {
+    const int64_t count = solver->options.near_null_count;
+    return (count >= 1 && count <= MOST_NEAR_NULL) ||
+           fail(&solver->device->error, STATUS_BAD_INPUT,
+                "there are %" PRId64 " near-null vectors, but there must be from 1 to %d", count,
+                MOST_NEAR_NULL);
+}
+
+void import_hints(Solver *solver) {
+    cgsolve_options *options = &solver->options;
+    ProblemHints *hints = &solver->hints;
+    const int64_t constraints =
+        options->constraints ? import_constraints(solver) : solver->facts.zero_diagonals;
+    if ((options->coordinates || options->nodes) && check_coordinates(solver, constraints)) {
+        hints->nodes = (int32_t)options->nodes;
+        hints->dimensions = (int32_t)options->dimensions;
+        hints->coordinates =
+            copy_columns(solver, "the coordinates", options->coordinates, hints->nodes, hints->dimensions);
+    }
+    if ((options->near_null || options->near_null_count) && check_near_null(solver)) {
+        hints->near_null_count = (int32_t)options->near_null_count;
+        hints->near_null = copy_columns(solver, "the near-null vectors", options->near_null, solver->a->rows,
+                                        hints->near_null_count);
+    }
+    options->coordinates = options->near_null = NULL; // they are the caller's again
+    options->constraints = NULL;
+    warn_of_unused_hints(solver);
+}
+
+void release_hints(Solver *solver) {
+    const ProblemHints *hints = &solver->hints;
+    device_free_each(solver->device, (void *)hints->coordinates, (void *)hints->near_null,
+                     (void *)hints->constraints);
+}

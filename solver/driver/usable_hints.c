@@ -1,0 +1,32 @@
+// Which of the caller's hints a preconditioner can use.
+#include "solver/driver/solver.h"
+
+static ProblemHints hints_for(const Solver *solver, cgsolve_precond precond) {
+    ProblemHints hints = solver->hints;
+    if (precond == CGSOLVE_PRECOND_AUTO)
+        return hints;
+    if (precond != CGSOLVE_PRECOND_AMG)
+        return (ProblemHints){0};
+    hints.constraints = NULL;
+    if (hints.coordinates && solver->a->rows % hints.nodes != 0) { // they are of the unconstrained rows
+        hints.coordinates = NULL;
+        hints.nodes = hints.dimensions = 0;
+    }
+    return hints;
+}
+
+ProblemHints usable_hints(const Solver *solver) {
+    return hints_for(solver, solver->plan.precond);
+}
+
+void warn_of_unused_hints(Solver *solver) {
+    const ProblemHints given = solver->hints, used = hints_for(solver, solver->options.precond);
+    const char *name = cgsolve_precond_name(solver->options.precond);
+    if (given.coordinates && !used.coordinates)
+        add_warning(&solver->warnings, "the preconditioner %s doesn't use these coordinates; %s does", name,
+                    solver->a->rows % given.nodes == 0 ? "amg" : "schur");
+    if (given.near_null && !used.near_null)
+        add_warning(&solver->warnings, "the preconditioner %s doesn't use near-null vectors; amg does", name);
+    if (given.constraints && !used.constraints)
+        add_warning(&solver->warnings, "the preconditioner %s doesn't use the constraints; schur does", name);
+}
