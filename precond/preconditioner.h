@@ -79,7 +79,8 @@ struct Preconditioner {
     X(NONE, "none", identity_create)                                                                         \
     X(BLOCK_JACOBI, "block-jacobi", block_jacobi_create)                                                     \
     X(ILU, "ilu", ilu_create)                                                                                \
-    X(AMG, "amg", amg_create)
+    X(AMG, "amg", amg_create)                                                                                \
+    X(SCHUR, "schur", schur_create)
 
 // A failure is left in the device's error. What the function returned is then fit only to be destroyed.
 #define DECLARE_CREATE(id, name, create) Preconditioner *create(const PreconditionerSetup *setup);

@@ -34,7 +34,7 @@ class OperatorOptions(TypedDict, total=False):
 
 class SolverOptions(SolveOptions, OperatorOptions, total=False):
     method: Literal["auto", "cg", "bicgstab", "gmres", "minres"]
-    precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg"]
+    precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg", "schur"]
     blas: Literal["fused", "cublas"]
     resident: Literal["auto", "off"]
     restart: int

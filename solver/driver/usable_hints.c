@@ -3,7 +3,7 @@
 
 static ProblemHints hints_for(const Solver *solver, cgsolve_precond precond) {
     ProblemHints hints = solver->hints;
-    if (precond == CGSOLVE_PRECOND_AUTO)
+    if (precond == CGSOLVE_PRECOND_AUTO || precond == CGSOLVE_PRECOND_SCHUR)
         return hints;
     if (precond != CGSOLVE_PRECOND_AMG)
         return (ProblemHints){0};

@@ -5,6 +5,10 @@
 void refuse_unsuitable_method(Solver *solver) {
     const cgsolve_method method = solver->options.method;
     const CsrFacts *facts = &solver->facts;
+    if (method == CGSOLVE_METHOD_CG && solver->options.precond == CGSOLVE_PRECOND_SCHUR)
+        fail(&solver->device->error, STATUS_BAD_INPUT,
+             "cg needs a definite matrix, but schur is for saddle points, which are indefinite; use gmres, "
+             "bicgstab or minres");
     if (facts->nearly_symmetric || method == CGSOLVE_METHOD_AUTO || !method_of(method)->needs_symmetry)
         return;
     fail(&solver->device->error, STATUS_BAD_INPUT,

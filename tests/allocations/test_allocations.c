@@ -59,6 +59,15 @@ static void solver_life(void) {
     cgsolve_solver_destroy(solver);
 }
 
+// Only schur needs a hint, since the grid has no zero on its diagonal.
+static void give_hints(void) {
+    static const uint8_t marks[API_MOST_ROWS] = {[3] = 1, [4] = 1, [12] = 1};
+    const bool needed = options.precond == CGSOLVE_PRECOND_SCHUR;
+    options.constraints = needed ? marks : NULL;
+    options.near_null = needed ? grid.b : NULL;
+    options.near_null_count = needed;
+}
+
 static void start(const Device *device, int side) {
     ledger_end_plan();
     api_make_system(&grid, side);
@@ -76,6 +85,7 @@ TEST_ON_DEVICES(every_preconditioner_survives_each_failed_allocation) {
     for (cgsolve_precond precond = CGSOLVE_PRECOND_NONE; cgsolve_precond_name(precond); precond++) {
         start(device, precond == CGSOLVE_PRECOND_AMG ? API_MOST_SIDE : 5); // large enough to be coarsened
         options.precond = precond;
+        give_hints();
         fail_everywhere(device, cgsolve_precond_name(precond), solver_life);
     }
     start(device, 5);
@@ -201,7 +211,10 @@ TEST_ON_DEVICES(a_repeated_solve_allocates_nothing) {
     options = api_options(device);
     for (options.method = 0; cgsolve_method_name(options.method); options.method++) {
         for (options.precond = 0; cgsolve_precond_name(options.precond); options.precond++) {
+            if (options.precond == CGSOLVE_PRECOND_SCHUR && options.method == CGSOLVE_METHOD_CG)
+                continue; // refused
             cgsolve_solver *solver = NULL;
+            give_hints();
             CHECK_OK(cgsolve_solver_create(&grid.a, &options, &solver, &error));
             api_check_solves(solver, &grid);
             const int64_t before = ledger_allocations();

@@ -77,6 +77,9 @@ class Compatibility(ProgramTest):
                 with self.subTest(option=option, value=value):
                     self.solve(POISSON, "--tol", "1e-4", option, value)
 
+    def test_schur_is_taken(self):
+        self.solve(POISSON, "--precond", "schur", "--constraints", self.write_vectors([0] * 143 + [1]))
+
     def test_every_switch_is_taken(self):
         for switch in SWITCHES:
             with self.subTest(switch):

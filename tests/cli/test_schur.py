@@ -1,0 +1,46 @@
+"""--precond schur: what it solves, and what it refuses."""
+
+from support import ON_CPU, POISSON, ProgramTest, relative_residual, tridiagonal
+
+NODES = 300
+SCHUR = ("--precond", "schur")
+
+
+def enclosed_flow(stabilisation=0.0):
+    """Pressures in the even rows and velocities between them. A constant pressure is a null vector."""
+    entries = [(2 * i + 1, 2 * j + 1, value) for i, j, value in tridiagonal(NODES)]
+    for u in range(1, 2 * NODES, 2):
+        for p, sign in (u - 1, 1.0), (u + 1, -1.0):
+            entries += [(u, p, sign), (p, u, sign)]
+    return entries + [(p, p, -stabilisation) for p in range(0, 2 * NODES + 1, 2) if stabilisation]
+
+
+class Schur(ProgramTest):
+    def check_solves(self, entries, *words):
+        b = [0.0] * (2 * NODES + 1)
+        for i, j, value in entries:
+            b[i] += value * (j % 7)
+        report = self.report(self.write_matrix(entries), self.write_vectors(b), *SCHUR, *words, "-o", "x.mtx")
+        self.assertLess(relative_residual(entries, self.read_vectors()[0], b), 1.01e-8)
+        self.assertLess(report["iterations"], 100)
+        self.assertEqual(report["warnings"], [])
+
+    def test_a_singular_pressure(self):
+        for method in "auto", "gmres", "minres":
+            with self.subTest(method):
+                self.check_solves(enclosed_flow(), "--method", method)
+
+    def test_marked_constraints(self):
+        marks = self.write_vectors([1, 0] * NODES + [1], name="marks.mtx")
+        self.check_solves(enclosed_flow(0.01), "--constraints", marks)
+
+    def test_hints_for_the_leading_block(self):
+        nodes = self.write_vectors([i / 2 for i in range(NODES)], [0] * NODES, name="nodes.mtx")
+        self.check_solves(enclosed_flow(), "--coordinates", nodes, "--near-null", "ones")
+
+    def test_refusals(self):
+        self.refused("no row has a zero diagonal.*--constraints", POISSON, *ON_CPU, *SCHUR)
+        self.refused("every row is marked", POISSON, *ON_CPU, *SCHUR, "--constraints", "ones")
+        self.refused(
+            "cg needs .* use gmres", self.write_matrix(enclosed_flow()), "ones", *ON_CPU, *SCHUR, "--method", "cg"
+        )
