@@ -29,7 +29,8 @@ SaddleSplit saddle_split_find(const PreconditionerSetup *setup) {
     job.before = device_zeroed(device, (int64_t)rows + 1, sizeof *job.before);
     job.place = found.place = device_alloc(device, rows, sizeof *found.place);
     job.row = found.row = device_alloc(device, rows, sizeof *found.row);
-    schur_mark_constraints(device, rows, job);
+    if (job.marks || job.diagonal)
+        schur_mark_constraints(device, rows, job);
     exclusive_scan32(device, job.before, (int64_t)rows + 1);
     if (device_ok(device) &&
         device_download(device, &found.constraints, job.before + rows, sizeof(int32_t))) {
@@ -61,7 +62,8 @@ static Csr extract(Device *device, int32_t rows, Extraction job) {
     job.length = device_zeroed(device, (int64_t)rows + 1, sizeof *job.length);
     schur_measure_block(device, rows, job);
     job.block = csr_with_lengths(device, job.length, rows, job.end - job.first);
-    schur_fill_block(device, rows, job);
+    if (job.block.row_start)
+        schur_fill_block(device, rows, job);
     return job.block;
 }
 
@@ -90,7 +92,8 @@ Csr constraint_laplacian(Device *device, const Csr *a, const SaddleSplit *split)
     job.length = device_zeroed(device, (int64_t)a->rows + 1, sizeof *job.length);
     schur_measure_elimination(device, a->rows, job);
     job.w = csr_with_lengths(device, job.length, a->rows, split->constraints);
-    schur_fill_elimination(device, a->rows, job);
+    if (job.w.row_start)
+        schur_fill_elimination(device, a->rows, job);
     const Csr laplacian = multiply(device, &constraint_rows, &job.w, MOST_LAPLACIAN_FILL * a->nnz);
     csr_device_free(device, &constraint_rows);
     csr_device_free(device, &job.w);

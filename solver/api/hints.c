@@ -22,6 +22,8 @@ static double *copy_columns(Solver *solver, const char *name, const double *arra
     Device *device = solver->device;
     const int64_t count = rows * columns;
     double *copy = copy_array(solver, name, array, count, sizeof *copy);
+    if (!copy)
+        return NULL;
     int64_t first = count, *found = device_uploaded(device, &first, 1, sizeof first);
     find_non_finite_hint(device, count, (HintSearch){copy, found});
     if (device_download(device, &first, found, sizeof first) && first < count)
@@ -36,6 +38,8 @@ static int64_t import_constraints(Solver *solver) {
     Device *device = solver->device;
     const int64_t rows = solver->a->rows;
     solver->hints.constraints = copy_array(solver, "constraints", solver->options.constraints, rows, 1);
+    if (!solver->hints.constraints)
+        return 0;
     MarkCount count = {0, rows}, *counted = device_uploaded(device, &count, 1, sizeof count);
     count_constraint_marks(device, rows, (MarkCounting){solver->hints.constraints, counted});
     if (device_download(device, &count, counted, sizeof count) && count.first_invalid < rows)
