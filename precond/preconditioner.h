@@ -30,6 +30,7 @@ typedef struct {
     int32_t nodes, dimensions;
     const double *near_null; // vectors that A nearly annihilates
     int32_t near_null_count;
+    const uint8_t *constraints; // 1 in the rows that are a saddle point's constraints, and 0 in the others
 } ProblemHints;
 
 enum { MOST_NEAR_NULL = 12 };
@@ -42,7 +43,6 @@ typedef struct {
     int effort;     // ILU: 0 is the default, and each step up drops less and allows more fill
     Warnings *warnings;
     const double *diagonal; // as operator_diagonal() gives it, where the caller has it at hand; or NULL
-    const double *values;   // likewise, of the operator in double, in CSR order
     ProblemHints hints;
     const uint8_t *isolated; // unless NULL, r is 0 in the rows whose entry here has ROW_ISOLATED
     Progress *progress;      // may be NULL
@@ -88,7 +88,8 @@ struct Preconditioner {
     X(NONE, "none", identity_create)                                                                         \
     X(BLOCK_JACOBI, "block-jacobi", block_jacobi_create)                                                     \
     X(ILU, "ilu", ilu_create)                                                                                \
-    X(AMG, "amg", amg_create)
+    X(AMG, "amg", amg_create)                                                                                \
+    X(SCHUR, "schur", schur_create)
 
 // A failure is left in the device's error. What the function returned is then fit only to be destroyed.
 #define DECLARE_CREATE(id, name, create) Preconditioner *create(const PreconditionerSetup *setup);

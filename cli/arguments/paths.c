@@ -26,6 +26,9 @@ static path_list inputs_of(const request *asked) {
         add_path(&inputs, "the matrix", asked->operand[0], CGSOLVE_CONTENT_ANY);
         add_path(&inputs, "the right-hand side", asked->operand[1], CGSOLVE_CONTENT_ANY);
         add_path(&inputs, "the first guess", asked->x0, CGSOLVE_CONTENT_ANY);
+        add_path(&inputs, "the coordinates", asked->coordinates, CGSOLVE_CONTENT_ANY);
+        add_path(&inputs, "the near-null vectors", asked->near_null, CGSOLVE_CONTENT_ANY);
+        add_path(&inputs, "the constraints", asked->constraints, CGSOLVE_CONTENT_ANY);
     }
     return inputs;
 }

@@ -14,6 +14,9 @@ SOLVE_OPTIONS = {
     "--x0": ["ones"],
     "--restart": ["20"],
     "--block-size": ["2"],
+    "--coordinates": ["nodes.mtx"],
+    "--near-null": ["ones"],
+    "--constraints": ["marks.mtx"],
     "--ilu-effort": ["0", "3"],
     "--device": ["cpu"],
     "--precision": ["double", "single", "mixed"],
@@ -29,6 +32,7 @@ SOLVE_OPTIONS = {
     "--report": ["r.html"],
 }
 SWITCHES = ["--plot", "--profile", "--json", "--quiet", "--verbose", "--help", "--version", "-q", "-v", "-h"]
+SWITCHES += ["--keep-precond"]
 GPU_VALUES = [("--device", "auto"), ("--device", "gpu"), ("--device", "gpu:0"), ("--blas", "cublas")]
 GPU_VALUES += [("--spmv", "cusparse")]
 
@@ -67,10 +71,15 @@ KEYS = {
 
 class Compatibility(ProgramTest):
     def test_every_option_and_value_solves(self):
+        self.write_vectors(range(72), [1] * 72, name="nodes.mtx")
+        self.write_vectors([0] * 143 + [1], name="marks.mtx")
         for option, values in SOLVE_OPTIONS.items():
             for value in values:
                 with self.subTest(option=option, value=value):
                     self.solve(POISSON, "--tol", "1e-4", option, value)
+
+    def test_schur_is_taken(self):
+        self.solve(POISSON, "--precond", "schur", "--constraints", self.write_vectors([0] * 143 + [1]))
 
     def test_every_switch_is_taken(self):
         for switch in SWITCHES:

@@ -54,6 +54,7 @@ typedef struct {
     FileFormat format;
     const char *path;  // NULL unless the bytes come from a file of their own
     HypreRanks *ranks; // where a later rank's file adds its rows; NULL for any other file
+    bool any_length;   // the columns keep their own, and vector_rows only sets the limits
 } Reader;
 
 // A reader for a member or a variable, named like "whole(part)" in the caller's `name`.
