@@ -181,7 +181,7 @@ static void check_cancels(Device *device, Csr a, PreconditionerShape shape, bool
     b.setup.budget = NULL;
     b.setup.effort = complete ? 3 : 0;
     Listener listener = {0};
-    Progress progress = {listen_until_last, &listener, -1};
+    Progress progress = {listen_until_last, &listener, .due = -1};
     b.setup.progress = &progress;
     create(&b);
     const char *const steps[] = {"scaling",
