@@ -129,6 +129,7 @@ static void take_values(Schur *schur, const PreconditionerSetup *setup, Precondi
     if (create && weights.theta == 0)
         drop_matrix(&schur->constraint);
     schur->base.bytes_moved = schur_bytes_moved(schur);
+    schur->base.lacks_rotations = schur->leading.m->lacks_rotations;
     describe(schur, weights);
 }
 
