@@ -13,10 +13,11 @@ enum { SLICE_BLOCKS = 1 << 19, TASK_BLOCKS = 2048 };
 
 typedef struct {
     const BlockCsr *left, *right, *product;
-} Factors;
+} ProductOperands;
 
 // `place` has room for every column. The sizes are constants at the common calls.
-PORTABLE void multiply_row(Factors job, int32_t row, int32_t *place, int height, int inner, int width) {
+PORTABLE void multiply_row(ProductOperands job, int32_t row, int32_t *place, int height, int inner,
+                           int width) {
     const Csr left = job.left->csr, right = job.right->csr, product = job.product->csr;
     const int64_t length = length_of_row(&product, row), left_length = length_of_row(&left, row);
     double *restrict to = product.value + product.row_start[row] * height * width;
@@ -44,7 +45,7 @@ PORTABLE void multiply_row(Factors job, int32_t row, int32_t *place, int height,
     }
 }
 
-static void multiply_rows(Factors job, int32_t first, int32_t end, int32_t *place) {
+static void multiply_rows(ProductOperands job, int32_t first, int32_t end, int32_t *place) {
     const int height = job.left->height, inner = job.left->width, width = job.right->width;
     for (int32_t row = first; row < end; row++) {
         if (height == 1 && inner == 1 && width == 1)
@@ -81,7 +82,7 @@ void multiply_values(Device *device, const BlockCsr *left, const BlockCsr *right
         const int64_t end = min64(slice + SLICE_BLOCKS, rows->nnz);
 #pragma omp parallel for schedule(dynamic) num_threads(threads_granted(wanted, 16 * (end - slice)))
         for (int64_t block = slice; block < end; block += TASK_BLOCKS)
-            multiply_rows((Factors){left, right, product}, row_from(rows, block),
+            multiply_rows((ProductOperands){left, right, product}, row_from(rows, block),
                           row_from(rows, block + TASK_BLOCKS),
                           places + (int64_t)omp_get_thread_num() * right->csr.columns);
     }
