@@ -21,6 +21,8 @@ static CsrFacts facts_from(const Csr *a, const RowTotals *totals, bool mirrored)
         .dominant_rows = (int32_t)totals->dominant,
         .empty_rows = (int32_t)totals->empty,
         .first_empty_row = row_or_none(totals->first_empty),
+        .balanced_rows = (int32_t)totals->balanced,
+        .zero_sum_rows = (int32_t)totals->zero_sum,
         .longest_row = totals->longest,
         .longest_column = mirrored ? totals->longest : totals->longest_column,
         .boundary_rows = (int32_t)totals->boundary,
@@ -126,4 +128,10 @@ bool isolated_rows_spoil_symmetry(const CsrFacts *facts) {
     return facts->nearly_symmetric &&
            (facts->isolated_rows_are_read ||
             (!all_isolated && diagonal_is_one_signed(&rest) && !diagonal_is_one_signed(facts)));
+}
+
+CsrFacts facts_for_methods(const CsrFacts *facts, bool settled) {
+    CsrFacts met = settled ? facts_without_isolated_rows(facts) : *facts;
+    met.nearly_symmetric &= settled || !facts->isolated_rows_are_read;
+    return met;
 }

@@ -16,6 +16,8 @@ enum {
     // boundary mass matrix that dwarfs the other rows.
     ROW_BOUNDARY = 16,
     ROW_ISOLATED = 32, // it has no other value than its diagonal
+    ROW_BALANCED = 64, // its sum is small beside its diagonal, as in the interior of a mesh
+    ROW_ZERO_SUM = 128, // up to rounding
 };
 
 // Arrays on the device, with an entry for each row.
@@ -36,6 +38,7 @@ typedef struct {
     int32_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
     int32_t empty_rows;    // no entry but zeros
     int32_t first_empty_row;
+    int32_t balanced_rows, zero_sum_rows; // those with ROW_BALANCED, and with ROW_ZERO_SUM
     int64_t longest_row, longest_column;    // in stored entries
     double largest_magnitude, smallest_row; // the least of the rows' largest magnitudes, but for empty rows
     int32_t boundary_rows;                  // those with ROW_BOUNDARY
@@ -65,6 +68,9 @@ CsrFacts facts_without_isolated_rows(const CsrFacts *facts);
 
 // Whether that alone makes the matrix fit for CG or MINRES.
 bool isolated_rows_spoil_symmetry(const CsrFacts *facts);
+
+// As the methods meet the matrix, with or without that settling.
+CsrFacts facts_for_methods(const CsrFacts *facts, bool settled);
 
 // The arrays of `a` are on the device. The facts are the same on every device and for any thread count.
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts);

@@ -14,19 +14,24 @@ enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
 // A boundary row's other entries sum to at most this share of its diagonal.
 #define BOUNDARY_COUPLING 1e-3
 
+// A balanced row's sum is at most this share of its diagonal. One that sums to zero keeps at most the second
+// share of its magnitudes, which is what adding them up can lose.
+#define BALANCE 0.1
+#define ZERO_SUM 1e-14
+
 // The rows of a penalised boundary lie within PENALTY_SPREAD of the largest entry, and all others below
 // PENALTY_GAP of it.
 #define PENALTY_SPREAD 0x1p-13
 #define PENALTY_GAP 0x1p-20
 
 typedef struct {
-    double sum, largest;
+    double sum, largest, signed_sum;
 } Magnitudes;
 
 // Each `first` is INT64_MAX where there is none.
 typedef struct {
     int64_t positive, negative, dominant, empty, longest, longest_column;
-    int64_t boundary, positive_isolated, negative_isolated;
+    int64_t boundary, positive_isolated, negative_isolated, balanced, zero_sum;
     int64_t top, top_resisting, in_gap;  // rows, by their size beside the largest entry
     int64_t inexact, isolated_read;      // not 0 where such a pair exists
     int64_t largest_bits, smallest_bits; // magnitudes and their bits sort alike
@@ -48,21 +53,24 @@ typedef struct {
     bool both_ways; // compare every entry, and not only one of each pair
 } Inspection;
 
-LOOP_FUNCTION void add_magnitudes(Magnitudes *total, double sum, double largest) {
-    total->sum += sum;
-    total->largest = largest > total->largest ? largest : total->largest;
+LOOP_FUNCTION void add_magnitudes(Magnitudes *total, Magnitudes part) {
+    total->sum += part.sum;
+    total->largest = part.largest > total->largest ? part.largest : total->largest;
+    total->signed_sum += part.signed_sum;
 }
 
 LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const double *value, int64_t begin, int64_t end) {
-    for (int64_t k = begin; k < end; k++)
-        add_magnitudes(total, fabs(value[k]), fabs(value[k]));
+    for (int64_t k = begin; k < end; k++) {
+        const Magnitudes entry = {fabs(value[k]), fabs(value[k]), value[k]};
+        add_magnitudes(total, entry);
+    }
 }
 
 LOOP(inspect_spans, Inspection) {
     const int64_t begin = i * SPAN_ENTRIES, end = begin + SPAN_ENTRIES;
     if (a.matrix.row_start[row_holding(a.matrix.row_start, a.matrix.rows, begin) + 1] < end)
         return;
-    Magnitudes total = {0, 0};
+    Magnitudes total = {0, 0, 0};
     add_entry_magnitudes(&total, a.matrix.value, begin, end);
     a.spans[i] = total;
 }
@@ -70,10 +78,10 @@ LOOP(inspect_spans, Inspection) {
 LOOP(inspect_rows, Inspection) {
     const int64_t begin = a.matrix.row_start[i], end = a.matrix.row_start[i + 1];
     int64_t k = min64(divide_up(begin, SPAN_ENTRIES) * SPAN_ENTRIES, end);
-    Magnitudes total = {0, 0};
+    Magnitudes total = {0, 0, 0};
     add_entry_magnitudes(&total, a.matrix.value, begin, k);
     for (; k + SPAN_ENTRIES <= end; k += SPAN_ENTRIES)
-        add_magnitudes(&total, a.spans[k / SPAN_ENTRIES].sum, a.spans[k / SPAN_ENTRIES].largest);
+        add_magnitudes(&total, a.spans[k / SPAN_ENTRIES]);
     add_entry_magnitudes(&total, a.matrix.value, k, end);
 
     const double diagonal = entry_at(&a.matrix, i, i);
@@ -83,15 +91,17 @@ LOOP(inspect_rows, Inspection) {
     bool isolated = boundary && total.sum == fabs(diagonal);
     for (k = begin; k < end && isolated; k++)
         isolated = a.matrix.value[k] == 0 || a.matrix.column[k] == i;
+    const bool balanced = fabs(total.signed_sum) <= BALANCE * fabs(diagonal);
+    const bool zero_sum = fabs(total.signed_sum) <= ZERO_SUM * total.sum;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
                                 (dominant ? ROW_DOMINANT : 0) | (total.largest == 0 ? ROW_EMPTY : 0) |
-                                (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0));
+                                (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0) | (balanced ? ROW_BALANCED : 0) | (zero_sum ? ROW_ZERO_SUM : 0));
 }
 
 LOOP(inspect_totals, Inspection) {
     int64_t positive = 0, negative = 0, dominant = 0, empty = 0, longest = 0, largest_bits = 0;
     int64_t boundary = 0, positive_isolated = 0, negative_isolated = 0, smallest_bits = INT64_MAX;
-    int64_t first_zero_diagonal = INT64_MAX, first_empty = INT64_MAX;
+    int64_t first_zero_diagonal = INT64_MAX, first_empty = INT64_MAX, balanced = 0, zero_sum = 0;
     for (int64_t row = i * GROUP_ROWS; row < min64((i + 1) * GROUP_ROWS, a.matrix.rows); row++) {
         const int traits = a.row_traits[row];
         const double largest = a.row_largest[row];
@@ -101,6 +111,8 @@ LOOP(inspect_totals, Inspection) {
         negative += (traits & ROW_NEGATIVE) != 0;
         dominant += (traits & ROW_DOMINANT) != 0;
         empty += largest == 0;
+        balanced += (traits & ROW_BALANCED) != 0;
+        zero_sum += (traits & ROW_ZERO_SUM) != 0;
         boundary += (traits & ROW_BOUNDARY) != 0;
         positive_isolated += traits & ROW_ISOLATED && traits & ROW_POSITIVE;
         negative_isolated += traits & ROW_ISOLATED && traits & ROW_NEGATIVE;
@@ -116,6 +128,8 @@ LOOP(inspect_totals, Inspection) {
     atomic_add64(&a.totals->negative, negative);
     atomic_add64(&a.totals->dominant, dominant);
     atomic_add64(&a.totals->empty, empty);
+    atomic_add64(&a.totals->balanced, balanced);
+    atomic_add64(&a.totals->zero_sum, zero_sum);
     if (boundary) {
         atomic_add64(&a.totals->boundary, boundary);
         atomic_add64(&a.totals->positive_isolated, positive_isolated);

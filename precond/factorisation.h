@@ -26,6 +26,13 @@ typedef struct {
     FactorisationCost complete_cost; // with the order kept
 } FactorisationReport;
 
+// As an effort: order the matrix and count the complete factorisation, but make none. M can't be applied until
+// it is refined.
+enum { COUNT_FILL_ONLY = -1 };
+
+double factorisation_counting_seconds(int64_t rows, int64_t nnz);
+double factorisation_work_seconds(int64_t work);
+
 // The work that all factorisations of one matrix may take, where the user left the effort open.
 int64_t factorisation_budget(int64_t rows, int64_t nnz);
 

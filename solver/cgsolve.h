@@ -272,6 +272,7 @@ typedef struct {
     double relative_residual; /* the true one, of the best x when the attempt ended */
     double setup_seconds, solve_seconds;
     const char *precond_description; /* lines on levels, fill or blocks; may be empty */
+    int64_t overtaken; /* 1: no failure, though the reason is STAGNATED; another plan promised to be faster */
 } cgsolve_attempt;
 
 /* Entry i is iteration i, counted over all attempts. */
@@ -443,6 +444,20 @@ typedef struct {
 
 CGSOLVE_API cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads,
                                                   cgsolve_matrix_info *info, cgsolve_error *error);
+
+/* What the automatic choice makes of a square matrix, before any solve. */
+typedef struct {
+    size_t size;
+    cgsolve_method method; /* these two are likely to be fastest */
+    cgsolve_precond precond;
+    cgsolve_method first_method; /* which a solve with no choices starts with */
+    int32_t symmetric;           /* nearly enough for CG and MINRES */
+    char why[256];
+} cgsolve_suggestion;
+
+/* `device` is from cgsolve_device_probe(), or NULL for the CPU. */
+CGSOLVE_API cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolve_device_info *device,
+                                                  cgsolve_suggestion *suggestion, cgsolve_error *error);
 
 /* Reads columns of length `rows`. `path` is a file, "-", "ones", or "random" (seeded, uniform in [0, 1)). */
 CGSOLVE_API cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows,

@@ -31,6 +31,7 @@ VOCABULARY(file_format)
 enum {
     SOLVE = 1U << COMMAND_SOLVE,
     SPMV = 1U << COMMAND_SPMV,
+    INFO = 1U << COMMAND_INFO,
     GEN = 1U << COMMAND_GEN,
     SOLVING = SOLVE | 1U << COMMAND_COMPARE,
     ALL = (1U << COMMANDS) - 1
@@ -65,7 +66,7 @@ static const option_spec options[] = {
     {"keep-precond", NULL, SOLVING, TAKES_NOTHING, AT(keep_precond),
      .help = "new values leave the preconditioner as it is"},
 
-    {"device", "NAME", SOLVING | SPMV, TAKES_DEVICE, 0, .choices = device_word, .heading = "Hardware",
+    {"device", "NAME", SOLVING | SPMV | INFO, TAKES_DEVICE, 0, .choices = device_word, .heading = "Hardware",
      .help = "auto, gpu, gpu:N, cpu"},
     {"precision", "NAME", SOLVING | SPMV, TAKES_CHOICES, AT(precisions), .choices = precision_word},
     {"blas", "NAME", SOLVING, TAKES_CHOICES, AT(blas), .choices = blas_word},

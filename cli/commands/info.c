@@ -8,35 +8,14 @@
 
 #define BAR_WIDTH 40
 
-/* Below this many rows, a Jacobi solve is usually over before multigrid is set up. */
-#define LEAST_ROWS_FOR_MULTIGRID 100000
-
-typedef struct {
-    const char *flags; /* NULL where nothing applies */
-    const char *why;
-} suggestion;
-
-static suggestion suggest(const problem *input, const matrix_summary *summary) {
-    const cgsolve_matrix_info *info = &summary->info;
-    int64_t rows = input->a.rows;
-    bool mostly_dominant = info->dominant_rows >= rows - rows / 10;
-    if (rows != input->a.columns)
-        return (suggestion){NULL, "only a square matrix can be solved, but 'cgsolve spmv' takes any shape"};
-    if (info->zero_diagonals > info->empty_rows)
-        return (suggestion){"--method gmres --precond ilu",
-                            "Jacobi can do little with zeros on the diagonal"};
-    if (!info->symmetric && mostly_dominant)
-        return (suggestion){"--method bicgstab --precond jacobi",
-                            "not symmetric, but the diagonal is strong"};
-    if (!info->symmetric)
-        return (suggestion){"--method gmres --precond ilu", "not symmetric, and the diagonal is weak"};
-    if (!has_one_signed_diagonal(summary))
-        return (suggestion){"--method minres --precond jacobi",
-                            "symmetric but indefinite; failing that, --method gmres --precond ilu"};
-    if (mostly_dominant && rows >= LEAST_ROWS_FOR_MULTIGRID)
-        return (suggestion){"--method cg --precond amg", "large, symmetric and like a diffusion problem"};
-    return (suggestion){"--method cg --precond jacobi",
-                        "symmetric, and perhaps definite; if that is slow, --precond ilu or amg"};
+/* Empty where there is no system to solve. */
+static short_text suggested_flags(const matrix_summary *summary) {
+    const cgsolve_suggestion *best = &summary->suggestion;
+    short_text flags = {""};
+    if (best->method != CGSOLVE_METHOD_AUTO)
+        snprintf(flags.text, sizeof flags.text, "--method %s --precond %s", cgsolve_method_name(best->method),
+                 cgsolve_precond_name(best->precond));
+    return flags;
 }
 
 static int64_t stored_columns(const problem *input) {
@@ -65,7 +44,7 @@ static void print_json(const problem *input, const matrix_summary *summary) {
     json_integer(&json, "bandwidth", info->bandwidth);
     json_integer(&json, "solve_bytes", info->solve_bytes);
     json_integer(&json, "stored_right_hand_sides", stored_columns(input));
-    json_text(&json, "suggestion", suggest(input, summary).flags);
+    json_text(&json, "suggestion", suggested_flags(summary).text);
     json_object(&json, "seconds");
     json_number(&json, "read", input->read_seconds);
     json_number(&json, "total", process_seconds());
@@ -91,16 +70,19 @@ static void print_text(const problem *input, const matrix_summary *summary) {
     show_row_lengths(to, input, summary);
     if (summary->info.empty_rows && input->a.rows == input->a.columns)
         print_line(to, "Singular", "there is a solution only if b is zero in the empty rows");
-    suggestion next = suggest(input, summary);
-    if (next.flags)
-        print_line(to, "Try", "%s", next.flags);
-    print_line(to, next.flags ? "" : "Note", "%s", next.why);
+    const short_text flags = suggested_flags(summary);
+    if (flags.text[0]) {
+        print_line(to, "Try", "%s", flags.text);
+        print_line(to, "", "%s", summary->suggestion.why);
+    } else {
+        print_line(to, "Note", "only a square matrix can be solved, but 'cgsolve spmv' takes any shape");
+    }
 }
 
 int command_info(const request *asked) {
     problem input = {0};
     matrix_summary summary = {0};
-    int status = problem_read_matrix(&input, asked, asked->operand[0]);
+    int status = problem_read_operator(&input, asked);
     if (!status)
         status = matrix_summary_compute(&summary, &input, asked->options.threads, false);
     if (!status) {

@@ -12,9 +12,9 @@
 enum { BY_METHOD, BY_PRECOND, BY_PRECISION, BY_BLAS, BY_SPMV, DIMENSIONS };
 
 static choice_list default_methods(const matrix_summary *summary) {
-    if (!summary->info.symmetric)
+    if (!summary->suggestion.symmetric)
         return (choice_list){2, {CGSOLVE_METHOD_BICGSTAB, CGSOLVE_METHOD_GMRES}};
-    if (has_one_signed_diagonal(summary))
+    if (summary->suggestion.first_method == CGSOLVE_METHOD_CG)
         return (choice_list){2, {CGSOLVE_METHOD_CG, CGSOLVE_METHOD_BICGSTAB}};
     return (choice_list){2, {CGSOLVE_METHOD_MINRES, CGSOLVE_METHOD_GMRES}};
 }

@@ -53,6 +53,10 @@ int matrix_summary_compute(matrix_summary *summary, const problem *input, int th
     summary->info.size = sizeof summary->info;
     if (cgsolve_matrix_inspect(input->matrix, threads, &summary->info, &error) != CGSOLVE_OK)
         return complain_of(&error, input->name);
+    summary->suggestion.size = sizeof summary->suggestion;
+    if (input->a.rows == input->a.columns && input->a.rows > 0 &&
+        cgsolve_matrix_suggest(input->matrix, &input->probe.info, &summary->suggestion, &error) != CGSOLVE_OK)
+        return complain_of(&error, input->name);
     count_row_lengths(summary, &input->a);
     if (with_spy_plot)
         count_cells(summary, &input->a);
@@ -61,10 +65,4 @@ int matrix_summary_compute(matrix_summary *summary, const problem *input, int th
 
 void matrix_summary_release(matrix_summary *summary) {
     free(summary->cells);
-}
-
-bool has_one_signed_diagonal(const matrix_summary *summary) {
-    const cgsolve_matrix_info *info = &summary->info;
-    return (info->positive_diagonals == 0 || info->negative_diagonals == 0) &&
-           info->zero_diagonals <= info->empty_rows;
 }

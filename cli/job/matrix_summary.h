@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     cgsolve_matrix_info info;
+    cgsolve_suggestion suggestion; /* for the problem's device; zeros unless the matrix is square */
     int bins;
     length_bin bin[MOST_LENGTH_BINS];
     int side;       /* of the spy plot, in cells; 0 without one */
@@ -22,7 +23,5 @@ typedef struct {
 /* Returns an exit status, having complained if it isn't 0. Only a square matrix can have a spy plot. */
 int matrix_summary_compute(matrix_summary *summary, const problem *input, int threads, bool with_spy_plot);
 void matrix_summary_release(matrix_summary *summary);
-
-bool has_one_signed_diagonal(const matrix_summary *summary);
 
 #endif

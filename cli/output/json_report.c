@@ -32,6 +32,7 @@ static void json_method(json_writer *json, const cgsolve_attempt *attempt) {
 static void json_attempt(json_writer *json, const cgsolve_attempt *attempt) {
     json_object(json, NULL);
     json_stop(json, attempt->reason, attempt->iterations, attempt->relative_residual);
+    json_flag(json, "overtaken", attempt->overtaken != 0);
     json_method(json, attempt);
     json_text(json, "precision", cgsolve_precision_name(attempt->precision));
     json_integer(json, "restart", attempt->restart);

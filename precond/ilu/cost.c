@@ -74,3 +74,11 @@ double least_effort_work(const Device *device, int64_t rows, int64_t nnz) {
 int64_t factorisation_budget(int64_t rows, int64_t nnz) {
     return (int64_t)(BUDGET_PER_ENTRY * (double)(nnz + rows) + BUDGET_FOR_FREE);
 }
+
+double factorisation_counting_seconds(int64_t rows, int64_t nnz) {
+    return analysis_seconds((double)(nnz + rows), TYPICAL_VISITS * (double)(nnz + rows));
+}
+
+double factorisation_work_seconds(int64_t work) {
+    return work_seconds((double)work);
+}

@@ -279,6 +279,10 @@ bool ilu_factorise(const Csr *arranged, const Analysis *analysis, const Precondi
                    const IluFactors *rival, IluFactors *factors, Watch *watch) {
     HostWorkspace space = {.error = watch->error};
     Job job = {arranged, analysis, setup, rival, factors, watch, analysis->kind, NULL, NULL};
+    if (setup->effort == COUNT_FILL_ONLY) {
+        count_complete(&job);
+        return false;
+    }
     job.column_order = workspace_array(&space, arranged->rows, sizeof(int32_t));
     job.probe = workspace_array(&space, arranged->rows, sizeof(double));
     factors->rules = first_rules(arranged, setup);

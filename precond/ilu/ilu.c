@@ -107,7 +107,7 @@ static void ilu_update(Preconditioner *m, const PreconditionerSetup *setup) {
 
 static void ilu_refine(Preconditioner *m, const PreconditionerSetup *setup) {
     if (!m->factorisation.complete)
-        build((Ilu *)m, setup, &((Ilu *)m)->factors);
+        build((Ilu *)m, setup, m->factorisation.entries ? &((Ilu *)m)->factors : NULL);
 }
 
 Preconditioner *ilu_create(const PreconditionerSetup *setup) {

@@ -27,6 +27,7 @@ class Attempt(NamedTuple):
     setup_seconds: float
     solve_seconds: float
     precond_description: str
+    overtaken: bool = False  # left for a faster plan, though its reason is "stagnated"
 
 
 class History:
@@ -152,6 +153,7 @@ def read_attempt(solver: c_void_p, index: int) -> Attempt:
         raw.setup_seconds,
         raw.solve_seconds,
         text(raw.precond_description),
+        bool(raw.overtaken),
     )
 
 

@@ -86,6 +86,7 @@ class Attempt(Sized):
         ("iterations", c_int64),
         *members(c_double, "relative_residual setup_seconds solve_seconds"),
         ("precond_description", c_char_p),
+        ("overtaken", c_int64),
     )
 
 

@@ -38,7 +38,8 @@ int cgsolve_solver_attempt(const cgsolve_solver *solver, int index, cgsolve_atte
                                   .relative_residual = a->relative_residual,
                                   .setup_seconds = a->setup_seconds,
                                   .solve_seconds = a->solve_seconds,
-                                  .precond_description = a->description};
+                                  .precond_description = a->description,
+.overtaken = a->overtaken};
     write_sized(attempt, &full, sizeof full);
     return 1;
 }

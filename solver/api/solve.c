@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "solver/api/arguments.h"
+#include "solver/auto/advice.h"
 #include "solver/driver/solver.h"
 
 // Returns x0 where the device can copy it from. A large one waits in the trial vector.

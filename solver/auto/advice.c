@@ -1,39 +1,67 @@
-// The line on what to try next. It never suggests what has been tried, or what can't help.
+// The advice never suggests what has been tried, or what can't help.
+#include "solver/auto/advice.h"
+
 #include <stdio.h>
 
-#include "solver/auto/strategy.h"
+#include "solver/auto/candidates.h"
+#include "solver/auto/forecast.h"
 #include "solver/methods/method.h"
 
-// Multigrid's set-up and its few dozen cycles cost about as much as some hundreds of Jacobi iterations.
-enum { MULTIGRID_PAYS_FROM = 500 };
+// After a success, only a plan that would be so many times faster is worth a line.
+static const double WORTH_TELLING = 1.5;
 
-static bool tried(const SolveContext *context, cgsolve_precond precond) {
-    for (int i = 0; i < context->attempt_count; i++)
-        if (context->attempts[i].plan.precond == precond)
-            return true;
-    return false;
+// What `auto` would choose with no flags. After a success it is priced for the whole solve.
+static bool unhindered_choice(const SolveContext *context, Candidate *choice) {
+    cgsolve_options options = *context->options;
+    options.method = CGSOLVE_METHOD_AUTO;
+    options.precond = CGSOLVE_PRECOND_AUTO;
+    options.ilu_effort = -1;
+    SolveContext unhindered = *context;
+    unhindered.options = &options;
+    Attempt last = *last_attempt_of(context);
+    if (last.reason == CGSOLVE_CONVERGED) {
+        last.pace.digits_left = last.pace.digits;
+        unhindered.attempts = &last;
+        unhindered.attempt_count = 1;
+    }
+    const Candidates all = list_candidates(&unhindered);
+    Candidates fresh = {0};
+    for (int i = 0; i < all.count; i++)
+        if (is_strong(all.item[i].plan.precond) && !precond_was_tried(context, all.item[i].plan.precond))
+            fresh.item[fresh.count++] = all.item[i];
+    const Candidate *best = cheapest(&unhindered, &fresh);
+    if (best)
+        *choice = *best;
+    return best;
 }
 
-static bool seemed_singular(const SolveContext *context) {
-    for (int i = 0; i < context->attempt_count; i++)
-        if (context->attempts[i].seems_singular)
-            return true;
-    return false;
+static const char *flags_for(const Plan *plan) {
+    if (plan->precond == CGSOLVE_PRECOND_ILU)
+        return plan->method == CGSOLVE_METHOD_CG ? "try --precond ilu" : "try --method gmres --precond ilu";
+    return plan->precond == CGSOLVE_PRECOND_AMG ? "try --precond amg" : "try --precond schur";
 }
 
-static bool multigrid_would_pay(const SolveContext *context, const Attempt *last) {
-    return last->iterations >= MULTIGRID_PAYS_FROM && suits_multigrid(context) &&
-           !tried(context, CGSOLVE_PRECOND_AMG);
+static void write_faster_choice(const SolveContext *context, char *text, size_t size) {
+    const Attempt *last = last_attempt_of(context);
+    Candidate choice;
+    text[0] = 0;
+    if (is_strong(last->plan.precond) || !unhindered_choice(context, &choice) || choice.uncounted ||
+        WORTH_TELLING * (choice.cost.setup + choice.iterations * choice.cost.iteration) >
+            (double)last->iterations * attempt_cost(context, last).iteration)
+        return;
+    snprintf(text, size, "%s would likely be faster: %s",
+             choice.plan.precond == CGSOLVE_PRECOND_AMG ? "multigrid" : "a stronger preconditioner",
+             flags_for(&choice.plan));
 }
 
 static const char *stronger_choice(const SolveContext *context, const Attempt *last) {
     const Plan *plan = &last->plan;
-    if (multigrid_would_pay(context, last))
-        return "try --precond amg";
-    if (plan->precond != CGSOLVE_PRECOND_ILU)
-        return plan->method == CGSOLVE_METHOD_CG ? "try --precond ilu" : "try --method gmres --precond ilu";
+    Candidate choice;
+    if (plan->precond != CGSOLVE_PRECOND_ILU && unhindered_choice(context, &choice))
+        return flags_for(&choice.plan);
     if (plan->ilu_effort < MOST_ILU_EFFORT)
-        return "try a higher --ilu-effort, which takes more time and memory";
+        return plan->precond == CGSOLVE_PRECOND_ILU ? "try a higher --ilu-effort, which takes more time and memory"
+                                                    : "try --precond ilu with a high --ilu-effort, which takes more time and memory";
     if (plan->method != CGSOLVE_METHOD_GMRES)
         return "try --method gmres";
     if (plan->precision == CGSOLVE_PRECISION_SINGLE)
@@ -59,9 +87,6 @@ static const char *diagnosis(cgsolve_reason reason) {
 
 // The whole line, where a stronger choice is beside the point. NULL otherwise.
 static const char *plain_advice(const SolveContext *context, const Attempt *last) {
-    if (last->reason == CGSOLVE_CONVERGED)
-        return multigrid_would_pay(context, last) ? "multigrid would likely be faster: try --precond amg"
-                                                  : "";
     if (last->reason == CGSOLVE_INTERRUPTED)
         return "pass this x as --x0 to go on";
     if (method_of(last->plan.method)->needs_symmetry && !context->facts->nearly_symmetric)
@@ -86,8 +111,41 @@ static const char *plain_advice(const SolveContext *context, const Attempt *last
 void write_advice(const SolveContext *context, char *text, size_t size) {
     const Attempt *last = &context->attempts[context->attempt_count - 1];
     const char *plain = plain_advice(context, last);
-    if (plain)
+    if (last->reason == CGSOLVE_CONVERGED)
+        write_faster_choice(context, text, size);
+    else if (context->net_source.least_residual > 0 && last->reason != CGSOLVE_INTERRUPTED)
+        snprintf(text, size,
+                 "there is no solution: the matrix is singular, with rows and columns that sum to zero, but b "
+                 "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value",
+                 context->net_source.mean);
+    else if (plain)
         snprintf(text, size, "%s", plain);
     else
         snprintf(text, size, "%s %s", diagnosis(last->reason), stronger_choice(context, last));
+}
+
+static const char *reason_for(const SolveContext *context, const Plan *plan) {
+    const CsrFacts *facts = context->facts;
+    if (plan->precond == CGSOLVE_PRECOND_AMG)
+        return "large, and like a diffusion or an elasticity problem";
+    if (plan->precond == CGSOLVE_PRECOND_ILU)
+        return facts->zero_diagonals > facts->empty_rows ? "Jacobi can do little with zeros on the diagonal"
+                                                         : "the diagonal is too weak for Jacobi";
+    if (is_strong(plan->precond))
+        return "a saddle point, whose constraints are the rows with a zero diagonal";
+    if (!facts->nearly_symmetric)
+        return "not symmetric, but Jacobi should finish before anything stronger is set up";
+    return seems_definite(context) ? "symmetric, and perhaps definite; if that is slow, no flags will move on"
+                                   : "symmetric but indefinite; if that is slow, no flags will move on";
+}
+
+Suggestion suggest_plan(const SolveContext *context) {
+    Candidates all = list_candidates(context);
+    const Plan first = first_plan(context);
+    Candidate *staying = &all.item[all.count++];
+    *staying = (Candidate){.plan = first,
+                           .cost = plan_cost(context, &first, incomplete_factors_cost(context, first.ilu_effort)),
+                           .iterations = expected_iterations(context, &first)};
+    const Plan best = cheapest(context, &all)->plan;
+    return (Suggestion){best, reason_for(context, &best)};
 }

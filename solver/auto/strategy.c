@@ -1,231 +1,229 @@
 #include "solver/auto/strategy.h"
 
+#include "solver/auto/forecast.h"
 #include "solver/methods/method.h"
 
-enum { DEFAULT_RESTART = 50, LONG_RESTART = 200 };
+enum { LONG_RESTART = 200 };
 
-// A factorisation runs on one host thread. Above this size it takes as long as thousands of iterations, so
-// whatever avoids one is worth trying first.
-enum { LARGE_NNZ = 1000000 };
+// A pace takes so many iterations to show. Later reviews are each a quarter further on.
+enum { FIRST_REVIEW = 16, REVIEWS_PER_DOUBLING = 4 };
 
-// The most nonzeros at which each effort is tried unasked. Its cap on work then allows some minutes a try.
-static const int64_t AFFORDABLE_NNZ[MOST_ILU_EFFORT + 1] = {500000000, 100000000, 20000000, 3000000};
+// Staying must cost so many times as much as a candidate: forecasts are rough, and Krylov methods speed up.
+// The pace of an attempt that was left early flatters it, so going back takes more.
+static const double MARGIN = 1.25, MARGIN_TO_GO_BACK = 2;
 
-static int restart_within(const SolveContext *context, int chosen) {
-    return (int)min64(context->options->restart ? context->options->restart : chosen, context->rows);
-}
+// Counting the fill may be for nothing, so it waits until the solve has cost so many times as much. CG on a
+// definite matrix is sure to arrive.
+static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
 
-static void set_method(const SolveContext *context, Plan *plan, cgsolve_method method) {
-    plan->method = method;
-    plan->restart = method_of(method)->has_basis ? restart_within(context, DEFAULT_RESTART) : 0;
-}
+// An attempt is hopeless where its pace promises so many times the iterations so far: while there is something
+// else to try, where there isn't, and once the climb's budget is spent.
+static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 4;
 
-static void set_precond(const SolveContext *context, Plan *plan, cgsolve_precond precond) {
-    plan->precond = precond;
-    plan->ilu_effort = precond == CGSOLVE_PRECOND_ILU ? (int)max64(context->options->ilu_effort, 0) : 0;
-}
+// The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. A matrix that
+// seems singular gets a share of it.
+static const double BUDGET_SECONDS = 1, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
+static const double BUDGET_IF_SINGULAR = 0.25;
 
-static bool is_strong(const Plan *plan) {
-    return plan->precond == CGSOLVE_PRECOND_ILU || plan->precond == CGSOLVE_PRECOND_AMG;
-}
+// Against rounding, a better preconditioner gains little. It gets one chance if that takes at most so long.
+static const double ROUNDING_CHANCE_SECONDS = 0.5;
 
-bool suits_multigrid(const SolveContext *context) {
-    return context->nnz >= LARGE_NNZ / 4 && diagonal_is_one_signed(context->facts) &&
-           context->facts->dominant_rows >= 0.75 * (double)context->rows;
-}
-
-Plan first_plan(const SolveContext *context) {
-    const cgsolve_options *options = context->options;
-    const bool seems_definite = context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
-    const cgsolve_method usual = seems_definite ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB;
-    Plan plan = {.precision = options->precision};
-    set_method(context, &plan, options->method == CGSOLVE_METHOD_AUTO ? usual : options->method);
-    set_precond(context, &plan,
-                options->precond == CGSOLVE_PRECOND_AUTO ? CGSOLVE_PRECOND_JACOBI : options->precond);
-    return plan;
-}
-
-// Each of these changes the plan and returns true, or leaves it alone.
-
-// New values may be nonsymmetric, and then no preconditioner saves a method that was chosen for the old ones.
-static bool follow_lost_symmetry(const SolveContext *context, Plan *plan) {
-    if (context->options->method != CGSOLVE_METHOD_AUTO || !method_of(plan->method)->needs_symmetry ||
-        context->facts->nearly_symmetric)
-        return false;
-    set_method(context, plan, is_strong(plan) ? CGSOLVE_METHOD_GMRES : CGSOLVE_METHOD_BICGSTAB);
-    return true;
-}
-
-static bool strengthen_precond(const SolveContext *context, Plan *plan) {
-    const cgsolve_options *options = context->options;
-    if (plan->precond == CGSOLVE_PRECOND_ILU) {
-        const bool raises = options->ilu_effort < 0 && plan->ilu_effort < MOST_ILU_EFFORT &&
-                            (!context->factorisation || context->factorisation->improvable) &&
-                            context->nnz <= AFFORDABLE_NNZ[plan->ilu_effort + 1];
-        plan->ilu_effort += raises;
-        return raises;
-    }
-    if (options->precond != CGSOLVE_PRECOND_AUTO)
-        return false;
-    if (plan->precond == CGSOLVE_PRECOND_JACOBI && suits_multigrid(context))
-        set_precond(context, plan, CGSOLVE_PRECOND_AMG);
-    else if (context->nnz <= AFFORDABLE_NNZ[0])
-        set_precond(context, plan, CGSOLVE_PRECOND_ILU);
-    else
-        return false;
-    return true;
-}
-
-// To a method whose residual can't grow. MINRES would confine a factorisation to be definite.
-static bool steady_method(const SolveContext *context, Plan *plan) {
-    if (context->options->method != CGSOLVE_METHOD_AUTO || plan->method == CGSOLVE_METHOD_GMRES)
-        return false;
-    const bool minres = context->facts->nearly_symmetric && plan->method != CGSOLVE_METHOD_MINRES &&
-                        plan->precond != CGSOLVE_PRECOND_ILU;
-    set_method(context, plan, minres ? CGSOLVE_METHOD_MINRES : CGSOLVE_METHOD_GMRES);
-    return true;
-}
-
-// Only as a last resort, and not where the user chose both the method and the preconditioner.
-static bool lengthen_restart(const SolveContext *context, const Attempt *last, Plan *plan) {
-    const cgsolve_options *options = context->options;
-    const bool chosen = options->method != CGSOLVE_METHOD_AUTO && options->precond != CGSOLVE_PRECOND_AUTO;
-    const int longer = restart_within(context, LONG_RESTART);
-    const bool restarts_hurt = last->iterations >= 2 * (int64_t)plan->restart;
-    if (chosen || plan->method != CGSOLVE_METHOD_GMRES || !restarts_hurt || plan->restart >= longer)
-        return false;
-    plan->restart = longer;
-    return true;
-}
-
-// CG stays while nothing speaks against it. The last factorisation pivots, in case the matrix is indefinite
-// after all.
-static void suit_method_to_precond(const SolveContext *context, const Attempt *last, Plan *plan) {
-    const bool keeps_cg = plan->method == CGSOLVE_METHOD_CG && last->reason != CGSOLVE_INDEFINITE &&
-                          plan->ilu_effort < MOST_ILU_EFFORT;
-    if (context->options->method == CGSOLVE_METHOD_AUTO && !keeps_cg)
-        set_method(context, plan, CGSOLVE_METHOD_GMRES);
-}
-
-// Whether the fault may lie with the method alone, and finding out is cheaper than a new preconditioner.
-static bool worth_keeping_precond(const SolveContext *context, const Attempt *last) {
-    if (last->plan.precond == CGSOLVE_PRECOND_ILU)
-        return false;
-    return last->reason == CGSOLVE_INDEFINITE ||
-           (last->plan.method == CGSOLVE_METHOD_BICGSTAB && context->nnz >= LARGE_NNZ);
-}
-
-// A better preconditioner gains at most a little against rounding. It gets one chance where that is cheap.
-static bool rounding_bars_the_way(const SolveContext *context, const Attempt *last) {
-    return last->at_rounding_level && (context->nnz >= LARGE_NNZ || last->kept_factors ||
-                                       (last > context->attempts && last[-1].at_rounding_level &&
-                                        last[-1].plan.precision == last->plan.precision));
-}
-
-static bool plan_after(const SolveContext *context, const Attempt *last, Plan *next) {
-    *next = last->plan;
-    if (follow_lost_symmetry(context, next))
-        return true;
-    if (next->precision == CGSOLVE_PRECISION_MIXED) {
-        next->precision = CGSOLVE_PRECISION_DOUBLE;
-        return true;
-    }
-    const bool method_is_wrong =
-        last->reason == CGSOLVE_INDEFINITE && context->options->method != CGSOLVE_METHOD_AUTO;
-    if (method_is_wrong || rounding_bars_the_way(context, last))
-        return false;
-    if (worth_keeping_precond(context, last) && steady_method(context, next))
-        return true;
-    if (strengthen_precond(context, next)) {
-        suit_method_to_precond(context, last, next);
-        return true;
-    }
-    return steady_method(context, next) || lengthen_restart(context, last, next);
-}
-
-// Factors that an earlier solve climbed to cost nothing, and lower efforts than theirs have failed already.
-static Plan with_kept_factors(const SolveContext *context, Plan plan) {
-    const Plan *kept = context->factored;
+Plan opening_plan(const SolveContext *context) {
+    const Plan plan = first_plan(context), *kept = context->factored;
     const bool suits = kept && plan.precond == CGSOLVE_PRECOND_ILU && plan.precision == kept->precision &&
                        plan.ilu_effort <= kept->ilu_effort;
     return suits ? *kept : plan;
 }
 
-Plan opening_plan(const SolveContext *context) {
-    return with_kept_factors(context, first_plan(context));
+static double spent_seconds(const SolveContext *context) {
+    double sum = 0;
+    for (int i = 0; i < context->attempt_count; i++) {
+        const Attempt *attempt = &context->attempts[i];
+        const Cost cost = attempt_cost(context, attempt);
+        sum += (attempt->set_up ? cost.setup : 0) + (double)attempt->iterations * cost.iteration;
+    }
+    return sum;
 }
 
-bool next_plan(const SolveContext *context, Plan *next) {
-    const Attempt *last = &context->attempts[context->attempt_count - 1];
-    if (!plan_after(context, last, next))
+static bool budget_is_spent(const SolveContext *context) {
+    const FactorisationCost factors = incomplete_factors_cost(context, 0);
+    const double budget =
+        BUDGET_SECONDS + BUDGET_ITERATIONS * jacobi_seconds(context) +
+        BUDGET_FACTORISATIONS * (factors.setup_seconds + ILU_ON_INDEFINITE.least * factors.apply_seconds);
+    return spent_seconds(context) > (seemed_singular(context) ? BUDGET_IF_SINGULAR : 1) * budget;
+}
+
+static bool rounding_bars_the_way(const SolveContext *context, const Candidate *next) {
+    const Attempt *last = last_attempt_of(context);
+    const bool twice = last > context->attempts && last[-1].at_rounding_level &&
+                       last[-1].plan.precision == last->plan.precision;
+    return last->at_rounding_level &&
+           (twice || last->kept_factors ||
+            (next && next->cost.setup + next->iterations * next->cost.iteration > ROUNDING_CHANCE_SECONDS));
+}
+
+// Where the fault is known and the cure is cheap, prices don't matter.
+static bool repair(const SolveContext *context, Plan *plan) {
+    const Attempt *last = last_attempt_of(context);
+    *plan = last->plan;
+    if (context->options->method == CGSOLVE_METHOD_AUTO && method_of(plan->method)->needs_symmetry &&
+        !context->facts->nearly_symmetric) { // by new values
+        *plan = plan_with_method(context, *plan,
+                                 is_strong(plan->precond) ? CGSOLVE_METHOD_GMRES : CGSOLVE_METHOD_BICGSTAB);
+        return true;
+    }
+    if (last->stale)
+        return true;
+    if (plan->precision != CGSOLVE_PRECISION_MIXED || last->overtaken)
         return false;
-    if (last->plan.precond != CGSOLVE_PRECOND_ILU)
-        *next = with_kept_factors(context, *next);
+    plan->precision = CGSOLVE_PRECISION_DOUBLE;
     return true;
 }
 
+// With no preconditioner left: a steadier method, and then a longer restart, unless the user chose both the
+// method and the preconditioner.
+static bool last_resort(const SolveContext *context, Plan *plan) {
+    const cgsolve_options *options = context->options;
+    const Attempt *last = last_attempt_of(context);
+    *plan = steadier_plan(context, last->plan);
+    const bool chosen = options->method != CGSOLVE_METHOD_AUTO && options->precond != CGSOLVE_PRECOND_AUTO;
+    if (!chosen && last->plan.restart && last->iterations >= 2 * (int64_t)last->plan.restart)
+        *plan = plan_with_restart(context, last->plan, LONG_RESTART);
+    return !was_tried(context, plan);
+}
+
+// The cheapest candidate that beats staying by its margin, or NULL.
+static const Candidate *overtaker(const SolveContext *context, const Candidates *all) {
+    const double staying = staying_seconds(context);
+    const Candidate *best = NULL;
+    for (const Candidate *each = all->item; each < all->item + all->count; each++) {
+        const double seconds = candidate_seconds(context, each);
+        if (!each->uncounted && (each->goes_back ? MARGIN_TO_GO_BACK : MARGIN) * seconds < staying &&
+            (!best || seconds < candidate_seconds(context, best)))
+            best = each;
+    }
+    return best;
+}
+
+// A spent budget still allows one factorisation, which mends most, unless the matrix seems singular.
+static bool plan_after_failure(const SolveContext *context, Plan *next) {
+    if (last_attempt_of(context)->reason == CGSOLVE_INDEFINITE && context->options->method != CGSOLVE_METHOD_AUTO)
+        return false;
+    Candidates all = list_candidates(context);
+    const bool spent = budget_is_spent(context);
+    if (spent) {
+        const int count = precond_was_tried(context, CGSOLVE_PRECOND_ILU) || seemed_singular(context) ? 0 : all.count;
+        all.count = 0;
+        for (int i = 0; i < count; i++)
+            if (all.item[i].plan.precond == CGSOLVE_PRECOND_ILU)
+                all.item[all.count++] = all.item[i];
+    }
+    const Candidate *best = cheapest(context, &all);
+    if (rounding_bars_the_way(context, best))
+        return false;
+    if (best)
+        *next = best->plan;
+    return best || (!spent && last_resort(context, next));
+}
+
+bool next_plan(const SolveContext *context, Plan *next) {
+    const bool overtaken = last_attempt_of(context)->overtaken;
+    if (!overtaken && context->net_source.least_residual > 0)
+        return false;
+    if (repair(context, next))
+        return true;
+    const Candidates all = list_candidates(context);
+    const Candidate *faster = overtaken ? overtaker(context, &all) : NULL;
+    if (faster)
+        *next = faster->plan;
+    return faster || plan_after_failure(context, next);
+}
+
 // On a mesh the residual may rise, or stay level, until the iterations have crossed it. That takes about the
-// root of the rows in 2-D, and less in 3-D.
-int64_t next_review(const Plan *plan, int64_t rows, int64_t iterations) {
-    const int64_t crossing = (int64_t)sqrt((double)rows);
-    const int64_t first = is_strong(plan) ? max64(100, crossing / 2) : max64(1000, 4 * crossing);
-    return max64(max64(first, 2 * (int64_t)plan->restart), 2 * iterations);
+// root of the rows in 2-D, and less in 3-D. No attempt is hopeless before then.
+static int64_t crossing_iterations(const SolveContext *context, const Plan *plan) {
+    const int64_t root = (int64_t)sqrt((double)context->rows);
+    const int64_t least = plan->precond == CGSOLVE_PRECOND_ILU ? 100 : is_strong(plan->precond) ? 300 : 1000;
+    return max64(max64(least, is_strong(plan->precond) ? root / 2 : 4 * root), 2 * (int64_t)plan->restart);
 }
 
-static double lowest(const double *values, int64_t first, int64_t last) {
-    double low = INFINITY;
-    for (int64_t i = first; i <= last; i++)
-        low = fmin(low, values[i]);
-    return low;
-}
-
-// At the pace of the second half so far. CG and MINRES lower another norm while this one rises at first, so
-// their first quarter is left out. BiCGSTAB has to beat all that went before, or its noise would pass for
-// progress.
-static double iterations_to_go(const Plan *plan, const double *residual, int64_t iterations, double goal) {
-    const int64_t half = iterations / 2, first = plan->method == CGSOLVE_METHOD_BICGSTAB ? 0 : half / 2;
-    const double then = lowest(residual, first, half), now = lowest(residual, half, iterations);
-    return now < then ? (double)half * log(now / goal) / log(then / now) : INFINITY;
-}
-
-// How many iterations an attempt may take in all. It grows with the system, as the cost of moving on does.
-static double patience(const SolveContext *context, const Plan *plan, const Plan *next) {
-    const double first_review = (double)next_review(plan, context->rows, 0);
-    const bool minres_is_next =
-        next->method == CGSOLVE_METHOD_MINRES && plan->method == CGSOLVE_METHOD_BICGSTAB;
-    if (next->ilu_effort > plan->ilu_effort || minres_is_next)
-        return 5 * first_review;
-    return (is_strong(plan) || context->nnz >= LARGE_NNZ ? 32 : 10) * first_review;
+// A review stalls a GPU, so those that no pace could fail are left out.
+int64_t next_review(const SolveContext *context) {
+    const Attempt *last = last_attempt_of(context);
+    const int64_t crossing = crossing_iterations(context, &last->plan);
+    const Candidates all = list_candidates(context);
+    double least_setup = INFINITY;
+    for (int i = 0; i < all.count; i++)
+        least_setup = fmin(least_setup, all.item[i].cost.setup);
+    const double solves = 1 + (double)context->experience.solves;
+    const double repaying = least_setup / (solves * attempt_cost(context, last).iteration);
+    int64_t at = last->iterations;
+    do
+        at = max64(FIRST_REVIEW, at + at / REVIEWS_PER_DOUBLING);
+    while (at < crossing && (double)at + horizon(context, &last->plan, at) < repaying);
+    return last->iterations < crossing ? min64(at, crossing) : at;
 }
 
 // The user's limit is shared by all attempts. The factor allows for convergence that speeds up.
-static bool overruns_limit(const SolveContext *context, int64_t iterations, double to_go) {
-    int64_t left = context->options->max_iterations - iterations;
-    for (int i = 0; i + 1 < context->attempt_count; i++)
+static bool overruns_limit(const SolveContext *context) {
+    const Attempt *last = last_attempt_of(context);
+    int64_t left = context->options->max_iterations;
+    for (int i = 0; i < context->attempt_count; i++)
         left -= context->attempts[i].iterations;
-    return context->options->max_iterations >= 0 && to_go > 4 * (double)left && left >= iterations / 2;
+    return context->options->max_iterations >= 0 && last->pace.to_go > 4 * (double)left &&
+           left >= last->iterations / 2;
 }
 
 // With the same preconditioner, another method searches the space that CG or MINRES would have, from scratch.
-static bool only_starts_over(const SolveContext *context, const Plan *plan, const Plan *next) {
-    return method_of(plan->method)->needs_symmetry && context->facts->symmetric &&
+static bool only_starts_over(const SolveContext *context, const Plan *next) {
+    const Attempt *last = last_attempt_of(context);
+    const Plan *plan = &last->plan;
+    return method_of(plan->method)->needs_symmetry && context->facts->symmetric && !last->stale &&
            next->precond == plan->precond && next->precond != CGSOLVE_PRECOND_ILU &&
            next->precision == plan->precision;
 }
 
-bool getting_nowhere(const SolveContext *context, const double *residual, int64_t iterations, double goal) {
-    const Attempt running = {.plan = context->attempts[context->attempt_count - 1].plan,
-                             .reason = CGSOLVE_STAGNATED,
-                             .iterations = iterations};
-    const double to_go = iterations_to_go(&running.plan, residual, iterations, goal);
-    const double spent = (double)iterations;
+static bool is_hopeless(const SolveContext *context) {
+    const Attempt *last = last_attempt_of(context);
+    if (last->iterations < crossing_iterations(context, &last->plan))
+        return false;
+    const double promised = last->pace.to_go / (double)last->iterations;
     Plan next;
-    if (plan_after(context, &running, &next) && !only_starts_over(context, &running.plan, &next))
-        return to_go > fmax(patience(context, &running.plan, &next) - spent, spent / 2) ||
-               overruns_limit(context, iterations, to_go);
-    // With nothing left to try, what the user asked for runs to its limit. Our own choice ends where it
-    // plainly won't arrive.
+    const bool has_successor = repair(context, &next) || last->plan.precision == CGSOLVE_PRECISION_MIXED ||
+                               (plan_after_failure(context, &next) && !only_starts_over(context, &next));
+    if (has_successor)
+        return promised > PATIENCE || overruns_limit(context);
+    // What the user asked for runs to its limit. Our own choice ends where it plainly won't arrive.
     const bool our_choice = context->attempt_count > 1 &&
-                            (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(&running.plan));
-    return our_choice && to_go > fmax(20000, 64 * spent);
+                            (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(last->plan.precond));
+    return our_choice && promised > (budget_is_spent(context) ? SPENT_PATIENCE : LAST_PATIENCE);
+}
+
+// The factorisation that might beat staying, if it turned out complete and as cheap as any.
+static const Candidate *worth_counting(const SolveContext *context, const Candidates *all) {
+    const double wait = seems_definite(context) ? COUNT_AFTER_IF_DEFINITE : COUNT_AFTER;
+    if (spent_seconds(context) * (1 + (double)context->experience.solves) < wait * counting_seconds(context))
+        return NULL;
+    for (const Candidate *each = all->item; each < all->item + all->count; each++) {
+        Candidate at_best = *each;
+        at_best.iterations = COMPLETE_FACTORS_ITERATIONS;
+        if (each->uncounted && MARGIN * candidate_seconds(context, &at_best) < staying_seconds(context))
+            return each;
+    }
+    return NULL;
+}
+
+Review review_attempt(const SolveContext *context) {
+    const Attempt *last = last_attempt_of(context);
+    const bool auto_ends_it = context->options->precond == CGSOLVE_PRECOND_AUTO;
+    if (auto_ends_it && context->net_source.least_residual > 0 && last->pace.digits_left == 0)
+        return (Review){.verdict = VERDICT_HOPELESS};
+    const Candidates all = list_candidates(context);
+    const Candidate *faster = context->attempt_count < MAX_ATTEMPTS ? overtaker(context, &all) : NULL;
+    if (faster)
+        return (Review){VERDICT_OVERTAKEN, faster->plan};
+    const Candidate *uncounted = worth_counting(context, &all);
+    if (uncounted)
+        return (Review){VERDICT_COUNT_FILL, uncounted->plan};
+    return (Review){.verdict = is_hopeless(context) ? VERDICT_HOPELESS : VERDICT_GO_ON};
 }

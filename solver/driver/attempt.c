@@ -22,6 +22,7 @@ typedef struct {
     int64_t first, limit, review, restarted_at, watch_ends; // iterations, counted over all attempts
     VectorId best_place;                                    // OUTER_X or OUTER_ASIDE
     double watched_from; // the true residual when it came near the null space; 0 while it isn't
+    Verdict verdict; // of the latest review
     Observation now;
 } Run;
 
@@ -228,17 +229,18 @@ static void watch_true_residual(Run *run) {
     run->now.too_slow |= s->status.near_null && s->status.iteration >= run->watch_ends;
 }
 
+static void schedule_review(Run *run) {
+    const SolveContext context = context_of(run->solver);
+    run->review = run->first + next_review(&context);
+}
+
 static bool fails_review(Run *run) {
     Solver *solver = run->solver;
     if (solver->seen.status.iteration < run->review)
         return false;
-    run->review = run->first + next_review(&solver->plan, solver->a->rows, run->now.iterations);
-    if (!solver_refresh_facts(solver) || (run->now.method->needs_symmetry && !solver->facts.nearly_symmetric))
-        return true;
-    const SolveContext context = context_of(solver);
-    const double goal = residual_goal(&solver->seen);
-    return goal > 0 &&
-           getting_nowhere(&context, solver->history.residual + run->first, run->now.iterations, goal);
+    run->verdict = review_running_attempt(solver, run->first, &run->now.cancelled);
+    schedule_review(run);
+    return run->verdict != VERDICT_GO_ON;
 }
 
 // Returns whether the monitor cancels.
@@ -310,11 +312,19 @@ void run_attempt(Solver *solver, const double *x0) {
     const double start = clock_seconds();
     Attempt *attempt = &solver->attempts[solver->attempt_count++];
     attempt->plan = solver->plan;
+    attempt->reason = CGSOLVE_STAGNATED;
+    attempt->overtaken = true;
+    attempt->at_rounding_level = attempt->seems_singular = false;
+    attempt->stale = solver->m.wear.stale;
+    attempt->iterations = 0;
+    attempt->pace = UNKNOWN_PACE;
+    attempt->factors = solver->m.built->factorisation.cost;
     attempt->engine = workspace->resident ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
     attempt->diagonal_precond = !solver->m.built->apply;
     attempt->kept_factors = solver->m.used && solver->plan.precond == CGSOLVE_PRECOND_ILU;
     attempt->restarts = 0;
     attempt->lanczos_steps = INT64_MAX;
+    attempt->set_up = !solver->m.counted && !solver->m.used;
     attempt->setup_seconds = solver->m.counted ? 0 : solver->m.seconds;
     solver->m.counted = true;
     memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
@@ -326,16 +336,18 @@ void run_attempt(Solver *solver, const double *x0) {
                .first = first,
                .limit =
                    limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * (int64_t)solver->a->rows),
-               .review = first + next_review(&solver->plan, solver->a->rows, 0),
                .restarted_at = first,
                .best_place = OUTER_X,
                .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY}};
+    schedule_review(&run);
     begin(&run, first, x0);
     attempt->reason = iterate_to_end(&run);
     swap_vectors(solver, run.best_place, OUTER_X);
     attempt->at_rounding_level = attempt->reason == CGSOLVE_STAGNATED && best_is_at_rounding_level(solver);
-    attempt->seems_singular = run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS;
-    attempt->iterations = solver->seen.status.iteration - first;
+    attempt->overtaken =
+        attempt->reason == CGSOLVE_STAGNATED && run.verdict == VERDICT_OVERTAKEN && !attempt->at_rounding_level;
+    attempt->seems_singular = run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS && !attempt->overtaken;
+    measure_attempt(solver, attempt, first);
     attempt->lanczos_steps = min64(attempt->lanczos_steps, attempt->iterations);
     attempt->relative_residual = over_b(solver, solver->best_norm);
     attempt->solve_seconds = clock_seconds() - start;

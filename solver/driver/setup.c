@@ -19,9 +19,7 @@ static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
 }
 
 static void derive_working_facts(Solver *solver) {
-    solver->working_facts =
-        solver->needs_settling ? facts_without_isolated_rows(&solver->facts) : solver->facts;
-    solver->working_facts.nearly_symmetric &= solver->needs_settling || !solver->facts.isolated_rows_are_read;
+    solver->working_facts = facts_for_methods(&solver->facts, solver->needs_settling);
 }
 
 static void forget_inspection(Solver *solver) {
@@ -65,6 +63,8 @@ bool solver_refresh_facts(Solver *solver) {
         facts->nearly_symmetric = fresh.nearly_symmetric;
         facts->isolated_rows_are_read = fresh.isolated_rows_are_read;
         facts->dominant_rows = fresh.dominant_rows;
+        facts->balanced_rows = fresh.balanced_rows;
+        facts->zero_sum_rows = fresh.zero_sum_rows;
         derive_working_facts(solver);
         solver->facts_stale = false;
     }
@@ -100,12 +100,19 @@ static double start_setup(Solver *solver) {
     return clock_seconds();
 }
 
+static void note_fill(Solver *solver, const Preconditioner *factors) {
+    solver->experience.fill_counted = true;
+    solver->experience.complete = device_ok(solver->device) ? factors->factorisation.complete_cost : (FactorisationCost){0};
+}
+
 // A complete factorisation raises the plan's effort.
 static void finish_setup(Solver *solver, double start) {
     solver->m.seconds = clock_seconds() - start;
     solver->new_setup_seconds += solver->m.seconds;
     if (device_ok(solver->device))
         solver->plan.ilu_effort = solver->m.built->factorisation.effort;
+    if (solver->plan.precond == CGSOLVE_PRECOND_ILU)
+        note_fill(solver, solver->m.built);
     solver->m.plan = solver->plan;
 }
 
@@ -181,7 +188,30 @@ bool solver_use_plan(Solver *solver, Plan plan) {
                                          solver->options.resident == CGSOLVE_RESIDENT_AUTO);
     if (!solver->workspace)
         drop_preconditioner(&solver->m);
+    solver->fits_resident |= solver->workspace && solver->workspace->resident;
     return solver->workspace != NULL;
+}
+
+// The order waits beside the plan in use, and a factorisation that follows starts from it.
+bool solver_count_fill(Solver *solver, Plan plan) {
+    PreconditionerSetup setup = preconditioner_setup(solver, NULL);
+    setup.shape = method_of(plan.method)->shape;
+    setup.effort = plan.ilu_effort = COUNT_FILL_ONLY;
+    start_setup(solver);
+    drop_preconditioner(&solver->parked);
+    solver->parked = (HeldPreconditioner){.built = ilu_create(&setup), .plan = plan};
+    note_fill(solver, solver->parked.built);
+    const Status status = solver->device->error.status;
+    if (status != STATUS_OK)
+        drop_preconditioner(&solver->parked);
+    solver->device->error.status = STATUS_OK;
+    solver->experience.fill_counted = status != STATUS_CANCELLED;
+    return status != STATUS_CANCELLED;
+}
+
+void solver_drop_stale_preconditioner(Solver *solver) {
+    drop_workspace(solver);
+    drop_preconditioner(&solver->m);
 }
 
 void solver_prepare_plan(Solver *solver, Plan plan) {
@@ -237,6 +267,7 @@ static void update_preconditioner(Solver *solver, const double *diagonal) {
     const PreconditionerSetup setup = preconditioner_setup(solver, diagonal);
     const double start = start_setup(solver);
     solver->m.built->update(solver->m.built, &setup);
+    solver->m.wear.stale = is_strong(solver->plan.precond);
     finish_setup(solver, start);
     workspace_refresh(solver->workspace);
 }
@@ -251,13 +282,14 @@ bool solver_take_values(Solver *solver, const double *values) {
     solver->facts.largest_magnitude = solver->working_facts.largest_magnitude = largest;
     solver->warnings.count = solver->solve_warnings.count = 0;
     solver->ilu_budget = factorisation_budget(solver->a->rows, solver->a->nnz);
+    solver->experience.value_changes++;
     warn_of_unused_hints(solver);
     const bool keeps = solver->options.keep_precond != 0;
     if (!keeps)
         drop_preconditioner(&solver->parked);
     const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
     const bool updates =
-        update_single_precision(solver, values, diagonal) && plan_stays && (keeps || solver->m.built->update);
+        update_single_precision(solver, values, diagonal) && plan_stays && (keeps || (solver->m.built->update && !solver->m.wear.rebuild_due));
     if (updates && keeps)
         workspace_refresh(solver->workspace);
     else if (updates && device_ok(solver->device))

@@ -14,6 +14,8 @@ static bool last_attempt_failed(const Solver *solver) {
 static void begin_solve(Solver *solver, const double *x0) {
     solver->attempt_count = 0;
     solver->history.count = 0;
+    solver->net_source = (NetSource){0};
+    solver->evidence_gathered = false;
     solver->m.used |= solver->m.counted;
     solver->parked.used = true;
     solver->m.counted = solver->parked.counted = false;
@@ -57,11 +59,30 @@ static void keep_earlier_x(Solver *solver, int earlier_attempts) {
     solver->x_staged = false;
 }
 
+// A faster plan that can't be built, as for want of memory, must not end a solve that was on course.
+static bool resume_overtaken_attempt(Solver *solver, int earlier_attempts) {
+    const Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    if (solver->attempt_count > earlier_attempts || !last->overtaken || last->reason == CGSOLVE_INTERRUPTED)
+        return false;
+    solver->experience.unavailable[solver->plan.precond] = true;
+    if (solver_use_plan(solver, last->plan)) {
+        profiler_start(solver->outer.profiler, false);
+        run_attempt(solver, NULL);
+    }
+    if (device_ok(solver->device))
+        return true;
+    keep_earlier_x(solver, earlier_attempts);
+    return false;
+}
+
 static bool run_next_attempt(Solver *solver) {
     Plan plan;
-    const SolveContext context = context_of(solver);
     profiler_idle(solver->outer.profiler);
-    const bool planned = solver_refresh_facts(solver) && next_plan(&context, &plan);
+    const bool informed = gather_evidence(solver);
+    const SolveContext context = context_of(solver);
+    const bool planned = informed && next_plan(&context, &plan);
+    if (planned && last_attempt_of(&context)->stale)
+        solver_drop_stale_preconditioner(solver);
     if (planned && solver_use_plan(solver, plan)) {
         profiler_start(solver->outer.profiler, false);
         run_attempt(solver, NULL);
@@ -69,7 +90,7 @@ static bool run_next_attempt(Solver *solver) {
     if (device_ok(solver->device))
         return planned;
     keep_earlier_x(solver, context.attempt_count);
-    return false;
+    return resume_overtaken_attempt(solver, context.attempt_count);
 }
 
 // The plan that last succeeded is kept, so that a series of solves climbs to it only once. Where the set-up
@@ -85,6 +106,14 @@ static bool choose_first_plan(Solver *solver) {
     return device_ok(solver->device);
 }
 
+static void learn_from_solve(Solver *solver) {
+    if (last_attempt_failed(solver) && !solver->facts_stale)
+        gather_evidence(solver); // for the advice
+    const SolveContext context = context_of(solver);
+    gain_experience(&context, &solver->experience);
+    record_wear(&context, &solver->m.wear);
+}
+
 void solver_run(Solver *solver, const double *x0) {
     solver->solve_warnings.count = 0;
     if (!choose_first_plan(solver))
@@ -95,6 +124,8 @@ void solver_run(Solver *solver, const double *x0) {
     run_first_attempt(solver, x0);
     while (may_go_on(solver) && run_next_attempt(solver)) {
     }
+    if (device_ok(solver->device))
+        learn_from_solve(solver);
     const double ended = clock_seconds();
     if (device_ok(solver->device))
         review_row_scales(solver);

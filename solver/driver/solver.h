@@ -1,6 +1,8 @@
 // What a cgsolve_solver holds, and the driver's calls on it.
 #pragma once
 
+#include "solver/auto/reuse.h"
+#include "solver/auto/strategy.h"
 #include "solver/driver/history.h"
 #include "solver/driver/workspace.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     Preconditioner *built;
     Plan plan;
     double seconds;
+    Wear wear;
     bool used;    // by an earlier solve
     bool counted; // by an attempt of this solve
 } HeldPreconditioner;
@@ -54,6 +57,8 @@ typedef struct cgsolve_solver {
     HeldPreconditioner parked; // a factorisation waits here while the next solve tries cheaper plans
     double new_setup_seconds;  // since the last solve
     Workspace *workspace;
+    bool fits_resident; // a plan has run on the resident engine
+    Experience experience;
 
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.
     Engine outer;
@@ -71,6 +76,8 @@ typedef struct cgsolve_solver {
     double started, best_norm;
     double scaling_seconds; // spent on the rows' scales, outside the attempts
     Settling settling;
+    NetSource net_source;
+    bool evidence_gathered; // the facts are fresh, and `net_source` is known
     bool opened;    // the norm of b is known, and OUTER_X holds an x
     bool cancelled; // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
@@ -80,19 +87,6 @@ typedef struct cgsolve_solver {
     int attempt_count;
     cgsolve_profile profile;
 } Solver;
-
-static inline SolveContext context_of(const Solver *solver) {
-    const HeldPreconditioner *held = solver->parked.built ? &solver->parked : &solver->m;
-    const bool factored = held->built && held->plan.precond == CGSOLVE_PRECOND_ILU;
-    return (SolveContext){&solver->options,
-                          &solver->working_facts,
-                          solver->a->rows,
-                          solver->a->nnz,
-                          solver->attempts,
-                          solver->attempt_count,
-                          factored ? &held->plan : NULL,
-                          factored ? &held->built->factorisation : NULL};
-}
 
 static inline size_t vector_size(const Solver *solver) {
     return (size_t)solver->a->rows * sizeof(double);
@@ -108,6 +102,8 @@ void solver_take_matrix(Solver *solver, Csr *a); // uses it up
 bool solver_use_plan(Solver *solver, Plan plan);
 void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling is no failure
 bool solver_refresh_facts(Solver *solver);
+bool solver_count_fill(Solver *solver, Plan plan); // returns false if cancelled; any failure is forgotten
+void solver_drop_stale_preconditioner(Solver *solver);
 void solver_release_setup(Solver *solver);
 
 // `values` are on the device, in CSR order. Returns false, with no error, if one of them isn't finite.
@@ -119,6 +115,17 @@ void solver_run(Solver *solver, const double *x0);
 
 // attempt.c: runs the plan in use from the best x, or from x0, and adds an attempt.
 void run_attempt(Solver *solver, const double *x0);
+
+// review.c
+
+SolveContext context_of(const Solver *solver);
+
+// Once in a solve, finds out what is too dear to check before every one.
+bool gather_evidence(Solver *solver);
+
+// These two are about an attempt that began at iteration `first`. One sets its iterations and its pace.
+void measure_attempt(Solver *solver, Attempt *attempt, int64_t first);
+Verdict review_running_attempt(Solver *solver, int64_t first, bool *cancelled);
 
 // poll.c
 

@@ -1,7 +1,7 @@
 // All that one plan needs on the device: its vectors, and its graph or resident kernel.
 #pragma once
 
-#include "solver/auto/strategy.h"
+#include "solver/auto/context.h"
 #include "solver/engines/basis.h"
 #include "solver/engines/resident/resident.h"
 

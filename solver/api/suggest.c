@@ -1,0 +1,58 @@
+// cgsolve_matrix_suggest: the automatic choice's rules, on a matrix that has no solver.
+#include <stdio.h>
+
+#include "solver/api/arguments.h"
+#include "solver/auto/advice.h"
+#include "solver/auto/candidates.h"
+
+static cgsolve_suggestion suggestion_for(const Csr *a, const CsrFacts *facts, const cgsolve_device_info *device) {
+    cgsolve_options defaults;
+    cgsolve_options_init(&defaults);
+    const CsrFacts working = facts_for_methods(facts, isolated_rows_spoil_symmetry(facts));
+    const SolveContext context = {
+        .options = &defaults,
+        .facts = &working,
+        .rows = a->rows,
+        .nnz = a->nnz,
+        .hardware = typical_hardware(device->device == CGSOLVE_DEVICE_GPU, device->peak_bandwidth, a->nnz)};
+    const Suggestion best = suggest_plan(&context);
+    cgsolve_suggestion full = {.size = sizeof full,
+                               .method = best.plan.method,
+                               .precond = best.plan.precond,
+                               .symmetric = working.nearly_symmetric,
+                               .first_method = first_plan(&context).method};
+    snprintf(full.why, sizeof full.why, "%s", best.why);
+    return full;
+}
+
+cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolve_device_info *device,
+                                      cgsolve_suggestion *suggestion, cgsolve_error *out) {
+    if (!matrix || !suggestion)
+        return refuse_null(matrix ? "suggestion" : "matrix", out);
+    Error error = {0};
+    cgsolve_device_info target = CGSOLVE_INIT(cgsolve_device_info);
+    cgsolve_sparse view = CGSOLVE_INIT(cgsolve_sparse);
+    cgsolve_matrix_view(matrix, &view);
+    const Csr a = {.rows = (int32_t)view.rows,
+                   .columns = (int32_t)view.columns,
+                   .nnz = view.nnz,
+                   .row_start = (int64_t *)view.row,
+                   .column = (int32_t *)view.column,
+                   .value = (double *)view.values};
+    if (a.rows != a.columns || a.rows == 0)
+        fail(&error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one with rows", a.rows,
+             a.columns);
+    else if (device && read_sized(&target, sizeof target, device, sizeof target, "cgsolve_device_info", &error))
+        check_range(&error, "the device's", "threads", target.threads, MOST_THREADS);
+    Device *host = error.status == STATUS_OK ? device_open_cpu(target.threads, &error) : NULL;
+    if (!host)
+        return report_error(&error, out);
+    CsrFacts facts;
+    if (csr_inspect(host, &a, &facts)) {
+        const cgsolve_suggestion full = suggestion_for(&a, &facts, &target);
+        write_sized(suggestion, &full, sizeof full);
+    }
+    error = host->error;
+    device_close(host);
+    return report_error(&error, out);
+}

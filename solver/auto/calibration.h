@@ -1,0 +1,64 @@
+// The measured figures behind the cost model. ILU has its own, in precond/ilu/cost.c.
+//
+// Times are in seconds, or in sweeps: the time that an iteration of CG with Jacobi takes to move its bytes.
+#pragma once
+
+typedef struct {
+    double latency;                     // of an iteration of CG with Jacobi, beside its sweep
+    double gmres_latency;               // what orthogonalising adds to that
+    double new_attempt;                 // new vectors, a new graph and a true residual
+    double cycle_latency, cycle_sweeps; // an iteration of CG with multigrid
+    double setup_latency, setup_sweeps; // multigrid's set-up, with
+    double setup_per_entry;             // so much more for each nonzero
+} Timings;
+
+// An H100, in a fresh process.
+static const Timings GPU_TIMINGS = {.latency = 9e-6,
+                                    .gmres_latency = 20e-6,
+                                    .new_attempt = 1e-3,
+                                    .cycle_latency = 100e-6,
+                                    .cycle_sweeps = 3,
+                                    .setup_latency = 12e-3,
+                                    .setup_per_entry = 0.8e-9};
+static const double GPU_SHARE_OF_PEAK = 0.9;   // of the bandwidth, which a sweep reaches
+static const double GPU_BYTES_PER_ENTRY = 10;  // a value and a coded column
+static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second
+
+// The resident engine's iteration of CG, and about the largest system that it takes.
+static const double RESIDENT_LATENCY = 2.5e-6, RESIDENT_PER_ENTRY = 2.5e-12, RESIDENT_MOST_ENTRIES = 1.5e6;
+
+// One core of a server.
+static const Timings CPU_TIMINGS = {
+    .latency = 0.3e-6, .new_attempt = 1e-4, .cycle_sweeps = 4, .setup_latency = 2e-3, .setup_sweeps = 50};
+static const double CPU_BANDWIDTH = 16e9, CPU_BYTES_PER_ENTRY = 12;
+
+// A Schur preconditioner's set-up and application over multigrid's, and an update over a set-up.
+static const double SCHUR_OVER_MULTIGRID = 1.25, UPDATE_OVER_SETUP = 0.4;
+
+// What a preconditioner does to the iterations for eight digits: it divides Jacobi's by `gain`, but needs at
+// least `least`.
+typedef struct {
+    double gain, least;
+} Strength;
+
+static const Strength MULTIGRID_ON_DIFFUSION = {200, 20};   // symmetric and dominant
+static const Strength MULTIGRID_WITH_NEAR_NULL = {80, 30};  // elasticity with coordinates
+static const Strength MULTIGRID_ON_ELEMENTS = {30, 25};     // any order, and elasticity without coordinates
+static const Strength MULTIGRID_ON_CONVECTION = {12, 25};   // not symmetric
+static const Strength MULTIGRID_AS_SMOOTHER = {2, 100};     // constants aren't smooth, as on edge elements
+static const Strength SCHUR_ON_STOKES = {100, 50};          // the leading block suits multigrid
+static const Strength SCHUR_ON_OTHERS = {20, 150};          // as in optimal control
+static const Strength ILU_ON_DEFINITE = {5, 40};            // at effort 0, where complete factors are dear
+static const Strength ILU_ON_INDEFINITE = {2, 100};         // symmetric, as from Helmholtz's equation
+static const Strength ILU_ON_NONSYMMETRIC = {25, 30};
+static const double COMPLETE_FACTORS_ITERATIONS = 3;
+
+// Each step of ILU's effort multiplies its gain, its set-up and its application by these.
+static const double EFFORT_GAIN = 4, EFFORT_SETUP = 4, EFFORT_APPLY = 2;
+
+// Jacobi's iterations for eight digits on a 3-D mesh, over the cube root of (rows / entries in a row). A 2-D
+// mesh needs more. Elasticity and indefinite systems need about so many times as many.
+static const double MESH_ITERATIONS = 13.5, HARD_MESH_FACTOR = 8;
+
+// Restarted GMRES's iterations over those of a method that keeps its Krylov space, with a diagonal M.
+static const double RESTART_PENALTY = 3;

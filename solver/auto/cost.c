@@ -1,0 +1,92 @@
+#include "solver/auto/cost.h"
+
+#include "solver/auto/calibration.h"
+
+// The products in one iteration, each with an application of M, and the vectors that it moves with Jacobi.
+typedef struct {
+    double products, vectors;
+} Traffic;
+
+static const Traffic CG_TRAFFIC = {1, 12};
+
+static Traffic traffic_of(const Plan *plan) {
+    switch (plan->method) {
+    case CGSOLVE_METHOD_BICGSTAB:
+        return (Traffic){2, 24};
+    case CGSOLVE_METHOD_MINRES:
+        return (Traffic){1, 17};
+    case CGSOLVE_METHOD_GMRES: // the basis is half full on average, and is read twice
+        return (Traffic){1, 8 + plan->restart};
+    default:
+        return CG_TRAFFIC;
+    }
+}
+
+static const Timings *timings_of(const SolveContext *context) {
+    return context->hardware.is_gpu ? &GPU_TIMINGS : &CPU_TIMINGS;
+}
+
+static double moving_seconds(const SolveContext *context, Traffic traffic, cgsolve_precision precision) {
+    const Hardware *hardware = &context->hardware;
+    const double peak = hardware->peak_bandwidth > 0 ? hardware->peak_bandwidth : GPU_PEAK_IF_UNKNOWN;
+    const double bandwidth = hardware->is_gpu ? GPU_SHARE_OF_PEAK * peak : CPU_BANDWIDTH;
+    const double real = precision == CGSOLVE_PRECISION_DOUBLE ? sizeof(double) : sizeof(float);
+    const double entry =
+        (hardware->is_gpu ? GPU_BYTES_PER_ENTRY : CPU_BYTES_PER_ENTRY) - sizeof(double) + real;
+    return (traffic.products * entry * (double)context->nnz + traffic.vectors * real * (double)context->rows) /
+           bandwidth;
+}
+
+// With a diagonal M.
+static double method_seconds(const SolveContext *context, const Plan *plan) {
+    const Traffic traffic = traffic_of(plan);
+    const bool may_be_resident = plan->method == CGSOLVE_METHOD_CG || plan->method == CGSOLVE_METHOD_BICGSTAB;
+    if (context->hardware.resident && may_be_resident && !is_strong(plan->precond))
+        return traffic.products * (RESIDENT_LATENCY + RESIDENT_PER_ENTRY * (double)context->nnz);
+    const Timings *timings = timings_of(context);
+    return traffic.products * timings->latency + (plan->restart ? timings->gmres_latency : 0) +
+           moving_seconds(context, traffic, plan->precision);
+}
+
+// Here an iteration is one application of M.
+static Cost precond_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors) {
+    if (!is_strong(plan->precond))
+        return (Cost){0, 0};
+    if (plan->precond == CGSOLVE_PRECOND_ILU)
+        return (Cost){factors.setup_seconds, factors.apply_seconds};
+    const Timings *t = timings_of(context);
+    const double sweep = moving_seconds(context, CG_TRAFFIC, plan->precision);
+    const double scale = plan->precond == CGSOLVE_PRECOND_AMG ? 1 : SCHUR_OVER_MULTIGRID;
+    return (Cost){scale * (t->setup_latency + t->setup_sweeps * sweep + t->setup_per_entry * (double)context->nnz),
+                  scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
+}
+
+Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors) {
+    const Cost m = precond_cost(context, plan, factors);
+    return (Cost){timings_of(context)->new_attempt + m.setup,
+                  method_seconds(context, plan) + traffic_of(plan).products * m.iteration};
+}
+
+Cost attempt_cost(const SolveContext *context, const Attempt *attempt) {
+    return plan_cost(context, &attempt->plan, attempt->factors);
+}
+
+double jacobi_seconds(const SolveContext *context) {
+    return method_seconds(context, &(Plan){.method = CGSOLVE_METHOD_CG, .precond = CGSOLVE_PRECOND_JACOBI});
+}
+
+FactorisationCost incomplete_factors_cost(const SolveContext *context, int effort) {
+    const Device device = {.is_gpu = context->hardware.is_gpu,
+                           .gpu.peak_bandwidth = context->hardware.peak_bandwidth};
+    const FactorisationCost least = factorisation_guess(&device, context->rows, context->nnz);
+    return (FactorisationCost){CPU_TIMINGS.setup_latency + least.setup_seconds * pow(EFFORT_SETUP, effort),
+                               least.apply_seconds * pow(EFFORT_APPLY, effort)};
+}
+
+double counting_seconds(const SolveContext *context) {
+    return factorisation_counting_seconds(context->rows, context->nnz);
+}
+
+Hardware typical_hardware(bool is_gpu, double peak_bandwidth, int64_t nnz) {
+    return (Hardware){is_gpu, peak_bandwidth, is_gpu && (double)nnz <= RESIDENT_MOST_ENTRIES};
+}

@@ -1,0 +1,26 @@
+// What a plan costs on the device in use. The seconds follow from counts, and are those of a typical machine.
+#pragma once
+
+#include "solver/auto/context.h"
+
+// The set-up includes starting an attempt.
+typedef struct {
+    double setup, iteration;
+} Cost;
+
+// `factors` counts for ILU only.
+Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors);
+
+// An iteration of CG with Jacobi.
+double jacobi_seconds(const SolveContext *context);
+
+// Of incomplete factors at an effort, from the size of the matrix alone.
+FactorisationCost incomplete_factors_cost(const SolveContext *context, int effort);
+
+// Of ordering the matrix and counting its fill.
+double counting_seconds(const SolveContext *context);
+
+Cost attempt_cost(const SolveContext *context, const Attempt *attempt);
+
+// For a matrix that has no solver yet.
+Hardware typical_hardware(bool is_gpu, double peak_bandwidth, int64_t nnz);
