@@ -44,7 +44,8 @@ typedef struct {
 static const Strength MULTIGRID_ON_DIFFUSION = {200, 20};   // symmetric and dominant
 static const Strength MULTIGRID_WITH_NEAR_NULL = {80, 30};  // elasticity with coordinates
 static const Strength MULTIGRID_ON_ELEMENTS = {30, 25};     // any order, and elasticity without coordinates
-static const Strength MULTIGRID_ON_CONVECTION = {12, 25};   // not symmetric
+static const Strength MULTIGRID_ON_UPWINDING = {20, 25}; // dominant but not symmetric
+static const Strength MULTIGRID_ON_CONVECTION = {12, 70};   // neither
 static const Strength MULTIGRID_AS_SMOOTHER = {2, 100};     // constants aren't smooth, as on edge elements
 static const Strength SCHUR_ON_STOKES = {100, 50};          // the leading block suits multigrid
 static const Strength SCHUR_ON_OTHERS = {20, 150};          // as in optimal control

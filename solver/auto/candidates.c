@@ -147,24 +147,31 @@ static void offer_factorisations(const SolveContext *context, const Plan *from, 
     offer(context, list, candidate);
 }
 
-// Each at the pace that it showed, and once only. It must first rebuild the Krylov space that it lost.
+// A later attempt with the same kind of preconditioner has taken its place.
+static bool is_superseded(const SolveContext *context, const Attempt *attempt) {
+    for (const Attempt *later = attempt + 1; later <= last_attempt_of(context); later++)
+        if (later->plan.precond == attempt->plan.precond)
+            return true;
+    return false;
+}
+
+// Each at the pace that it showed, and once only. It must first rebuild the Krylov space that it lost, and the
+// weaker preconditioner won't need fewer iterations than the stronger.
 static void offer_overtaken(const SolveContext *context, Candidates *list) {
     const Attempt *last = last_attempt_of(context);
     for (const Attempt *earlier = context->attempts; earlier < last; earlier++) {
-        const Plan *plan = &earlier->plan;
-        const bool superseded = (plan->precond == CGSOLVE_PRECOND_ILU && plan->ilu_effort < effort_tried(context, plan->precond)) ||
-                                (plan->method == CGSOLVE_METHOD_CG && !seems_definite(context)) ||
-                                (plan->precond == last->plan.precond && last->overtaken);
-        if (!earlier->overtaken || superseded || times_tried(context, plan) > 1)
+        if (!earlier->overtaken || is_superseded(context, earlier) || times_tried(context, &earlier->plan) > 1)
             continue;
-        Candidate candidate = {.plan = *plan,
+        const double own = (double)earlier->iterations + earlier->pace.per_digit * fmax(last->pace.digits_left, 1);
+        const double least = is_strong(earlier->plan.precond) ? 0 : (double)last->iterations + iterations_to_go(context, last);
+        Candidate candidate = {.plan = earlier->plan,
                                .cost = attempt_cost(context, earlier),
-                               .iterations = (double)earlier->iterations +
-                                             earlier->pace.per_digit * fmax(last->pace.digits_left, 1),
+                               .iterations = fmax(own, least),
                                .goes_back = true};
         candidate.plan.precision = last->plan.precision;
-        if (times_tried(context, &candidate.plan) == (plan->precision == last->plan.precision))
-            offer(context, list, candidate);
+        if (candidate.plan.method == CGSOLVE_METHOD_CG && !seems_definite(context))
+            candidate.plan = steadier_plan(context, candidate.plan);
+        offer(context, list, candidate);
     }
 }
 

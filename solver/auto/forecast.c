@@ -57,7 +57,7 @@ static Strength multigrid_strength(const SolveContext *context) {
     if (!suits || (context->facts->nearly_symmetric && !seems_definite(context)))
         return MULTIGRID_AS_SMOOTHER;
     if (!context->facts->nearly_symmetric)
-        return MULTIGRID_ON_CONVECTION;
+        return is_dominant(context) ? MULTIGRID_ON_UPWINDING : MULTIGRID_ON_CONVECTION;
     return is_dominant(context)     ? MULTIGRID_ON_DIFFUSION
            : context->has_near_null ? MULTIGRID_WITH_NEAR_NULL
                                     : MULTIGRID_ON_ELEMENTS;

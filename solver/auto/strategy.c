@@ -17,13 +17,13 @@ static const double MARGIN = 1.25, MARGIN_TO_GO_BACK = 2;
 static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
 
 // An attempt is hopeless where its pace promises so many times the iterations so far: while there is something
-// else to try, where there isn't, and once the climb's budget is spent.
-static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 4;
+// else to try, where there isn't, and once the climb's budget is spent. The last spares CG on a definite matrix.
+static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 1;
 
-// The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. A matrix that
-// seems singular gets a share of it.
+// The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large mesh
+// the iterations are so many times what it usually needs. A matrix that seems singular gets a share of it all.
 static const double BUDGET_SECONDS = 1, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
-static const double BUDGET_IF_SINGULAR = 0.25;
+static const double BUDGET_ON_MESH = 10, BUDGET_IF_SINGULAR = 0.25;
 
 // Against rounding, a better preconditioner gains little. It gets one chance if that takes at most so long.
 static const double ROUNDING_CHANCE_SECONDS = 0.5;
@@ -47,8 +47,10 @@ static double spent_seconds(const SolveContext *context) {
 
 static bool budget_is_spent(const SolveContext *context) {
     const FactorisationCost factors = incomplete_factors_cost(context, 0);
+    const bool like_mesh = context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
+    const double iterations = fmax(BUDGET_ITERATIONS, like_mesh ? BUDGET_ON_MESH * prior_iterations(context) : 0);
     const double budget =
-        BUDGET_SECONDS + BUDGET_ITERATIONS * jacobi_seconds(context) +
+        BUDGET_SECONDS + iterations * jacobi_seconds(context) +
         BUDGET_FACTORISATIONS * (factors.setup_seconds + ILU_ON_INDEFINITE.least * factors.apply_seconds);
     return spent_seconds(context) > (seemed_singular(context) ? BUDGET_IF_SINGULAR : 1) * budget;
 }
@@ -188,26 +190,29 @@ static bool is_hopeless(const SolveContext *context) {
     if (last->iterations < crossing_iterations(context, &last->plan))
         return false;
     const double promised = last->pace.to_go / (double)last->iterations;
+    const bool impatient = budget_is_spent(context) && !seems_definite(context);
     Plan next;
     const bool has_successor = repair(context, &next) || last->plan.precision == CGSOLVE_PRECISION_MIXED ||
                                (plan_after_failure(context, &next) && !only_starts_over(context, &next));
     if (has_successor)
-        return promised > PATIENCE || overruns_limit(context);
+        return promised > (impatient ? SPENT_PATIENCE : PATIENCE) || overruns_limit(context);
     // What the user asked for runs to its limit. Our own choice ends where it plainly won't arrive.
     const bool our_choice = context->attempt_count > 1 &&
                             (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(last->plan.precond));
-    return our_choice && promised > (budget_is_spent(context) ? SPENT_PATIENCE : LAST_PATIENCE);
+    return our_choice && promised > (impatient ? SPENT_PATIENCE : LAST_PATIENCE);
 }
 
-// The factorisation that might beat staying, if it turned out complete and as cheap as any.
-static const Candidate *worth_counting(const SolveContext *context, const Candidates *all) {
+// The factorisation that would beat both staying and `faster`, if it turned out complete and as cheap as any.
+static const Candidate *worth_counting(const SolveContext *context, const Candidates *all, const Candidate *faster) {
     const double wait = seems_definite(context) ? COUNT_AFTER_IF_DEFINITE : COUNT_AFTER;
-    if (spent_seconds(context) * (1 + (double)context->experience.solves) < wait * counting_seconds(context))
+    const double solves = 1 + (double)context->experience.solves;
+    if (!faster && solves * spent_seconds(context) < wait * counting_seconds(context))
         return NULL;
+    const double rival = faster ? candidate_seconds(context, faster) : staying_seconds(context) / MARGIN;
     for (const Candidate *each = all->item; each < all->item + all->count; each++) {
         Candidate at_best = *each;
         at_best.iterations = COMPLETE_FACTORS_ITERATIONS;
-        if (each->uncounted && MARGIN * candidate_seconds(context, &at_best) < staying_seconds(context))
+        if (each->uncounted && candidate_seconds(context, &at_best) < rival)
             return each;
     }
     return NULL;
@@ -220,10 +225,10 @@ Review review_attempt(const SolveContext *context) {
         return (Review){.verdict = VERDICT_HOPELESS};
     const Candidates all = list_candidates(context);
     const Candidate *faster = context->attempt_count < MAX_ATTEMPTS ? overtaker(context, &all) : NULL;
-    if (faster)
-        return (Review){VERDICT_OVERTAKEN, faster->plan};
-    const Candidate *uncounted = worth_counting(context, &all);
+    const Candidate *uncounted = worth_counting(context, &all, faster);
     if (uncounted)
         return (Review){VERDICT_COUNT_FILL, uncounted->plan};
+    if (faster)
+        return (Review){VERDICT_OVERTAKEN, faster->plan};
     return (Review){.verdict = is_hopeless(context) ? VERDICT_HOPELESS : VERDICT_GO_ON};
 }

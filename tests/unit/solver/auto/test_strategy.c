@@ -1,57 +1,13 @@
-// The rules of the automatic ladder, on made-up attempts and residuals.
-#include <math.h>
+// What follows a failure, on made-up attempts.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "solver/auto/strategy.h"
+#include "tests/unit/solver/auto/scenario.h"
 #include "tests/unit/test.h"
 
-typedef struct {
-    int32_t rows; // with 7 entries each
-    bool symmetric, dominant, at_rounding_level;
-    cgsolve_reason first_reason; // later attempts stagnate
-    cgsolve_method method;
-    cgsolve_precond precond;
-    cgsolve_precision precision;
-    int restart, ilu_effort; // 0 leaves them unset
-} Scenario;
-
-typedef struct {
-    cgsolve_options options;
-    CsrFacts facts;
-    Attempt attempts[MAX_ATTEMPTS];
-    SolveContext context;
-} Climb;
-
-static void begin_climb(Climb *c, Scenario s) {
-    cgsolve_options_init(&c->options);
-    c->options.method = s.method;
-    c->options.precond = s.precond;
-    c->options.precision = s.precision;
-    c->options.restart = s.restart;
-    if (s.ilu_effort)
-        c->options.ilu_effort = s.ilu_effort;
-    c->facts = (CsrFacts){.symmetric = s.symmetric,
-                          .nearly_symmetric = s.symmetric,
-                          .positive_diagonals = s.rows,
-                          .dominant_rows = s.dominant ? s.rows : 0};
-    c->context =
-        (SolveContext){&c->options, &c->facts, s.rows, 7 * (int64_t)s.rows, c->attempts, 1, NULL, NULL};
-    c->attempts[0] = (Attempt){.plan = first_plan(&c->context),
-                               .reason = s.first_reason ? s.first_reason : CGSOLVE_STAGNATED,
-                               .at_rounding_level = s.at_rounding_level};
-}
-
 static void climb_to_the_top(Climb *c) {
-    for (Plan plan; next_plan(&c->context, &plan);) {
-        CHECK(c->context.attempt_count < MAX_ATTEMPTS);
-        c->attempts[c->context.attempt_count++] =
-            (Attempt){.plan = plan,
-                      .iterations = 1000,
-                      .reason = CGSOLVE_STAGNATED,
-                      .at_rounding_level = c->attempts[0].at_rounding_level};
-    }
+    for (Plan plan; next_plan(&c->context, &plan);)
+        add_attempt(c, plan)->iterations = 100;
 }
 
 static void check_ladder(Scenario s, const char *expected) {
@@ -140,68 +96,36 @@ TEST(ladder_never_overrides_the_user_or_repeats_itself) {
     }
 }
 
-// The residual climbs a hundredfold over `rise` iterations, then loses a digit every `per_digit`. Returns the
-// iteration at which it is given up, or 0.
-static int64_t given_up_at(Scenario s, double rise, double per_digit) {
-    enum { LONGEST = 200000 };
+TEST(a_net_source_ends_the_climb) {
+    Climb c;
+    Plan next;
+    begin_climb(&c, (Scenario){.rows = 100000, .symmetric = true, .dominant = true});
+    CHECK(next_plan(&c.context, &next));
+    c.context.net_source = (NetSource){.mean = 0.5, .least_residual = 150};
+    CHECK(!next_plan(&c.context, &next));
+}
+
+static int attempts_at_a_level_residual(Scenario s, bool seems_singular) {
     Climb c;
     begin_climb(&c, s);
-    double *residual = malloc(LONGEST * sizeof *residual);
-    CHECK(residual);
-    int64_t review = next_review(&c.attempts[0].plan, s.rows, 0), found = 0;
-    for (int64_t i = 0; i < LONGEST && !found; i++) {
-        const double k = (double)i;
-        residual[i] = pow(10, k < rise ? 2 * k / rise : 2 - (k - rise) / per_digit);
-        if (residual[i] <= 1e-8)
+    double seconds = 0;
+    for (Plan next;; add_attempt(&c, next)) {
+        Attempt *last = &c.attempts[c.context.attempt_count - 1];
+        CHECK(follow_course(&c, (Course){.iterations = INFINITY}) != VERDICT_GO_ON);
+        last->seems_singular = seems_singular;
+        const Cost cost = attempt_cost(&c.context, last);
+        seconds += cost.setup + (double)last->iterations * cost.iteration;
+        if (!next_plan(&c.context, &next))
             break;
-        if (i == review) {
-            found = getting_nowhere(&c.context, residual, i, 1e-8) ? i : 0;
-            review = next_review(&c.attempts[0].plan, s.rows, i);
-        }
     }
-    free(residual);
-    return found;
+    CHECK_THAT(seconds < 20000 * jacobi_seconds(&c.context) + 2, "%.1f s on %d rows", seconds, s.rows);
+    return c.context.attempt_count;
 }
 
-TEST(ladder_waits_for_steady_progress_only) {
-    const Scenario small = {.rows = 2000, .symmetric = true}, large = {.rows = 16000000, .symmetric = true};
-    CHECK(given_up_at(small, 10, 500) == 0);
-    CHECK(given_up_at(small, 10, 5000) == 1000);
-    CHECK(given_up_at(large, 3000, 15000) == 0);
-    CHECK(given_up_at(large, 3000, INFINITY) == 16000);
-    CHECK(given_up_at(small, 300, 500) == 0);
-    CHECK(given_up_at((Scenario){.rows = 2000}, 300, 500) == 1000);
-    const Scenario chosen = {.rows = 2000, .method = CGSOLVE_METHOD_GMRES, .precond = CGSOLVE_PRECOND_JACOBI};
-    CHECK(given_up_at(chosen, 10, INFINITY) == 0);
-    const Scenario nothing_stronger = {.rows = 2000, .symmetric = true, .precond = CGSOLVE_PRECOND_JACOBI};
-    CHECK(given_up_at(nothing_stronger, 10, 5000) == 0);
-}
-
-static bool advises(Scenario s, cgsolve_reason reason, int64_t iterations, const char *words) {
-    Climb c;
-    begin_climb(&c, s);
-    c.attempts[0].reason = reason;
-    c.attempts[0].iterations = iterations;
-    char text[512];
-    write_advice(&c.context, text, sizeof text);
-    CHECK(reason == CGSOLVE_CONVERGED || text[0]);
-    return strstr(text, words);
-}
-
-TEST(advice_names_multigrid_only_where_it_would_pay) {
-    const Scenario mesh = {.rows = 1000000, .symmetric = true, .dominant = true};
-    CHECK(advises(mesh, CGSOLVE_CONVERGED, 2000, "--precond amg"));
-    CHECK(advises(mesh, CGSOLVE_MAX_ITERATIONS, 2000, "--precond amg"));
-    CHECK(!advises(mesh, CGSOLVE_CONVERGED, 100, "amg"));
-    CHECK(!advises((Scenario){.rows = 1000, .dominant = true}, CGSOLVE_CONVERGED, 2000, "amg"));
-    CHECK(!advises((Scenario){.rows = 1000000}, CGSOLVE_CONVERGED, 2000, "amg"));
-}
-
-TEST(advice_fits_the_failure) {
-    const Scenario ilu = {.rows = 1000, .precond = CGSOLVE_PRECOND_ILU};
-    for (cgsolve_reason reason = CGSOLVE_MAX_ITERATIONS; reason <= CGSOLVE_INTERRUPTED; reason++)
-        CHECK(!advises(ilu, reason, 10, "--precond ilu"));
-    CHECK(advises(ilu, CGSOLVE_STAGNATED, 10, "--ilu-effort"));
-    CHECK(advises((Scenario){.rows = 1000}, CGSOLVE_BREAKDOWN, 10, "--precond ilu"));
-    CHECK(advises((Scenario){.rows = 1000, .at_rounding_level = true}, CGSOLVE_STAGNATED, 10, "--tol"));
+TEST(the_whole_climb_is_bounded) {
+    for (int32_t rows = 1000; rows <= 100000; rows *= 10) {
+        const Scenario s = {.rows = rows, .symmetric = true, .dominant = true};
+        CHECK(attempts_at_a_level_residual(s, true) <= attempts_at_a_level_residual(s, false));
+        CHECK(attempts_at_a_level_residual((Scenario){.rows = rows}, false) > 1);
+    }
 }
