@@ -7,8 +7,8 @@
 #include "solver/auto/forecast.h"
 #include "solver/methods/method.h"
 
-// After a success, only a plan that would be so many times faster is worth a line.
-static const double WORTH_TELLING = 1.5;
+// After a success, a plan is worth a line if it would be so many times faster, and save so many seconds.
+static const double WORTH_TELLING = 1.5, WORTH_SAVING = 0.05;
 
 // What `auto` would choose with no flags. After a success it is priced for the whole solve.
 static bool unhindered_choice(const SolveContext *context, Candidate *choice) {
@@ -45,9 +45,11 @@ static void write_faster_choice(const SolveContext *context, char *text, size_t 
     const Attempt *last = last_attempt_of(context);
     Candidate choice;
     text[0] = 0;
-    if (is_strong(last->plan.precond) || !unhindered_choice(context, &choice) || choice.uncounted ||
-        WORTH_TELLING * (choice.cost.setup + choice.iterations * choice.cost.iteration) >
-            (double)last->iterations * attempt_cost(context, last).iteration)
+    if (is_strong(last->plan.precond) || !unhindered_choice(context, &choice) || choice.uncounted)
+        return;
+    const double taken = (double)last->iterations * attempt_cost(context, last).iteration;
+    const double promised = choice.cost.setup + choice.iterations * choice.cost.iteration;
+    if (taken < WORTH_TELLING * promised || taken < promised + WORTH_SAVING)
         return;
     snprintf(text, size, "%s would likely be faster: %s",
              choice.plan.precond == CGSOLVE_PRECOND_AMG ? "multigrid" : "a stronger preconditioner",
@@ -116,8 +118,8 @@ void write_advice(const SolveContext *context, char *text, size_t size) {
     else if (context->net_source.least_residual > 0 && last->reason != CGSOLVE_INTERRUPTED)
         snprintf(text, size,
                  "there is no solution: the matrix is singular, with rows and columns that sum to zero, but b "
-                 "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value",
-                 context->net_source.mean);
+                 "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value%s",
+                 context->net_source.mean, last->seems_singular ? "; this x is near a least-squares solution" : "");
     else if (plain)
         snprintf(text, size, "%s", plain);
     else

@@ -57,9 +57,9 @@ static const double COMPLETE_FACTORS_ITERATIONS = 3;
 // Each step of ILU's effort multiplies its gain, its set-up and its application by these.
 static const double EFFORT_GAIN = 4, EFFORT_SETUP = 4, EFFORT_APPLY = 2;
 
-// Jacobi's iterations for eight digits on a 3-D mesh, over the cube root of (rows / entries in a row). A 2-D
-// mesh needs more. Elasticity and indefinite systems need about so many times as many.
-static const double MESH_ITERATIONS = 13.5, HARD_MESH_FACTOR = 8;
+// Jacobi's iterations for eight digits on a 3-D grid, over the cube root of (rows / entries in a row). A 2-D
+// grid needs more. So do unstructured meshes, by the first factor, and elasticity and indefinite systems.
+static const double MESH_ITERATIONS = 13.5, UNSTRUCTURED_FACTOR = 2.5, HARD_MESH_FACTOR = 8;
 
 // Restarted GMRES's iterations over those of a method that keeps its Krylov space, with a diagonal M.
 static const double RESTART_PENALTY = 3;

@@ -188,7 +188,7 @@ Candidates list_candidates(const SolveContext *context) {
     const Plan from = context->attempt_count ? last_attempt_of(context)->plan : first_plan(context);
     Candidates list = {0};
     offer_steadier_method(context, &from, &list);
-    if (diagonal_is_one_signed(context->facts))
+    if (suits_multigrid(context))
         offer_untried(context, &from, CGSOLVE_PRECOND_AMG, &list);
     /*SCHUR*/
     offer_factorisations(context, &from, &list);

@@ -52,9 +52,14 @@ bool seems_saddle_point(const SolveContext *context) {
             leading_block_fits);
 }
 
+bool suits_multigrid(const SolveContext *context) {
+    const CsrFacts *facts = context->facts;
+    return (facts->nearly_symmetric ? seems_definite(context) : diagonal_is_one_signed(facts)) &&
+           (context->has_near_null || is_dominant(context) || is_balanced(context));
+}
+
 static Strength multigrid_strength(const SolveContext *context) {
-    const bool suits = context->has_near_null || is_dominant(context) || is_balanced(context);
-    if (!suits || (context->facts->nearly_symmetric && !seems_definite(context)))
+    if (!suits_multigrid(context))
         return MULTIGRID_AS_SMOOTHER;
     if (!context->facts->nearly_symmetric)
         return is_dominant(context) ? MULTIGRID_ON_UPWINDING : MULTIGRID_ON_CONVECTION;
@@ -90,7 +95,7 @@ double prior_iterations(const SolveContext *context) {
     const double mesh = fmax(has_hubs ? 0 : MESH_ITERATIONS * cbrt(rows / mean_row), FEW_ITERATIONS);
     const bool hard =
         context->has_near_null || !diagonal_is_one_signed(facts) || (facts->nearly_symmetric && !seems_definite(context));
-    return hard ? HARD_MESH_FACTOR * mesh : mesh;
+    return (hard ? HARD_MESH_FACTOR : is_dominant(context) ? 1 : UNSTRUCTURED_FACTOR) * mesh;
 }
 
 static double lowest(const double *values, int64_t first, int64_t last) {

@@ -7,6 +7,7 @@
 // Nothing so far speaks against it.
 bool seems_definite(const SolveContext *context);
 
+bool suits_multigrid(const SolveContext *context);
 bool seems_saddle_point(const SolveContext *context);
 bool seemed_singular(const SolveContext *context); // to MINRES
 

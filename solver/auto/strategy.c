@@ -20,6 +20,9 @@ static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
 // else to try, where there isn't, and once the climb's budget is spent. The last spares CG on a definite matrix.
 static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 1;
 
+// Nor is it given up for a plan that costs so many times what the solve has so far.
+static const double DEAREST_SUCCESSOR = 8;
+
 // The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large mesh
 // the iterations are so many times what it usually needs. A matrix that seems singular gets a share of it all.
 static const double BUDGET_SECONDS = 1, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
@@ -185,6 +188,12 @@ static bool only_starts_over(const SolveContext *context, const Plan *next) {
            next->precision == plan->precision;
 }
 
+static bool successor_is_too_dear(const SolveContext *context) {
+    const Candidates all = list_candidates(context);
+    const Candidate *best = cheapest(context, &all);
+    return best && candidate_seconds(context, best) > DEAREST_SUCCESSOR * spent_seconds(context);
+}
+
 static bool is_hopeless(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
     if (last->iterations < crossing_iterations(context, &last->plan))
@@ -195,7 +204,7 @@ static bool is_hopeless(const SolveContext *context) {
     const bool has_successor = repair(context, &next) || last->plan.precision == CGSOLVE_PRECISION_MIXED ||
                                (plan_after_failure(context, &next) && !only_starts_over(context, &next));
     if (has_successor)
-        return promised > (impatient ? SPENT_PATIENCE : PATIENCE) || overruns_limit(context);
+        return (promised > (impatient ? SPENT_PATIENCE : PATIENCE) && (impatient || !successor_is_too_dear(context))) || overruns_limit(context);
     // What the user asked for runs to its limit. Our own choice ends where it plainly won't arrive.
     const bool our_choice = context->attempt_count > 1 &&
                             (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(last->plan.precond));
@@ -220,7 +229,7 @@ static const Candidate *worth_counting(const SolveContext *context, const Candid
 
 Review review_attempt(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
-    const bool auto_ends_it = context->options->precond == CGSOLVE_PRECOND_AUTO;
+    const bool auto_ends_it = context->options->method == CGSOLVE_METHOD_AUTO && context->options->precond == CGSOLVE_PRECOND_AUTO;
     if (auto_ends_it && context->net_source.least_residual > 0 && last->pace.digits_left == 0)
         return (Review){.verdict = VERDICT_HOPELESS};
     const Candidates all = list_candidates(context);

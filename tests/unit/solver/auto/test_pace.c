@@ -49,7 +49,7 @@ TEST(jacobi_stays_where_multigrid_would_not_repay_its_setup) {
     CHECK(switches_at(blocks, on_mesh(314)) == 0);
     CHECK(switches_at(mesh_on_h100(125000, 7), on_mesh(160)) == 0);
     CHECK(switches_at(mesh_on_h100(1138, 4), on_mesh(933)) == 0);
-    CHECK(switches_at(mesh_on_h100(5357, 39), on_mesh(12387)) == 0);
+    CHECK(switches_at(mesh_on_h100(5357, 39), (Course){12387, 300, 2}) == 0);
     CHECK(switches_at(mesh_on_h100(8000000, 7), (Course){.iterations = 60}) == 0);
 }
 
