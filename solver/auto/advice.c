@@ -133,7 +133,7 @@ static const char *reason_for(const SolveContext *context, const Plan *plan) {
     if (plan->precond == CGSOLVE_PRECOND_ILU)
         return facts->zero_diagonals > facts->empty_rows ? "Jacobi can do little with zeros on the diagonal"
                                                          : "the diagonal is too weak for Jacobi";
-    if (is_strong(plan->precond))
+    if (plan->precond == CGSOLVE_PRECOND_SCHUR)
         return "a saddle point, whose constraints are the rows with a zero diagonal";
     if (!facts->nearly_symmetric)
         return "not symmetric, but Jacobi should finish before anything stronger is set up";

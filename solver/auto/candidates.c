@@ -75,6 +75,8 @@ bool precond_was_tried(const SolveContext *context, cgsolve_precond precond) {
 // after all.
 static Plan strong_plan(const SolveContext *context, const Plan *from, cgsolve_precond precond, int effort) {
     const Plan plan = {.precond = precond, .precision = from->precision, .ilu_effort = effort};
+    if (precond == CGSOLVE_PRECOND_SCHUR) // as many products as GMRES, and no basis
+        return plan_with_method(context, plan, CGSOLVE_METHOD_BICGSTAB);
     const bool cg = seems_definite(context) && effort < MOST_ILU_EFFORT;
     return plan_with_method(context, plan, cg ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_GMRES);
 }
@@ -190,7 +192,8 @@ Candidates list_candidates(const SolveContext *context) {
     offer_steadier_method(context, &from, &list);
     if (suits_multigrid(context))
         offer_untried(context, &from, CGSOLVE_PRECOND_AMG, &list);
-    /*SCHUR*/
+    if (seems_saddle_point(context) && context->options->method != CGSOLVE_METHOD_CG)
+        offer_untried(context, &from, CGSOLVE_PRECOND_SCHUR, &list);
     offer_factorisations(context, &from, &list);
     if (context->attempt_count) {
         offer_overtaken(context, &list);
@@ -204,7 +207,7 @@ static double future_seconds(const SolveContext *context, const Plan *plan, Cost
     const Experience *known = &context->experience;
     if (known->solves == 0)
         return 0;
-    const double changes = fmin((double)known->value_changes / (double)known->solves, 1);
+    const double changes = context->options->keep_precond ? 0 : fmin((double)known->value_changes / (double)known->solves, 1);
     const double update = !is_strong(plan->precond)              ? 0
                           : plan->precond == CGSOLVE_PRECOND_ILU ? cost.setup
                                                                  : UPDATE_OVER_SETUP * cost.setup;

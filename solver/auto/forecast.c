@@ -76,14 +76,20 @@ static Strength ilu_strength(const SolveContext *context, int effort) {
     return (Strength){least.gain * gain, fmax(least.least / gain, COMPLETE_FACTORS_ITERATIONS)};
 }
 
-Strength strength_of(const SolveContext *context, const Plan *plan) {
-    if (!is_strong(plan->precond))
-        return (Strength){plan->restart && plan->restart < context->rows ? 1 / RESTART_PENALTY : 1, 0};
+static Strength strength_by_application(const SolveContext *context, const Plan *plan) {
     if (plan->precond == CGSOLVE_PRECOND_ILU)
         return ilu_strength(context, plan->ilu_effort);
     if (plan->precond == CGSOLVE_PRECOND_AMG)
         return multigrid_strength(context);
     return is_balanced(context) || context->has_constraints ? SCHUR_ON_STOKES : SCHUR_ON_OTHERS;
+}
+
+// BiCGSTAB applies M twice, but only with a strong one does that halve its iterations.
+Strength strength_of(const SolveContext *context, const Plan *plan) {
+    if (!is_strong(plan->precond))
+        return (Strength){plan->restart && plan->restart < context->rows ? 1 / RESTART_PENALTY : 1, 0};
+    const Strength each = strength_by_application(context, plan);
+    return plan->method == CGSOLVE_METHOD_BICGSTAB ? (Strength){2 * each.gain, each.least / 2} : each;
 }
 
 double prior_iterations(const SolveContext *context) {

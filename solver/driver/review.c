@@ -24,7 +24,8 @@ SolveContext context_of(const Solver *solver) {
                           .factorisation = factored ? &held->built->factorisation : NULL,
                           .factorisation_allowance = factorisation_work_seconds(solver->ilu_budget),
                           .hardware = {device->is_gpu, device->gpu.peak_bandwidth, solver->fits_resident},
-                          /*HINTS*/
+                          .has_near_null = solver->hints.coordinates || solver->hints.near_null,
+.has_constraints = solver->hints.constraints != NULL,
                           .experience = solver->experience,
                           .fresh_per_digit = solver->m.wear.fresh_per_digit,
                           .net_source = solver->net_source};

@@ -97,6 +97,18 @@ TEST(the_fill_decides_whether_minres_gives_way) {
     CHECK(!c.context.experience.fill_counted);
 }
 
+TEST(stokes_flow_goes_to_the_schur_preconditioner) {
+    Climb c;
+    begin_climb(&c, (Scenario){.rows = 200000, .row_length = 20, .zero_diagonals = 20000, .symmetric = true, .balanced = true});
+    while (c.attempts[c.context.attempt_count - 1].plan.precond == CGSOLVE_PRECOND_JACOBI) {
+        CHECK(follow_course(&c, (Course){.iterations = 5000}) == VERDICT_OVERTAKEN);
+        CHECK(c.attempts[c.context.attempt_count - 1].iterations < 100);
+        add_attempt(&c, successor(&c));
+    }
+    CHECK(c.attempts[c.context.attempt_count - 1].plan.precond == CGSOLVE_PRECOND_SCHUR);
+    CHECK(follow_course(&c, (Course){.iterations = 35}) == VERDICT_GO_ON);
+}
+
 TEST(a_level_residual_is_hopeless_once_the_mesh_is_crossed) {
     Climb c;
     CHECK(follow_minres(&c, 60, (Course){.iterations = INFINITY}) == VERDICT_HOPELESS);

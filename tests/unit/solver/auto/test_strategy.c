@@ -91,7 +91,7 @@ TEST(ladder_never_overrides_the_user_or_repeats_itself) {
                                .ilu_effort = (int)(bits >> 11 & 3),
                                .first_reason = 1 + test_random(&state) % 6,
                                .method = test_random(&state) % 5,
-                               .precond = test_random(&state) % 6,
+                               .precond = test_random(&state) % 7,
                                .precision = test_random(&state) % 3});
     }
 }
