@@ -15,8 +15,8 @@ enum {
     // It imposes a value as finite-element codes do: by a diagonal that dwarfs the rest of the row, or by a
     // boundary mass matrix that dwarfs the other rows.
     ROW_BOUNDARY = 16,
-    ROW_ISOLATED = 32, // it has no other value than its diagonal
-    ROW_BALANCED = 64, // its sum is small beside its diagonal, as in the interior of a mesh
+    ROW_ISOLATED = 32,  // it has no other value than its diagonal
+    ROW_BALANCED = 64,  // its sum is small beside its diagonal, as in the interior of a mesh
     ROW_ZERO_SUM = 128, // up to rounding
 };
 
@@ -38,7 +38,7 @@ typedef struct {
     int32_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
     int32_t empty_rows;    // no entry but zeros
     int32_t first_empty_row;
-    int32_t balanced_rows, zero_sum_rows; // those with ROW_BALANCED, and with ROW_ZERO_SUM
+    int32_t balanced_rows, zero_sum_rows;   // those with ROW_BALANCED, and with ROW_ZERO_SUM
     int64_t longest_row, longest_column;    // in stored entries
     double largest_magnitude, smallest_row; // the least of the rows' largest magnitudes, but for empty rows
     int32_t boundary_rows;                  // those with ROW_BOUNDARY

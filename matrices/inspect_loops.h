@@ -95,7 +95,8 @@ LOOP(inspect_rows, Inspection) {
     const bool zero_sum = fabs(total.signed_sum) <= ZERO_SUM * total.sum;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
                                 (dominant ? ROW_DOMINANT : 0) | (total.largest == 0 ? ROW_EMPTY : 0) |
-                                (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0) | (balanced ? ROW_BALANCED : 0) | (zero_sum ? ROW_ZERO_SUM : 0));
+                                (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0) |
+                                (balanced ? ROW_BALANCED : 0) | (zero_sum ? ROW_ZERO_SUM : 0));
 }
 
 LOOP(inspect_totals, Inspection) {

@@ -26,8 +26,8 @@ typedef struct {
     FactorisationCost complete_cost; // with the order kept
 } FactorisationReport;
 
-// As an effort: order the matrix and count the complete factorisation, but make none. M can't be applied until
-// it is refined.
+// As an effort: order the matrix and count the complete factorisation, but make none. M can't be applied
+// until it is refined.
 enum { COUNT_FILL_ONLY = -1 };
 
 double factorisation_counting_seconds(int64_t rows, int64_t nnz);

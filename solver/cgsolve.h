@@ -456,7 +456,8 @@ typedef struct {
 } cgsolve_suggestion;
 
 /* `device` is from cgsolve_device_probe(), or NULL for the CPU. */
-CGSOLVE_API cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolve_device_info *device,
+CGSOLVE_API cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix,
+                                                  const cgsolve_device_info *device,
                                                   cgsolve_suggestion *suggestion, cgsolve_error *error);
 
 /* Reads columns of length `rows`. `path` is a file, "-", "ones", or "random" (seeded, uniform in [0, 1)). */

@@ -94,9 +94,9 @@ void show_attempts(printer to, const column_result *column) {
         table_row(&grid, "%d\t%s%s%s\t%s\t%s\t%.2e\t%s\t%s", i + 1, as_attempt(attempt).text,
                   precision_changes ? ", " : "",
                   precision_changes ? cgsolve_precision_name(attempt->precision) : "",
-                  attempt->overtaken ? "left for a faster one" : cgsolve_reason_name(attempt->reason), as_count(attempt->iterations).text,
-                  attempt->relative_residual, as_seconds(attempt->setup_seconds).text,
-                  as_seconds(attempt->solve_seconds).text);
+                  attempt->overtaken ? "left for a faster one" : cgsolve_reason_name(attempt->reason),
+                  as_count(attempt->iterations).text, attempt->relative_residual,
+                  as_seconds(attempt->setup_seconds).text, as_seconds(attempt->solve_seconds).text);
     }
     table_finish(&grid, to);
 }

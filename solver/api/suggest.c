@@ -5,7 +5,8 @@
 #include "solver/auto/advice.h"
 #include "solver/auto/candidates.h"
 
-static cgsolve_suggestion suggestion_for(const Csr *a, const CsrFacts *facts, const cgsolve_device_info *device) {
+static cgsolve_suggestion suggestion_for(const Csr *a, const CsrFacts *facts,
+                                         const cgsolve_device_info *device) {
     cgsolve_options defaults;
     cgsolve_options_init(&defaults);
     const CsrFacts working = facts_for_methods(facts, isolated_rows_spoil_symmetry(facts));
@@ -40,9 +41,10 @@ cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolv
                    .column = (int32_t *)view.column,
                    .value = (double *)view.values};
     if (a.rows != a.columns || a.rows == 0)
-        fail(&error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one with rows", a.rows,
-             a.columns);
-    else if (device && read_sized(&target, sizeof target, device, sizeof target, "cgsolve_device_info", &error))
+        fail(&error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one with rows",
+             a.rows, a.columns);
+    else if (device &&
+             read_sized(&target, sizeof target, device, sizeof target, "cgsolve_device_info", &error))
         check_range(&error, "the device's", "threads", target.threads, MOST_THREADS);
     Device *host = error.status == STATUS_OK ? device_open_cpu(target.threads, &error) : NULL;
     if (!host)

@@ -62,8 +62,9 @@ static const char *stronger_choice(const SolveContext *context, const Attempt *l
     if (plan->precond != CGSOLVE_PRECOND_ILU && unhindered_choice(context, &choice))
         return flags_for(&choice.plan);
     if (plan->ilu_effort < MOST_ILU_EFFORT)
-        return plan->precond == CGSOLVE_PRECOND_ILU ? "try a higher --ilu-effort, which takes more time and memory"
-                                                    : "try --precond ilu with a high --ilu-effort, which takes more time and memory";
+        return plan->precond == CGSOLVE_PRECOND_ILU
+                   ? "try a higher --ilu-effort, which takes more time and memory"
+                   : "try --precond ilu with a high --ilu-effort, which takes more time and memory";
     if (plan->method != CGSOLVE_METHOD_GMRES)
         return "try --method gmres";
     if (plan->precision == CGSOLVE_PRECISION_SINGLE)
@@ -116,10 +117,12 @@ void write_advice(const SolveContext *context, char *text, size_t size) {
     if (last->reason == CGSOLVE_CONVERGED)
         write_faster_choice(context, text, size);
     else if (context->net_source.least_residual > 0 && last->reason != CGSOLVE_INTERRUPTED)
-        snprintf(text, size,
-                 "there is no solution: the matrix is singular, with rows and columns that sum to zero, but b "
-                 "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value%s",
-                 context->net_source.mean, last->seems_singular ? "; this x is near a least-squares solution" : "");
+        snprintf(
+            text, size,
+            "there is no solution: the matrix is singular, with rows and columns that sum to zero, but b "
+            "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value%s",
+            context->net_source.mean,
+            last->seems_singular ? "; this x is near a least-squares solution" : "");
     else if (plain)
         snprintf(text, size, "%s", plain);
     else
@@ -145,9 +148,10 @@ Suggestion suggest_plan(const SolveContext *context) {
     Candidates all = list_candidates(context);
     const Plan first = first_plan(context);
     Candidate *staying = &all.item[all.count++];
-    *staying = (Candidate){.plan = first,
-                           .cost = plan_cost(context, &first, incomplete_factors_cost(context, first.ilu_effort)),
-                           .iterations = expected_iterations(context, &first)};
+    *staying =
+        (Candidate){.plan = first,
+                    .cost = plan_cost(context, &first, incomplete_factors_cost(context, first.ilu_effort)),
+                    .iterations = expected_iterations(context, &first)};
     const Plan best = cheapest(context, &all)->plan;
     return (Suggestion){best, reason_for(context, &best)};
 }

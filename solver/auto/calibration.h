@@ -20,8 +20,8 @@ static const Timings GPU_TIMINGS = {.latency = 9e-6,
                                     .cycle_sweeps = 3,
                                     .setup_latency = 12e-3,
                                     .setup_per_entry = 0.8e-9};
-static const double GPU_SHARE_OF_PEAK = 0.9;   // of the bandwidth, which a sweep reaches
-static const double GPU_BYTES_PER_ENTRY = 10;  // a value and a coded column
+static const double GPU_SHARE_OF_PEAK = 0.9;    // of the bandwidth, which a sweep reaches
+static const double GPU_BYTES_PER_ENTRY = 10;   // a value and a coded column
 static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second
 
 // The resident engine's iteration of CG, and about the largest system that it takes.
@@ -41,16 +41,16 @@ typedef struct {
     double gain, least;
 } Strength;
 
-static const Strength MULTIGRID_ON_DIFFUSION = {200, 20};   // symmetric and dominant
-static const Strength MULTIGRID_WITH_NEAR_NULL = {80, 30};  // elasticity with coordinates
-static const Strength MULTIGRID_ON_ELEMENTS = {30, 25};     // any order, and elasticity without coordinates
-static const Strength MULTIGRID_ON_UPWINDING = {20, 25}; // dominant but not symmetric
-static const Strength MULTIGRID_ON_CONVECTION = {12, 70};   // neither
-static const Strength MULTIGRID_AS_SMOOTHER = {2, 100};     // constants aren't smooth, as on edge elements
-static const Strength SCHUR_ON_STOKES = {100, 50};          // the leading block suits multigrid
-static const Strength SCHUR_ON_OTHERS = {20, 200};          // as in optimal control
-static const Strength ILU_ON_DEFINITE = {5, 40};            // at effort 0, where complete factors are dear
-static const Strength ILU_ON_INDEFINITE = {2, 100};         // symmetric, as from Helmholtz's equation
+static const Strength MULTIGRID_ON_DIFFUSION = {200, 20};  // symmetric and dominant
+static const Strength MULTIGRID_WITH_NEAR_NULL = {80, 30}; // elasticity with coordinates
+static const Strength MULTIGRID_ON_ELEMENTS = {30, 25};    // any order, and elasticity without coordinates
+static const Strength MULTIGRID_ON_UPWINDING = {20, 25};   // dominant but not symmetric
+static const Strength MULTIGRID_ON_CONVECTION = {12, 70};  // neither
+static const Strength MULTIGRID_AS_SMOOTHER = {2, 100};    // constants aren't smooth, as on edge elements
+static const Strength SCHUR_ON_STOKES = {100, 50};         // the leading block suits multigrid
+static const Strength SCHUR_ON_OTHERS = {20, 200};         // as in optimal control
+static const Strength ILU_ON_DEFINITE = {5, 40};           // at effort 0, where complete factors are dear
+static const Strength ILU_ON_INDEFINITE = {2, 100};        // symmetric, as from Helmholtz's equation
 static const Strength ILU_ON_NONSYMMETRIC = {25, 30};
 static const double COMPLETE_FACTORS_ITERATIONS = 3;
 

@@ -96,8 +96,8 @@ static void offer(const SolveContext *context, Candidates *list, Candidate candi
 // space again.
 static void offer_steadier_method(const SolveContext *context, const Plan *from, Candidates *list) {
     const Plan plan = steadier_plan(context, *from);
-    const bool method_is_suspect =
-        from->method == CGSOLVE_METHOD_BICGSTAB || (from->method == CGSOLVE_METHOD_CG && !seems_definite(context));
+    const bool method_is_suspect = from->method == CGSOLVE_METHOD_BICGSTAB ||
+                                   (from->method == CGSOLVE_METHOD_CG && !seems_definite(context));
     if (!method_is_suspect || plan.method == from->method || plan.precond == CGSOLVE_PRECOND_ILU ||
         was_tried(context, &plan))
         return;
@@ -115,7 +115,8 @@ static bool offer_kept_factors(const SolveContext *context, const Plan *from, in
     const Plan *kept = context->factored;
     if (!kept || kept->precision != from->precision || kept->ilu_effort < effort)
         return false;
-    Candidate candidate = priced(context, *kept, (FactorisationCost){0, context->factorisation->cost.apply_seconds});
+    Candidate candidate =
+        priced(context, *kept, (FactorisationCost){0, context->factorisation->cost.apply_seconds});
     if (context->factorisation->complete)
         candidate.iterations = COMPLETE_FACTORS_ITERATIONS;
     offer(context, list, candidate);
@@ -132,7 +133,8 @@ static void offer_factorisations(const SolveContext *context, const Plan *from, 
     const bool may_raise = options->ilu_effort < 0 && effort <= MOST_ILU_EFFORT &&
                            (!context->factorisation || context->factorisation->improvable);
     const bool allowed = options->precond == CGSOLVE_PRECOND_AUTO || options->precond == CGSOLVE_PRECOND_ILU;
-    if (!allowed || (tried >= 0 && !may_raise) || (tried < 0 && offer_kept_factors(context, from, effort, list)))
+    if (!allowed || (tried >= 0 && !may_raise) ||
+        (tried < 0 && offer_kept_factors(context, from, effort, list)))
         return;
     Candidate candidate = priced(context, strong_plan(context, from, CGSOLVE_PRECOND_ILU, effort),
                                  incomplete_factors_cost(context, effort));
@@ -140,9 +142,10 @@ static void offer_factorisations(const SolveContext *context, const Plan *from, 
     const double complete_setup = known->complete.setup_seconds;
     if (options->ilu_effort < 0 && complete_setup > 0 && complete_setup <= context->factorisation_allowance) {
         const Plan plan = strong_plan(context, from, CGSOLVE_PRECOND_ILU, (int)max64(effort, 1));
-        offer(context, list, (Candidate){.plan = plan,
-                                .cost = plan_cost(context, &plan, known->complete),
-                                .iterations = COMPLETE_FACTORS_ITERATIONS});
+        offer(context, list,
+              (Candidate){.plan = plan,
+                          .cost = plan_cost(context, &plan, known->complete),
+                          .iterations = COMPLETE_FACTORS_ITERATIONS});
         if (effort > 0)
             return;
     }
@@ -157,15 +160,18 @@ static bool is_superseded(const SolveContext *context, const Attempt *attempt) {
     return false;
 }
 
-// Each at the pace that it showed, and once only. It must first rebuild the Krylov space that it lost, and the
-// weaker preconditioner won't need fewer iterations than the stronger.
+// Each at the pace that it showed, and once only. It must first rebuild the Krylov space that it lost, and
+// the weaker preconditioner won't need fewer iterations than the stronger.
 static void offer_overtaken(const SolveContext *context, Candidates *list) {
     const Attempt *last = last_attempt_of(context);
     for (const Attempt *earlier = context->attempts; earlier < last; earlier++) {
-        if (!earlier->overtaken || is_superseded(context, earlier) || times_tried(context, &earlier->plan) > 1)
+        if (!earlier->overtaken || is_superseded(context, earlier) ||
+            times_tried(context, &earlier->plan) > 1)
             continue;
-        const double own = (double)earlier->iterations + earlier->pace.per_digit * fmax(last->pace.digits_left, 1);
-        const double least = is_strong(earlier->plan.precond) ? 0 : (double)last->iterations + iterations_to_go(context, last);
+        const double own =
+            (double)earlier->iterations + earlier->pace.per_digit * fmax(last->pace.digits_left, 1);
+        const double least =
+            is_strong(earlier->plan.precond) ? 0 : (double)last->iterations + iterations_to_go(context, last);
         Candidate candidate = {.plan = earlier->plan,
                                .cost = attempt_cost(context, earlier),
                                .iterations = fmax(own, least),
@@ -181,9 +187,10 @@ static void offer_overtaken(const SolveContext *context, Candidates *list) {
 static void offer_rebuild(const SolveContext *context, Candidates *list) {
     const Attempt *last = last_attempt_of(context);
     if (last->stale && context->fresh_per_digit > 0)
-        offer(context, list, (Candidate){.plan = last->plan,
-                                .cost = attempt_cost(context, last),
-                                .iterations = context->fresh_per_digit * fmax(last->pace.digits_left, 1)});
+        offer(context, list,
+              (Candidate){.plan = last->plan,
+                          .cost = attempt_cost(context, last),
+                          .iterations = context->fresh_per_digit * fmax(last->pace.digits_left, 1)});
 }
 
 Candidates list_candidates(const SolveContext *context) {
@@ -207,11 +214,13 @@ static double future_seconds(const SolveContext *context, const Plan *plan, Cost
     const Experience *known = &context->experience;
     if (known->solves == 0)
         return 0;
-    const double changes = context->options->keep_precond ? 0 : fmin((double)known->value_changes / (double)known->solves, 1);
+    const double changes =
+        context->options->keep_precond ? 0 : fmin((double)known->value_changes / (double)known->solves, 1);
     const double update = !is_strong(plan->precond)              ? 0
                           : plan->precond == CGSOLVE_PRECOND_ILU ? cost.setup
                                                                  : UPDATE_OVER_SETUP * cost.setup;
-    return (double)min64(known->solves, MOST_FUTURE_SOLVES) * (changes * update + iterations * cost.iteration);
+    return (double)min64(known->solves, MOST_FUTURE_SOLVES) *
+           (changes * update + iterations * cost.iteration);
 }
 
 double candidate_seconds(const SolveContext *context, const Candidate *candidate) {
@@ -225,7 +234,8 @@ double staying_seconds(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
     const Cost cost = attempt_cost(context, last);
     const double to_go = iterations_to_go(context, last);
-    return to_go * cost.iteration + future_seconds(context, &last->plan, cost, (double)last->iterations + to_go);
+    return to_go * cost.iteration +
+           future_seconds(context, &last->plan, cost, (double)last->iterations + to_go);
 }
 
 const Candidate *cheapest(const SolveContext *context, const Candidates *candidates) {

@@ -33,7 +33,7 @@ typedef struct {
     bool overtaken;         // it was left only because another plan promised to finish sooner
     bool at_rounding_level; // it stagnated where the precision allows little better
     bool kept_factors;      // from an earlier solve
-    bool set_up; // its preconditioner was made or updated for it
+    bool set_up;            // its preconditioner was made or updated for it
     bool stale;             // its preconditioner was built for earlier values, and may be built again
     bool seems_singular;    // MINRES came to a least-squares solution, and no further
     bool diagonal_precond;  // whichever was asked for

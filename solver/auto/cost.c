@@ -33,7 +33,8 @@ static double moving_seconds(const SolveContext *context, Traffic traffic, cgsol
     const double real = precision == CGSOLVE_PRECISION_DOUBLE ? sizeof(double) : sizeof(float);
     const double entry =
         (hardware->is_gpu ? GPU_BYTES_PER_ENTRY : CPU_BYTES_PER_ENTRY) - sizeof(double) + real;
-    return (traffic.products * entry * (double)context->nnz + traffic.vectors * real * (double)context->rows) /
+    return (traffic.products * entry * (double)context->nnz +
+            traffic.vectors * real * (double)context->rows) /
            bandwidth;
 }
 
@@ -57,8 +58,9 @@ static Cost precond_cost(const SolveContext *context, const Plan *plan, Factoris
     const Timings *t = timings_of(context);
     const double sweep = moving_seconds(context, CG_TRAFFIC, plan->precision);
     const double scale = plan->precond == CGSOLVE_PRECOND_AMG ? 1 : SCHUR_OVER_MULTIGRID;
-    return (Cost){scale * (t->setup_latency + t->setup_sweeps * sweep + t->setup_per_entry * (double)context->nnz),
-                  scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
+    return (Cost){
+        scale * (t->setup_latency + t->setup_sweeps * sweep + t->setup_per_entry * (double)context->nnz),
+        scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
 }
 
 Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors) {

@@ -48,8 +48,8 @@ bool seems_saddle_point(const SolveContext *context) {
     const bool leading_block_fits = (facts->positive_diagonals == 0 || facts->negative_diagonals == 0) &&
                                     (facts->nearly_symmetric || is_balanced(context));
     return context->has_constraints ||
-           (constraints(context) > 0 && (double)constraints(context) < MOST_CONSTRAINTS * (double)context->rows &&
-            leading_block_fits);
+           (constraints(context) > 0 &&
+            (double)constraints(context) < MOST_CONSTRAINTS * (double)context->rows && leading_block_fits);
 }
 
 bool suits_multigrid(const SolveContext *context) {
@@ -99,8 +99,8 @@ double prior_iterations(const SolveContext *context) {
     const double rows = (double)context->rows, mean_row = fmax((double)context->nnz / rows, 1);
     const bool has_hubs = (double)facts->longest_row > HUB_LENGTH * mean_row;
     const double mesh = fmax(has_hubs ? 0 : MESH_ITERATIONS * cbrt(rows / mean_row), FEW_ITERATIONS);
-    const bool hard =
-        context->has_near_null || !diagonal_is_one_signed(facts) || (facts->nearly_symmetric && !seems_definite(context));
+    const bool hard = context->has_near_null || !diagonal_is_one_signed(facts) ||
+                      (facts->nearly_symmetric && !seems_definite(context));
     return (hard ? HARD_MESH_FACTOR : is_dominant(context) ? 1 : UNSTRUCTURED_FACTOR) * mesh;
 }
 
@@ -157,7 +157,8 @@ static double difficulty(const SolveContext *context) {
 
 double expected_iterations(const SolveContext *context, const Plan *plan) {
     const Strength strength = strength_of(context, plan);
-    const double digits = context->attempt_count ? fmax(last_attempt_of(context)->pace.digits_left, 1) : USUAL_DIGITS;
+    const double digits =
+        context->attempt_count ? fmax(last_attempt_of(context)->pace.digits_left, 1) : USUAL_DIGITS;
     const bool learnt = is_strong(plan->precond) && plan->ilu_effort == 0;
     const double last_time = learnt ? context->experience.per_digit[plan->precond] : 0;
     return digits * fmax(fmax(difficulty(context) / strength.gain, strength.least / USUAL_DIGITS), last_time);

@@ -16,15 +16,17 @@ static const double MARGIN = 1.25, MARGIN_TO_GO_BACK = 2;
 // definite matrix is sure to arrive.
 static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
 
-// An attempt is hopeless where its pace promises so many times the iterations so far: while there is something
-// else to try, where there isn't, and once the climb's budget is spent. The last spares CG on a definite matrix.
+// An attempt is hopeless where its pace promises so many times the iterations so far: while there is
+// something else to try, where there isn't, and once the climb's budget is spent. The last spares CG on a
+// definite matrix.
 static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 1;
 
 // Nor is it given up for a plan that costs so many times what the solve has so far.
 static const double DEAREST_SUCCESSOR = 8;
 
-// The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large mesh
-// the iterations are so many times what it usually needs. A matrix that seems singular gets a share of it all.
+// The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large
+// mesh the iterations are so many times what it usually needs. A matrix that seems singular gets a share of
+// it all.
 static const double BUDGET_SECONDS = 1, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
 static const double BUDGET_ON_MESH = 10, BUDGET_IF_SINGULAR = 0.25;
 
@@ -51,7 +53,8 @@ static double spent_seconds(const SolveContext *context) {
 static bool budget_is_spent(const SolveContext *context) {
     const FactorisationCost factors = incomplete_factors_cost(context, 0);
     const bool like_mesh = context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
-    const double iterations = fmax(BUDGET_ITERATIONS, like_mesh ? BUDGET_ON_MESH * prior_iterations(context) : 0);
+    const double iterations =
+        fmax(BUDGET_ITERATIONS, like_mesh ? BUDGET_ON_MESH * prior_iterations(context) : 0);
     const double budget =
         BUDGET_SECONDS + iterations * jacobi_seconds(context) +
         BUDGET_FACTORISATIONS * (factors.setup_seconds + ILU_ON_INDEFINITE.least * factors.apply_seconds);
@@ -112,12 +115,14 @@ static const Candidate *overtaker(const SolveContext *context, const Candidates 
 
 // A spent budget still allows one factorisation, which mends most, unless the matrix seems singular.
 static bool plan_after_failure(const SolveContext *context, Plan *next) {
-    if (last_attempt_of(context)->reason == CGSOLVE_INDEFINITE && context->options->method != CGSOLVE_METHOD_AUTO)
+    if (last_attempt_of(context)->reason == CGSOLVE_INDEFINITE &&
+        context->options->method != CGSOLVE_METHOD_AUTO)
         return false;
     Candidates all = list_candidates(context);
     const bool spent = budget_is_spent(context);
     if (spent) {
-        const int count = precond_was_tried(context, CGSOLVE_PRECOND_ILU) || seemed_singular(context) ? 0 : all.count;
+        const int count =
+            precond_was_tried(context, CGSOLVE_PRECOND_ILU) || seemed_singular(context) ? 0 : all.count;
         all.count = 0;
         for (int i = 0; i < count; i++)
             if (all.item[i].plan.precond == CGSOLVE_PRECOND_ILU)
@@ -191,7 +196,8 @@ static bool only_starts_over(const SolveContext *context, const Plan *next) {
 static bool successor_is_too_dear(const SolveContext *context) {
     const Candidates all = list_candidates(context);
     const Candidate *best = cheapest(context, &all);
-    return best && candidate_seconds(context, best) > DEAREST_SUCCESSOR * spent_seconds(context);
+    return best && !best->goes_back &&
+           candidate_seconds(context, best) > DEAREST_SUCCESSOR * spent_seconds(context);
 }
 
 static bool is_hopeless(const SolveContext *context) {
@@ -204,15 +210,19 @@ static bool is_hopeless(const SolveContext *context) {
     const bool has_successor = repair(context, &next) || last->plan.precision == CGSOLVE_PRECISION_MIXED ||
                                (plan_after_failure(context, &next) && !only_starts_over(context, &next));
     if (has_successor)
-        return (promised > (impatient ? SPENT_PATIENCE : PATIENCE) && (impatient || !successor_is_too_dear(context))) || overruns_limit(context);
+        return (promised > (impatient ? SPENT_PATIENCE : PATIENCE) &&
+                (impatient || !successor_is_too_dear(context))) ||
+               overruns_limit(context);
     // What the user asked for runs to its limit. Our own choice ends where it plainly won't arrive.
-    const bool our_choice = context->attempt_count > 1 &&
-                            (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(last->plan.precond));
+    const bool our_choice =
+        context->attempt_count > 1 &&
+        (context->options->precond == CGSOLVE_PRECOND_AUTO || is_strong(last->plan.precond));
     return our_choice && promised > (impatient ? SPENT_PATIENCE : LAST_PATIENCE);
 }
 
 // The factorisation that would beat both staying and `faster`, if it turned out complete and as cheap as any.
-static const Candidate *worth_counting(const SolveContext *context, const Candidates *all, const Candidate *faster) {
+static const Candidate *worth_counting(const SolveContext *context, const Candidates *all,
+                                       const Candidate *faster) {
     const double wait = seems_definite(context) ? COUNT_AFTER_IF_DEFINITE : COUNT_AFTER;
     const double solves = 1 + (double)context->experience.solves;
     if (!faster && solves * spent_seconds(context) < wait * counting_seconds(context))
@@ -227,9 +237,25 @@ static const Candidate *worth_counting(const SolveContext *context, const Candid
     return NULL;
 }
 
+bool counts_before_next_plan(const SolveContext *context, Plan *counted) {
+    const Candidates all = list_candidates(context);
+    const Candidate *best = cheapest(context, &all);
+    const bool setup_at_stake =
+        best && is_strong(best->plan.precond) && best->plan.precond != CGSOLVE_PRECOND_ILU;
+    Plan next;
+    if (last_attempt_of(context)->overtaken || !setup_at_stake || !next_plan(context, &next) ||
+        next.precond != best->plan.precond)
+        return false;
+    const Candidate *uncounted = worth_counting(context, &all, best);
+    if (uncounted)
+        *counted = uncounted->plan;
+    return uncounted;
+}
+
 Review review_attempt(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
-    const bool auto_ends_it = context->options->method == CGSOLVE_METHOD_AUTO && context->options->precond == CGSOLVE_PRECOND_AUTO;
+    const bool auto_ends_it =
+        context->options->method == CGSOLVE_METHOD_AUTO && context->options->precond == CGSOLVE_PRECOND_AUTO;
     if (auto_ends_it && context->net_source.least_residual > 0 && last->pace.digits_left == 0)
         return (Review){.verdict = VERDICT_HOPELESS};
     const Candidates all = list_candidates(context);

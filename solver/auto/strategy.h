@@ -9,6 +9,9 @@ Plan opening_plan(const SolveContext *context);
 // What to try after the last attempt, if anything.
 bool next_plan(const SolveContext *context, Plan *next);
 
+// Whether the fill of a factorisation should be counted before next_plan() is asked.
+bool counts_before_next_plan(const SolveContext *context, Plan *counted);
+
 // The next two are about the last attempt, which is still running. It counts as overtaken meanwhile.
 
 // The count of its iterations at which it is next reviewed.

@@ -22,7 +22,7 @@ typedef struct {
     int64_t first, limit, review, restarted_at, watch_ends; // iterations, counted over all attempts
     VectorId best_place;                                    // OUTER_X or OUTER_ASIDE
     double watched_from; // the true residual when it came near the null space; 0 while it isn't
-    Verdict verdict; // of the latest review
+    Verdict verdict;     // of the latest review
     Observation now;
 } Run;
 
@@ -327,6 +327,7 @@ void run_attempt(Solver *solver, const double *x0) {
     attempt->set_up = !solver->m.counted && !solver->m.used;
     attempt->setup_seconds = solver->m.counted ? 0 : solver->m.seconds;
     solver->m.counted = true;
+    const double setup_before = attempt->setup_seconds; // a review may add to it
     memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
 
     const int64_t first = max64(solver->history.count - 1, 0);
@@ -344,11 +345,12 @@ void run_attempt(Solver *solver, const double *x0) {
     attempt->reason = iterate_to_end(&run);
     swap_vectors(solver, run.best_place, OUTER_X);
     attempt->at_rounding_level = attempt->reason == CGSOLVE_STAGNATED && best_is_at_rounding_level(solver);
-    attempt->overtaken =
-        attempt->reason == CGSOLVE_STAGNATED && run.verdict == VERDICT_OVERTAKEN && !attempt->at_rounding_level;
-    attempt->seems_singular = run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS && !attempt->overtaken;
+    attempt->overtaken = attempt->reason == CGSOLVE_STAGNATED && run.verdict == VERDICT_OVERTAKEN &&
+                         !attempt->at_rounding_level;
+    attempt->seems_singular =
+        run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS && !attempt->overtaken;
     measure_attempt(solver, attempt, first);
     attempt->lanczos_steps = min64(attempt->lanczos_steps, attempt->iterations);
     attempt->relative_residual = over_b(solver, solver->best_norm);
-    attempt->solve_seconds = clock_seconds() - start;
+    attempt->solve_seconds = clock_seconds() - start - (attempt->setup_seconds - setup_before);
 }

@@ -25,7 +25,7 @@ SolveContext context_of(const Solver *solver) {
                           .factorisation_allowance = factorisation_work_seconds(solver->ilu_budget),
                           .hardware = {device->is_gpu, device->gpu.peak_bandwidth, solver->fits_resident},
                           .has_near_null = solver->hints.coordinates || solver->hints.near_null,
-.has_constraints = solver->hints.constraints != NULL,
+                          .has_constraints = solver->hints.constraints != NULL,
                           .experience = solver->experience,
                           .fresh_per_digit = solver->m.wear.fresh_per_digit,
                           .net_source = solver->net_source};
@@ -64,11 +64,13 @@ bool gather_evidence(Solver *solver) {
 }
 
 void measure_attempt(Solver *solver, Attempt *attempt, int64_t first) {
-    const double goal = fmax(residual_goal(&solver->seen), NEAR_LEAST_RESIDUAL * solver->net_source.least_residual);
+    const double goal =
+        fmax(residual_goal(&solver->seen), NEAR_LEAST_RESIDUAL * solver->net_source.least_residual);
     attempt->iterations = solver->seen.status.iteration - first;
-    attempt->pace = goal > 0 && first + attempt->iterations < solver->history.count
-                        ? measure_pace(&attempt->plan, solver->history.residual + first, attempt->iterations, goal)
-                        : UNKNOWN_PACE;
+    attempt->pace =
+        goal > 0 && first + attempt->iterations < solver->history.count
+            ? measure_pace(&attempt->plan, solver->history.residual + first, attempt->iterations, goal)
+            : UNKNOWN_PACE;
 }
 
 static Review review_now(Solver *solver, int64_t first) {
@@ -81,7 +83,8 @@ Verdict review_running_attempt(Solver *solver, int64_t first, bool *cancelled) {
     Review review = review_now(solver, first);
     const bool matters = review.verdict != VERDICT_GO_ON || solver->seen.status.iteration >= INSPECT_AFTER;
     if (matters && !solver->evidence_gathered) {
-        if (!gather_evidence(solver) || (solver->workspace->method->needs_symmetry && !solver->facts.nearly_symmetric))
+        if (!gather_evidence(solver) ||
+            (solver->workspace->method->needs_symmetry && !solver->facts.nearly_symmetric))
             return VERDICT_HOPELESS;
         review = review_now(solver, first);
     }
@@ -89,5 +92,6 @@ Verdict review_running_attempt(Solver *solver, int64_t first, bool *cancelled) {
         return review.verdict;
     profiler_idle(solver->outer.profiler);
     *cancelled |= !solver_count_fill(solver, review.plan);
+    profiler_start(solver->outer.profiler, false);
     return *cancelled ? VERDICT_GO_ON : review_now(solver, first).verdict;
 }

@@ -102,7 +102,8 @@ static double start_setup(Solver *solver) {
 
 static void note_fill(Solver *solver, const Preconditioner *factors) {
     solver->experience.fill_counted = true;
-    solver->experience.complete = device_ok(solver->device) ? factors->factorisation.complete_cost : (FactorisationCost){0};
+    solver->experience.complete =
+        device_ok(solver->device) ? factors->factorisation.complete_cost : (FactorisationCost){0};
 }
 
 // A complete factorisation raises the plan's effort.
@@ -192,15 +193,19 @@ bool solver_use_plan(Solver *solver, Plan plan) {
     return solver->workspace != NULL;
 }
 
-// The order waits beside the plan in use, and a factorisation that follows starts from it.
+// The order waits beside the plan in use, and a factorisation that follows starts from it. The time counts as
+// the last attempt's set-up.
 bool solver_count_fill(Solver *solver, Plan plan) {
     PreconditionerSetup setup = preconditioner_setup(solver, NULL);
     setup.shape = method_of(plan.method)->shape;
     setup.effort = plan.ilu_effort = COUNT_FILL_ONLY;
-    start_setup(solver);
+    const double start = start_setup(solver);
     drop_preconditioner(&solver->parked);
     solver->parked = (HeldPreconditioner){.built = ilu_create(&setup), .plan = plan};
     note_fill(solver, solver->parked.built);
+    const double seconds = clock_seconds() - start;
+    solver->attempts[solver->attempt_count - 1].setup_seconds += seconds;
+    solver->new_setup_seconds += seconds;
     const Status status = solver->device->error.status;
     if (status != STATUS_OK)
         drop_preconditioner(&solver->parked);
@@ -288,8 +293,8 @@ bool solver_take_values(Solver *solver, const double *values) {
     if (!keeps)
         drop_preconditioner(&solver->parked);
     const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
-    const bool updates =
-        update_single_precision(solver, values, diagonal) && plan_stays && (keeps || (solver->m.built->update && !solver->m.wear.rebuild_due));
+    const bool updates = update_single_precision(solver, values, diagonal) && plan_stays &&
+                         (keeps || (solver->m.built->update && !solver->m.wear.rebuild_due));
     if (updates && keeps)
         workspace_refresh(solver->workspace);
     else if (updates && device_ok(solver->device))

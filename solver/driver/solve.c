@@ -75,10 +75,20 @@ static bool resume_overtaken_attempt(Solver *solver, int earlier_attempts) {
     return false;
 }
 
+// Returns false if that is cancelled.
+static bool count_fill_if_due(Solver *solver) {
+    const SolveContext context = context_of(solver);
+    Plan plan;
+    if (!counts_before_next_plan(&context, &plan) || solver_count_fill(solver, plan))
+        return true;
+    solver->attempts[solver->attempt_count - 1].reason = CGSOLVE_INTERRUPTED;
+    return false;
+}
+
 static bool run_next_attempt(Solver *solver) {
     Plan plan;
     profiler_idle(solver->outer.profiler);
-    const bool informed = gather_evidence(solver);
+    const bool informed = gather_evidence(solver) && count_fill_if_due(solver);
     const SolveContext context = context_of(solver);
     const bool planned = informed && next_plan(&context, &plan);
     if (planned && last_attempt_of(&context)->stale)
@@ -106,7 +116,9 @@ static bool choose_first_plan(Solver *solver) {
     return device_ok(solver->device);
 }
 
+// The last attempt was left for nothing if no other followed it.
 static void learn_from_solve(Solver *solver) {
+    solver->attempts[solver->attempt_count - 1].overtaken = false;
     if (last_attempt_failed(solver) && !solver->facts_stale)
         gather_evidence(solver); // for the advice
     const SolveContext context = context_of(solver);

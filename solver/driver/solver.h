@@ -78,8 +78,8 @@ typedef struct cgsolve_solver {
     Settling settling;
     NetSource net_source;
     bool evidence_gathered; // the facts are fresh, and `net_source` is known
-    bool opened;    // the norm of b is known, and OUTER_X holds an x
-    bool cancelled; // before the first iteration
+    bool opened;            // the norm of b is known, and OUTER_X holds an x
+    bool cancelled;         // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
     History history;

@@ -38,22 +38,23 @@ void begin_climb(Climb *c, Scenario s) {
                           .dominant_rows = s.dominant ? s.rows : 0,
                           .balanced_rows = s.dominant || s.balanced ? s.rows - s.zero_diagonals : 0};
     const int64_t nnz = (s.row_length ? s.row_length : 7) * (int64_t)s.rows;
-    c->context = (SolveContext){
-        .options = &c->options,
-        .facts = &c->facts,
-        .rows = s.rows,
-        .nnz = nnz,
-        .attempts = c->attempts,
-        .factorisation_allowance = factorisation_work_seconds(factorisation_budget(s.rows, nnz)),
-        .hardware = typical_hardware(s.on_h100, s.on_h100 ? H100_BANDWIDTH : 0, nnz),
-        .has_near_null = s.has_near_null};
+    c->context = (SolveContext){.options = &c->options,
+                                .facts = &c->facts,
+                                .rows = s.rows,
+                                .nnz = nnz,
+                                .attempts = c->attempts,
+                                .factorisation_allowance =
+                                    factorisation_work_seconds(factorisation_budget(s.rows, nnz)),
+                                .hardware = typical_hardware(s.on_h100, s.on_h100 ? H100_BANDWIDTH : 0, nnz),
+                                .has_near_null = s.has_near_null};
     add_attempt(c, first_plan(&c->context))->reason = s.first_reason ? s.first_reason : CGSOLVE_STAGNATED;
 }
 
 static double residual_on(Course course, double k) {
-    const double digits = k < course.rising ? course.rise * k / course.rising
-                                            : course.rise - (course.rise + USUAL_DIGITS) * (k - course.rising) /
-                                                                (course.iterations - course.rising);
+    const double digits = k < course.rising
+                              ? course.rise * k / course.rising
+                              : course.rise - (course.rise + USUAL_DIGITS) * (k - course.rising) /
+                                                  (course.iterations - course.rising);
     return pow(10, digits);
 }
 
@@ -63,7 +64,8 @@ static Verdict review_and_count(Climb *c) {
         return verdict;
     Experience *experience = &c->context.experience;
     experience->fill_counted = true;
-    experience->complete = (FactorisationCost){c->scenario.complete_seconds, c->scenario.complete_seconds / 50};
+    experience->complete =
+        (FactorisationCost){c->scenario.complete_seconds, c->scenario.complete_seconds / 50};
     verdict = review_attempt(&c->context).verdict;
     CHECK(verdict != VERDICT_COUNT_FILL);
     return verdict;

@@ -39,5 +39,6 @@ void begin_climb(Climb *c, Scenario s);
 // Adds an attempt that has failed at once.
 Attempt *add_attempt(Climb *c, Plan plan);
 
-// Runs the last attempt through its reviews, and returns the verdict that ended it: VERDICT_GO_ON if it converged.
+// Runs the last attempt through its reviews, and returns the verdict that ended it: VERDICT_GO_ON if it
+// converged.
 Verdict follow_course(Climb *c, Course course);

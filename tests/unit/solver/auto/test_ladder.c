@@ -67,6 +67,15 @@ static Climbed check_climbs(Csr a, cgsolve_options options) {
     return o;
 }
 
+// Helmholtz's equation in 3-D, whose complete factors are dear.
+static Csr shifted_cube(void) {
+    Csr a = amg_generated("poisson3d:28");
+    for (int32_t i = 0; i < a.rows; i++)
+        for (int64_t at = a.row_start[i]; at < a.row_start[i + 1]; at++)
+            a.value[at] *= a.column[at] == i ? 0.9 : 1;
+    return a;
+}
+
 TEST_ON_CPU(auto_solves_what_jacobi_cannot) {
     for (int seed = 0; seed < 3; seed++) {
         check_climbs(hard_whirl(40 + seed, 1000), defaults_on(device));
@@ -110,6 +119,31 @@ TEST_ON_CPU(auto_gives_up_soon_on_a_system_with_no_solution) {
     CHECK(o.result.reason != CGSOLVE_CONVERGED && o.result.iterations < 5000);
     CHECK_THAT(o.relative_residual <= 1 + 1e-9, "x is worse than 0: %g", o.relative_residual);
     CHECK_THAT(strstr(o.result.advice, "singular"), "%s", o.result.advice);
+}
+
+TEST_ON_DEVICES(auto_says_that_b_does_not_sum_to_zero) {
+    const Climbed o = solve_system(amg_plane((AmgPlane){.size = 12}), defaults_on(device));
+    CHECK(o.result.reason != CGSOLVE_CONVERGED && o.result.attempts == 1 && !o.last.overtaken);
+    CHECK_THAT(strstr(o.result.advice, "doesn't sum to zero"), "%s", o.result.advice);
+}
+
+TEST_ON_CPU(auto_leaves_jacobi_early_for_multigrid_with_any_threads) {
+    cgsolve_options options = defaults_on(device);
+    const Climbed alone = check_climbs(amg_generated("poisson2d:200"), options);
+    CHECK(alone.first.overtaken && alone.first.iterations < 60 && alone.last.precond == CGSOLVE_PRECOND_AMG);
+    options.threads = 2;
+    const Climbed shared = check_climbs(amg_generated("poisson2d:200"), options);
+    CHECK(shared.result.iterations == alone.result.iterations &&
+          shared.result.residual == alone.result.residual);
+}
+
+TEST_ON_CPU(counting_the_fill_leaves_the_attempt_undisturbed) {
+    cgsolve_options options = defaults_on(device);
+    const Climbed free_to_move = solve_system(shifted_cube(), options);
+    options.precond = CGSOLVE_PRECOND_JACOBI;
+    const Climbed held = solve_system(shifted_cube(), options);
+    CHECK(held.result.reason == CGSOLVE_CONVERGED && free_to_move.result.residual == held.result.residual);
+    CHECK(free_to_move.result.iterations == held.result.iterations);
 }
 
 TEST_ON_CPU(auto_does_not_climb_against_rounding) {

@@ -26,20 +26,25 @@ static int64_t switches_at(Scenario s, Course course) {
 }
 
 static Scenario mesh_on_h100(int32_t rows, int32_t row_length) {
-    return (Scenario){.rows = rows, .row_length = row_length, .symmetric = true, .balanced = true, .on_h100 = true};
+    return (Scenario){
+        .rows = rows, .row_length = row_length, .symmetric = true, .balanced = true, .on_h100 = true};
 }
 
 TEST(large_meshes_leave_jacobi_after_tens_of_iterations) {
     const struct {
         int32_t rows, row_length, iterations;
-    } meshes[] = {{3100000, 15, 2337}, {400000, 28, 1137}, {1200000, 44, 6287}, {1200000, 83, 6692}, {8000000, 7, 1215}};
+    } meshes[] = {{3100000, 15, 2337},
+                  {400000, 28, 1137},
+                  {1200000, 44, 6287},
+                  {1200000, 83, 6692},
+                  {8000000, 7, 1215}};
     for (size_t i = 0; i < sizeof meshes / sizeof *meshes; i++) {
         Scenario s = mesh_on_h100(meshes[i].rows, meshes[i].row_length);
         const int64_t on_gpu = switches_at(s, on_mesh(meshes[i].iterations));
         s.on_h100 = false;
         const int64_t on_cpu = switches_at(s, on_mesh(meshes[i].iterations));
-        CHECK_THAT(on_gpu > 0 && on_gpu < 100 && on_cpu > 0 && on_cpu < 50, "mesh %d: %d and %d", (int)i, (int)on_gpu,
-                   (int)on_cpu);
+        CHECK_THAT(on_gpu > 0 && on_gpu < 100 && on_cpu > 0 && on_cpu < 50, "mesh %d: %d and %d", (int)i,
+                   (int)on_gpu, (int)on_cpu);
     }
 }
 
@@ -99,7 +104,10 @@ TEST(the_fill_decides_whether_minres_gives_way) {
 
 TEST(stokes_flow_goes_to_the_schur_preconditioner) {
     Climb c;
-    begin_climb(&c, (Scenario){.rows = 200000, .row_length = 20, .zero_diagonals = 20000, .symmetric = true, .balanced = true});
+    begin_climb(
+        &c,
+        (Scenario){
+            .rows = 200000, .row_length = 20, .zero_diagonals = 20000, .symmetric = true, .balanced = true});
     while (c.attempts[c.context.attempt_count - 1].plan.precond == CGSOLVE_PRECOND_JACOBI) {
         CHECK(follow_course(&c, (Course){.iterations = 5000}) == VERDICT_OVERTAKEN);
         CHECK(c.attempts[c.context.attempt_count - 1].iterations < 100);
@@ -121,7 +129,8 @@ TEST(auto_goes_back_where_multigrid_proves_worse) {
     CHECK(follow_course(&c, (Course){.iterations = 400}) == VERDICT_OVERTAKEN);
     add_attempt(&c, successor(&c));
     CHECK(follow_course(&c, (Course){.iterations = 2000}) == VERDICT_OVERTAKEN);
-    CHECK(c.attempts[1].iterations < 100 && add_attempt(&c, successor(&c))->plan.precond == CGSOLVE_PRECOND_JACOBI);
+    CHECK(c.attempts[1].iterations < 100 &&
+          add_attempt(&c, successor(&c))->plan.precond == CGSOLVE_PRECOND_JACOBI);
     CHECK(follow_course(&c, (Course){.iterations = 400}) == VERDICT_GO_ON);
 }
 
@@ -177,7 +186,8 @@ TEST(a_stale_preconditioner_is_rebuilt_before_it_is_left) {
     c.attempts[0].stale = true;
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_AMG);
     c.context.fresh_per_digit = 2.5;
-    CHECK(follow_course(&c, (Course){.iterations = 500}) == VERDICT_OVERTAKEN && c.attempts[0].iterations < 30);
+    CHECK(follow_course(&c, (Course){.iterations = 500}) == VERDICT_OVERTAKEN &&
+          c.attempts[0].iterations < 30);
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_AMG);
     c.attempts[0].stale = c.attempts[0].overtaken = false;
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_ILU);

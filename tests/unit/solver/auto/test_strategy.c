@@ -22,7 +22,7 @@ static void check_ladder(Scenario s, const char *expected) {
         snprintf(found + used, sizeof found - used, "%s%s%.0d/%s%.0d", i ? " " : "",
                  cgsolve_method_name(p->method), p->restart, cgsolve_precond_name(p->precond), p->ilu_effort);
     }
-    if (strcmp(found, expected)) printf("LADDER %s\n", found);
+    CHECK_THAT(strcmp(found, expected) == 0, "%s", found);
 }
 
 TEST(ladder_suits_the_matrix) {
