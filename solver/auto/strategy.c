@@ -21,8 +21,8 @@ static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
 // definite matrix.
 static const double PATIENCE = 32, LAST_PATIENCE = 64, SPENT_PATIENCE = 1;
 
-// Nor is it given up for a plan that costs so many times what the solve has so far.
-static const double DEAREST_SUCCESSOR = 8;
+// Nor is it given up for a plan whose set-up costs so many times what the solve has so far.
+static const double DEAREST_SETUP = 4;
 
 // The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large
 // mesh the iterations are so many times what it usually needs. A matrix that seems singular gets a share of
@@ -196,8 +196,7 @@ static bool only_starts_over(const SolveContext *context, const Plan *next) {
 static bool successor_is_too_dear(const SolveContext *context) {
     const Candidates all = list_candidates(context);
     const Candidate *best = cheapest(context, &all);
-    return best && !best->goes_back &&
-           candidate_seconds(context, best) > DEAREST_SUCCESSOR * spent_seconds(context);
+    return best && best->cost.setup > DEAREST_SETUP * spent_seconds(context);
 }
 
 static bool is_hopeless(const SolveContext *context) {
