@@ -39,19 +39,19 @@ static const double SCHUR_OVER_MULTIGRID = 1.25, UPDATE_OVER_SETUP = 0.4;
 // least `least`.
 typedef struct {
     double gain, least;
-} Strength;
+} Reduction;
 
-static const Strength MULTIGRID_ON_DIFFUSION = {200, 20};  // symmetric and dominant
-static const Strength MULTIGRID_WITH_NEAR_NULL = {80, 30}; // elasticity with coordinates
-static const Strength MULTIGRID_ON_ELEMENTS = {30, 25};    // any order, and elasticity without coordinates
-static const Strength MULTIGRID_ON_UPWINDING = {20, 25};   // dominant but not symmetric
-static const Strength MULTIGRID_ON_CONVECTION = {12, 70};  // neither
-static const Strength MULTIGRID_AS_SMOOTHER = {2, 100};    // constants aren't smooth, as on edge elements
-static const Strength SCHUR_ON_STOKES = {100, 50};         // the leading block suits multigrid
-static const Strength SCHUR_ON_OTHERS = {20, 200};         // as in optimal control
-static const Strength ILU_ON_DEFINITE = {5, 40};           // at effort 0, where complete factors are dear
-static const Strength ILU_ON_INDEFINITE = {2, 100};        // symmetric, as from Helmholtz's equation
-static const Strength ILU_ON_NONSYMMETRIC = {25, 30};
+static const Reduction MULTIGRID_ON_DIFFUSION = {200, 20};  // symmetric and dominant
+static const Reduction MULTIGRID_WITH_NEAR_NULL = {80, 30}; // elasticity with coordinates
+static const Reduction MULTIGRID_ON_ELEMENTS = {30, 25};    // any order, and elasticity without coordinates
+static const Reduction MULTIGRID_ON_UPWINDING = {20, 25};   // dominant but not symmetric
+static const Reduction MULTIGRID_ON_CONVECTION = {12, 70};  // neither
+static const Reduction MULTIGRID_AS_SMOOTHER = {2, 100};    // constants aren't smooth, as on edge elements
+static const Reduction SCHUR_ON_STOKES = {100, 50};         // the leading block suits multigrid
+static const Reduction SCHUR_ON_OTHERS = {20, 200};         // as in optimal control
+static const Reduction ILU_ON_DEFINITE = {5, 40};           // at effort 0, where complete factors are dear
+static const Reduction ILU_ON_INDEFINITE = {2, 100};        // symmetric, as from Helmholtz's equation
+static const Reduction ILU_ON_NONSYMMETRIC = {25, 30};
 static const double COMPLETE_FACTORS_ITERATIONS = 3;
 
 // Each step of ILU's effort multiplies its gain, its set-up and its application by these.

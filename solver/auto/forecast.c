@@ -58,7 +58,7 @@ bool suits_multigrid(const SolveContext *context) {
            (context->has_near_null || is_dominant(context) || is_balanced(context));
 }
 
-static Strength multigrid_strength(const SolveContext *context) {
+static Reduction multigrid_reduction(const SolveContext *context) {
     if (!suits_multigrid(context))
         return MULTIGRID_AS_SMOOTHER;
     if (!context->facts->nearly_symmetric)
@@ -68,28 +68,28 @@ static Strength multigrid_strength(const SolveContext *context) {
                                     : MULTIGRID_ON_ELEMENTS;
 }
 
-static Strength ilu_strength(const SolveContext *context, int effort) {
-    const Strength least = seems_definite(context)            ? ILU_ON_DEFINITE
-                           : context->facts->nearly_symmetric ? ILU_ON_INDEFINITE
-                                                              : ILU_ON_NONSYMMETRIC;
+static Reduction ilu_reduction(const SolveContext *context, int effort) {
+    const Reduction least = seems_definite(context)            ? ILU_ON_DEFINITE
+                            : context->facts->nearly_symmetric ? ILU_ON_INDEFINITE
+                                                               : ILU_ON_NONSYMMETRIC;
     const double gain = pow(EFFORT_GAIN, effort);
-    return (Strength){least.gain * gain, fmax(least.least / gain, COMPLETE_FACTORS_ITERATIONS)};
+    return (Reduction){least.gain * gain, fmax(least.least / gain, COMPLETE_FACTORS_ITERATIONS)};
 }
 
-static Strength strength_by_application(const SolveContext *context, const Plan *plan) {
+static Reduction reduction_by_application(const SolveContext *context, const Plan *plan) {
     if (plan->precond == CGSOLVE_PRECOND_ILU)
-        return ilu_strength(context, plan->ilu_effort);
+        return ilu_reduction(context, plan->ilu_effort);
     if (plan->precond == CGSOLVE_PRECOND_AMG)
-        return multigrid_strength(context);
+        return multigrid_reduction(context);
     return is_balanced(context) || context->has_constraints ? SCHUR_ON_STOKES : SCHUR_ON_OTHERS;
 }
 
 // BiCGSTAB applies M twice, but only with a strong one does that halve its iterations.
-Strength strength_of(const SolveContext *context, const Plan *plan) {
+Reduction reduction_of(const SolveContext *context, const Plan *plan) {
     if (!is_strong(plan->precond))
-        return (Strength){plan->restart && plan->restart < context->rows ? 1 / RESTART_PENALTY : 1, 0};
-    const Strength each = strength_by_application(context, plan);
-    return plan->method == CGSOLVE_METHOD_BICGSTAB ? (Strength){2 * each.gain, each.least / 2} : each;
+        return (Reduction){plan->restart ? 1 / RESTART_PENALTY : 1, 0};
+    const Reduction each = reduction_by_application(context, plan);
+    return plan->method == CGSOLVE_METHOD_BICGSTAB ? (Reduction){2 * each.gain, each.least / 2} : each;
 }
 
 double prior_iterations(const SolveContext *context) {
@@ -148,7 +148,7 @@ static double difficulty(const SolveContext *context) {
     for (int i = 0; i < context->attempt_count; i++) {
         const Attempt *attempt = &context->attempts[i];
         const double total = (double)attempt->iterations + iterations_to_go(context, attempt);
-        most = fmax(most, total * strength_of(context, &attempt->plan).gain / attempt->pace.digits);
+        most = fmax(most, total * reduction_of(context, &attempt->plan).gain / attempt->pace.digits);
         if (!attempt->overtaken && attempt->reason != CGSOLVE_CONVERGED)
             most = fmax(most, prior_iterations(context) / USUAL_DIGITS);
     }
@@ -156,10 +156,11 @@ static double difficulty(const SolveContext *context) {
 }
 
 double expected_iterations(const SolveContext *context, const Plan *plan) {
-    const Strength strength = strength_of(context, plan);
+    const Reduction reduction = reduction_of(context, plan);
     const double digits =
         context->attempt_count ? fmax(last_attempt_of(context)->pace.digits_left, 1) : USUAL_DIGITS;
     const bool learnt = is_strong(plan->precond) && plan->ilu_effort == 0;
     const double last_time = learnt ? context->experience.per_digit[plan->precond] : 0;
-    return digits * fmax(fmax(difficulty(context) / strength.gain, strength.least / USUAL_DIGITS), last_time);
+    return digits *
+           fmax(fmax(difficulty(context) / reduction.gain, reduction.least / USUAL_DIGITS), last_time);
 }

@@ -12,7 +12,7 @@ bool seems_saddle_point(const SolveContext *context);
 bool seemed_singular(const SolveContext *context); // to MINRES
 
 // For ILU, that of incomplete factors.
-Strength strength_of(const SolveContext *context, const Plan *plan);
+Reduction reduction_of(const SolveContext *context, const Plan *plan);
 
 // What Jacobi is likely to need for the usual digits, from the matrix alone.
 double prior_iterations(const SolveContext *context);

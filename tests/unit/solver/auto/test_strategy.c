@@ -111,7 +111,9 @@ static int attempts_at_a_level_residual(Scenario s, bool seems_singular) {
     double seconds = 0;
     for (Plan next;; add_attempt(&c, next)) {
         Attempt *last = &c.attempts[c.context.attempt_count - 1];
-        CHECK_THAT(follow_course(&c, (Course){.iterations = INFINITY}) != VERDICT_GO_ON, "attempt %d on %d rows, with %s", c.context.attempt_count, s.rows, cgsolve_precond_name(last->plan.precond));
+        CHECK_THAT(follow_course(&c, (Course){.iterations = INFINITY}) != VERDICT_GO_ON,
+                   "attempt %d on %d rows, with %s", c.context.attempt_count, s.rows,
+                   cgsolve_precond_name(last->plan.precond));
         last->seems_singular = seems_singular;
         const Cost cost = attempt_cost(&c.context, last);
         seconds += cost.setup + (double)last->iterations * cost.iteration;
