@@ -251,13 +251,19 @@ bool counts_before_next_plan(const SolveContext *context, Plan *counted) {
     return uncounted;
 }
 
+// The caller has asked that new values build nothing, so only a failure does.
+static bool is_kept(const SolveContext *context) {
+    return context->options->keep_precond && context->experience.value_changes > 0 &&
+           context->attempt_count == 1 && is_strong(context->attempts[0].plan.precond);
+}
+
 Review review_attempt(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
     const bool auto_ends_it =
         context->options->method == CGSOLVE_METHOD_AUTO && context->options->precond == CGSOLVE_PRECOND_AUTO;
     if (auto_ends_it && context->net_source.least_residual > 0 && last->pace.digits_left == 0)
         return (Review){.verdict = VERDICT_HOPELESS};
-    const Candidates all = list_candidates(context);
+    const Candidates all = is_kept(context) ? (Candidates){0} : list_candidates(context);
     const Candidate *faster = context->attempt_count < MAX_ATTEMPTS ? overtaker(context, &all) : NULL;
     const Candidate *uncounted = worth_counting(context, &all, faster);
     if (uncounted)

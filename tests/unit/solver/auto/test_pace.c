@@ -192,3 +192,16 @@ TEST(a_stale_preconditioner_is_rebuilt_before_it_is_left) {
     c.attempts[0].stale = c.attempts[0].overtaken = false;
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_ILU);
 }
+
+TEST(a_kept_preconditioner_is_left_only_if_it_fails) {
+    for (int keeps = 0; keeps < 2; keeps++) {
+        Climb c;
+        Scenario s = with_multigrid();
+        s.complete_seconds = 1;
+        begin_climb(&c, s);
+        c.options.precond = CGSOLVE_PRECOND_AUTO;
+        c.options.keep_precond = keeps;
+        c.context.experience.value_changes = 1;
+        CHECK(follow_course(&c, (Course){.iterations = 1000}) == (keeps ? VERDICT_GO_ON : VERDICT_OVERTAKEN));
+    }
+}
