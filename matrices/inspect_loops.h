@@ -14,7 +14,7 @@ enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
 // A boundary row's other entries sum to at most this share of its diagonal.
 #define BOUNDARY_COUPLING 1e-3
 
-// A balanced row's sum is at most this share of its diagonal. One that sums to zero keeps at most the second
+// A balanced row's sum is under this share of its diagonal. One that sums to zero keeps at most the second
 // share of its magnitudes, which is what adding them up can lose.
 #define BALANCE 0.1
 #define ZERO_SUM 1e-14
@@ -91,7 +91,7 @@ LOOP(inspect_rows, Inspection) {
     bool isolated = boundary && total.sum == fabs(diagonal);
     for (k = begin; k < end && isolated; k++)
         isolated = a.matrix.value[k] == 0 || a.matrix.column[k] == i;
-    const bool balanced = fabs(total.signed_sum) <= BALANCE * fabs(diagonal);
+    const bool balanced = fabs(total.signed_sum) < BALANCE * fabs(diagonal);
     const bool zero_sum = fabs(total.signed_sum) <= ZERO_SUM * total.sum;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
                                 (dominant ? ROW_DOMINANT : 0) | (total.largest == 0 ? ROW_EMPTY : 0) |

@@ -12,9 +12,9 @@ enum { FIRST_REVIEW = 16, REVIEWS_PER_DOUBLING = 4 };
 // The pace of an attempt that was left early flatters it, so going back takes more.
 static const double MARGIN = 1.25, MARGIN_TO_GO_BACK = 2;
 
-// Counting the fill may be for nothing, so it waits until the solve has cost so many times as much. CG on a
-// definite matrix is sure to arrive.
-static const double COUNT_AFTER = 1, COUNT_AFTER_IF_DEFINITE = 2;
+// Counting the fill may be for nothing, so it waits until the solve has cost so many times as much. It waits
+// longer for CG on a definite matrix and for a strong preconditioner, which are likely to arrive.
+static const double COUNT_AFTER = 1, COUNT_AFTER_IF_PROMISING = 2;
 
 // An attempt is hopeless where its pace promises so many times the iterations so far: while there is
 // something else to try, where there isn't, and once the climb's budget is spent. The last spares CG on a
@@ -222,7 +222,8 @@ static bool is_hopeless(const SolveContext *context) {
 // The factorisation that would beat both staying and `faster`, if it turned out complete and as cheap as any.
 static const Candidate *worth_counting(const SolveContext *context, const Candidates *all,
                                        const Candidate *faster) {
-    const double wait = seems_definite(context) ? COUNT_AFTER_IF_DEFINITE : COUNT_AFTER;
+    const bool promising = seems_definite(context) || is_strong(last_attempt_of(context)->plan.precond);
+    const double wait = promising ? COUNT_AFTER_IF_PROMISING : COUNT_AFTER;
     const double solves = 1 + (double)context->experience.solves;
     if (!faster && solves * spent_seconds(context) < wait * counting_seconds(context))
         return NULL;
