@@ -27,7 +27,7 @@ static const double DEAREST_SETUP = 4;
 // The climb's budget: some seconds, Jacobi's iterations, and solves with the cheapest factors. On a large
 // mesh the iterations are so many times what it usually needs. A matrix that seems singular gets a share of
 // it all.
-static const double BUDGET_SECONDS = 1, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
+static const double BUDGET_SECONDS = 0.5, BUDGET_ITERATIONS = 5000, BUDGET_FACTORISATIONS = 2;
 static const double BUDGET_ON_MESH = 10, BUDGET_IF_SINGULAR = 0.25;
 
 // Against rounding, a better preconditioner gains little. It gets one chance if that takes at most so long.
