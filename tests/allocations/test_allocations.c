@@ -94,6 +94,52 @@ TEST_ON_DEVICES(every_preconditioner_survives_each_failed_allocation) {
     fail_everywhere(device, "nonsymmetric ilu", solver_life);
 }
 
+enum { CHAIN_NODES = 82 }; // just enough to be coarsened
+
+// Nodes of two unknowns along a zigzag, with coordinates. A `rough` chain has none, its first node has lost
+// an unknown, and its rows differ in scale.
+static void make_chain(bool rough) {
+    static double coordinates[2][CHAIN_NODES];
+    const int rows = 2 * CHAIN_NODES - rough;
+    grid.a.rows = grid.a.columns = rows;
+    grid.a.nnz = 0;
+    for (int i = 0; i < rows; i++) {
+        const int node = (i + rough) / 2;
+        coordinates[0][node] = node;
+        coordinates[1][node] = node % 2;
+        for (int64_t j = max64(0, 2 * node - 2 - rough); j < min64(rows, 2 * node + 4 - rough); j++) {
+            grid.row[grid.a.nnz] = i;
+            grid.column[grid.a.nnz] = (int32_t)j;
+            grid.values[grid.a.nnz++] =
+                (rough && i % 2 ? 30 : 1) * ((j + rough) / 2 == node ? 2.01 : -1) * ((i + j) % 2 ? 1 : 4);
+        }
+    }
+    options.coordinates = rough ? NULL : coordinates[0];
+    options.nodes = rough ? 0 : CHAIN_NODES;
+    options.dimensions = rough ? 0 : 2;
+}
+
+static void check_described(const char *words) {
+    cgsolve_solver *solver = NULL;
+    cgsolve_attempt attempt = CGSOLVE_INIT(cgsolve_attempt);
+    CHECK_OK(cgsolve_solver_create(&grid.a, &options, &solver, &error));
+    insist_on_x(solver);
+    CHECK(cgsolve_solver_attempt(solver, 0, &attempt));
+    CHECK_THAT(strstr(attempt.precond_description, words), "%s", attempt.precond_description);
+    cgsolve_solver_destroy(solver);
+}
+
+TEST_ON_DEVICES(multigrid_on_nodes_survives_each_failed_allocation) {
+    for (int rough = 0; rough < 2; rough++) {
+        start(device, API_MOST_SIDE);
+        options.precond = CGSOLVE_PRECOND_AMG;
+        make_chain(rough);
+        check_described(rough ? "some taken out\nrows are scaled" : "keep 3 near-null vectors");
+        check_described("dense inverse");
+        fail_everywhere(device, rough ? "amg on a rough chain" : "amg with coordinates", solver_life);
+    }
+}
+
 TEST_ON_DEVICES(every_engine_survives_each_failed_allocation) {
     start(device, 5);
     options.precision = CGSOLVE_PRECISION_MIXED;
