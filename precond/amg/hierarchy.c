@@ -104,6 +104,15 @@ static void choose_level_0(Builder *builder, const Csr *a) {
         hierarchy->levels[0].blocks = node_pattern(builder->device, a, &hierarchy->nodes);
 }
 
+// In place, since a captured cycle reads them.
+static void renew_row_scales(Device *device, Hierarchy *hierarchy, const Csr *a) {
+    double *scales = symmetrising_scales(device, a, &hierarchy->symmetric);
+    hierarchy->symmetric &= scales != NULL;
+    if (scales)
+        device_copy(device, hierarchy->row_scales, scales, (size_t)a->rows * sizeof *scales);
+    device_free(device, scales);
+}
+
 static void load_level_0(Builder *builder) {
     Device *device = builder->device;
     Hierarchy *hierarchy = builder->hierarchy;
@@ -114,6 +123,8 @@ static void load_level_0(Builder *builder) {
     end_stage(builder, level, STAGE_EXPORT);
     if (builder->first && device_ok(device))
         choose_level_0(builder, &a);
+    else if (hierarchy->row_scales && device_ok(device))
+        renew_row_scales(device, hierarchy, &a);
     const double largest = setup->facts->largest_magnitude;
     const bool out_of_range =
         hierarchy->precision != setup->a->precision && largest > 0 && abs(ilogb(largest)) > 40;
@@ -122,9 +133,10 @@ static void load_level_0(Builder *builder) {
         !hierarchy->row_scales && setup->facts->negative_diagonals > setup->facts->positive_diagonals ? -1
                                                                                                       : 1;
     builder->matrix.sign = sign;
-    hierarchy->base.revision += factor != hierarchy->factor;
+    const double cycle_sign = setup->shape == SHAPE_POSITIVE ? sign : 1;
+    hierarchy->base.revision += factor != hierarchy->factor || cycle_sign != hierarchy->sign;
     hierarchy->factor = factor;
-    hierarchy->sign = setup->shape == SHAPE_POSITIVE ? sign : 1;
+    hierarchy->sign = cycle_sign;
     scale_rows(device, &a, hierarchy->row_scales, factor);
     if (hierarchy->nodes.size > 1)
         take_node_values(device, &a, &hierarchy->nodes, &level->blocks);
@@ -148,8 +160,8 @@ static void form_smoother(Builder *builder, Level *level) {
         estimates ? fmin(1, EIGENVALUE_MARGIN * largest_eigenvalue(level->a, level->weight)) : 1;
     const Smoother smoother =
         smoother_of(finest && hierarchy->like_a_laplacian ? 1 : 2, hierarchy->symmetric, builder->largest);
-    builder->hierarchy->base.revision +=
-        memcmp(smoother.damping, level->smoother.damping, sizeof smoother.damping) != 0;
+    for (int k = 0; k < MAX_SWEEPS; k++)
+        builder->hierarchy->base.revision += smoother.damping[k] != level->smoother.damping[k];
     level->smoother = smoother;
     end_stage(builder, level, STAGE_SMOOTHER);
 }
@@ -339,7 +351,12 @@ bool hierarchy_build(Hierarchy *hierarchy, const PreconditionerSetup *setup) {
 }
 
 bool hierarchy_update(Hierarchy *hierarchy, const PreconditionerSetup *setup) {
-    return form_levels(hierarchy, setup, false);
+    if (hierarchy->precision == setup->a->precision || !rows_differ_widely(setup->facts))
+        return form_levels(hierarchy, setup, false);
+    hierarchy_release(hierarchy); // single precision no longer holds the values
+    *hierarchy = (Hierarchy){.base = hierarchy->base};
+    hierarchy->base.revision++;
+    return hierarchy_build(hierarchy, setup);
 }
 
 void hierarchy_release(Hierarchy *hierarchy) {

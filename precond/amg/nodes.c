@@ -113,10 +113,11 @@ static void follow_runs(Device *device, const Csr *a, int reach, Nodes *nodes) {
 }
 
 Nodes nodes_find(Device *device, const Csr *a, int size) {
-    const NodeGuess guess =
-        size && a->rows % size == 0 ? (NodeGuess){size, NO_REACH} : guess_nodes(device, a, size);
+    const NodeGuess guess = guess_nodes(device, a, size);
+    // Only runs of equal rows overrule a given size that divides the rows.
+    const int most_reach = size && a->rows % size == 0 ? 0 : MOST_REACH;
     Nodes nodes = {.size = guess.size, .count = a->rows / guess.size};
-    if (guess.reach != NO_REACH)
+    if (guess.reach != NO_REACH && guess.reach <= most_reach)
         follow_runs(device, a, guess.reach, &nodes);
     return nodes.slot || a->rows % nodes.size == 0 ? nodes : (Nodes){.size = 1, .count = a->rows};
 }
