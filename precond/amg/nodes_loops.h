@@ -32,6 +32,7 @@ typedef struct {
     int32_t *begun; // nodes before each row
     int64_t *length;
     BlockCsr blocks;
+    int lanes; // that share a row
 } NodeSearch;
 
 LOOP_FUNCTION bool columns_are_near(const Csr *a, int64_t row, int64_t other, int reach) {
@@ -190,10 +191,11 @@ LOOP(amg_fill_node_rows, NodeSearch) {
 
 LOOP(amg_scatter_node_values, NodeSearch) {
     const int size = a.nodes.size;
-    const int32_t slot = slot_of_row(a.nodes, (int32_t)i);
+    const int32_t row = (int32_t)(i / a.lanes), slot = slot_of_row(a.nodes, row);
     const int32_t *columns = a.blocks.csr.column + a.blocks.csr.row_start[slot / size];
     double *to = a.blocks.csr.value + block_row_start(&a.blocks, slot / size, slot % size);
-    for (int64_t k = a.matrix.row_start[i], at = 0; k < a.matrix.row_start[i + 1]; k++) {
+    for (int64_t k = a.matrix.row_start[row] + i % a.lanes, at = 0; k < a.matrix.row_start[row + 1];
+         k += a.lanes) {
         const int32_t column = slot_of_row(a.nodes, a.matrix.column[k]);
         while (columns[at] < column / size)
             at++;

@@ -14,8 +14,13 @@ BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const Coarsenin
 }
 
 void prolongation_values(Device *device, const BlockCsr *a, const Coarsening *coarsening, Damping damping) {
-    amg_fill_prolongation(device, (int64_t)a->csr.rows * a->height,
-                          (Prolonging){.matrix = *a, .from = *coarsening, .damping = damping});
+    // On a GPU each vector has a lane, so that neighbouring threads write neighbouring values.
+    const int lanes = device->is_gpu ? coarsening->vectors.count : 1;
+    const Prolonging job = {.matrix = *a, .from = *coarsening, .damping = damping, .lanes = lanes};
+    const int64_t turns = (int64_t)a->csr.rows * a->height * lanes;
+    amg_fill_prolongation(device, turns, job);
+    if (coarsening->inverses)
+        amg_normalise_prolongation(device, turns, job);
 }
 
 double *restrict_mass(Device *device, const BlockCsr *restriction, const double *mass) {

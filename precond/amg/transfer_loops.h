@@ -12,6 +12,7 @@ typedef struct {
     Coarsening from;
     Damping damping;
     int64_t *length;
+    int lanes; // that share a row
 } Prolonging;
 
 LOOP_FUNCTION bool smooths_over(const Prolonging a, int64_t k) {
@@ -45,22 +46,23 @@ LOOP(amg_list_prolongation, Prolonging) {
         a.from.p.csr.column[a.from.p.csr.row_start[i] + k] = reached.aggregate[k];
 }
 
-// to += factor times the vectors' values in one slot.
-LOOP_FUNCTION void add_vectors(const NearNull vectors, int64_t node, int size, int component, double factor,
+// to += the node's vectors, each component times its factor, in the lane's own columns.
+LOOP_FUNCTION void add_vectors(const Prolonging a, int lane, int64_t node, const double *factors,
                                double *to) {
-    if (!vectors.values) {
-        to[component] += factor;
-        return;
+    const int size = a.matrix.width, count = a.from.vectors.count;
+    for (int v = lane; v < count; v += a.lanes) {
+        double sum = a.from.vectors.values ? to[v] : to[v] + factors[v];
+        for (int q = 0; q < size && a.from.vectors.values; q++)
+            sum += factors[q] * a.from.vectors.values[(node * size + q) * count + v];
+        to[v] = sum;
     }
-    const double *from = vectors.values + (node * size + component) * vectors.count;
-    for (int v = 0; v < vectors.count; v++)
-        to[v] += factor * from[v];
 }
 
 // Adds row p of A times the vectors to the row of P, aggregate by aggregate, and returns its sum of
 // magnitudes. A link to an aggregate that the row doesn't reach counts for its own, as if moved to the
 // diagonal, so that P still reproduces the vectors.
-LOOP_FUNCTION double apply_filtered_row(const Prolonging a, int64_t node, int p, int64_t own, double *row) {
+LOOP_FUNCTION double apply_filtered_row(const Prolonging a, int64_t node, int p, int lane, int64_t own,
+                                        double *row) {
     const Csr *csr = &a.matrix.csr, *pattern = &a.from.p.csr;
     const int size = a.matrix.width;
     const double *value = csr->value + block_row_start(&a.matrix, node, p);
@@ -75,35 +77,46 @@ LOOP_FUNCTION double apply_filtered_row(const Prolonging a, int64_t node, int p,
                 diagonal += value[q];
             else
                 magnitudes += fabs(value[q]);
-            if (aggregate != NO_AGGREGATE)
-                add_vectors(a.from.vectors, neighbour, size, q, value[q],
-                            row + (lumped ? own : place - pattern->row_start[node]) * a.from.vectors.count);
         }
+        if (aggregate != NO_AGGREGATE)
+            add_vectors(a, lane, neighbour, value,
+                        row + (lumped ? own : place - pattern->row_start[node]) * a.from.vectors.count);
     }
     return magnitudes + fabs(diagonal);
 }
 
-// A row of (I - damping D^-1 A) B, for the vectors B cut into aggregates, times each aggregate's R^-1.
+// A row of (I - damping D^-1 A) B, for the vectors B cut into aggregates.
 LOOP(amg_fill_prolongation, Prolonging) {
-    const int size = a.matrix.height, count = a.from.vectors.count, p = (int)(i % size);
-    const int64_t node = i / size, length = length_of_row(&a.from.p.csr, node),
-                  first = a.from.p.csr.row_start[node];
+    const NearNull vectors = a.from.vectors;
+    const int64_t slot = i / a.lanes;
+    const int size = a.matrix.height, count = vectors.count, p = (int)(slot % size),
+              lane = (int)(i % a.lanes);
+    const int64_t node = slot / size, length = length_of_row(&a.from.p.csr, node);
     if (length == 0)
         return;
     double *row = a.from.p.csr.value + block_row_start(&a.from.p, node, p);
-    for (int k = 0; k < length * count; k++)
+    for (int64_t k = lane; k < length * count; k += a.lanes)
         row[k] = 0;
-    const int64_t own = find_entry(&a.from.p.csr, node, a.from.aggregates.of_row[node]) - first;
+    const int64_t own =
+        find_entry(&a.from.p.csr, node, a.from.aggregates.of_row[node]) - a.from.p.csr.row_start[node];
     const double magnitudes =
-        a.from.smoothing != SMOOTH_NO_LINKS ? apply_filtered_row(a, node, p, own, row) : 0;
+        a.from.smoothing != SMOOTH_NO_LINKS ? apply_filtered_row(a, node, p, lane, own, row) : 0;
     const double weight = a.from.smoothing == SMOOTH_ALL_LINKS
-                              ? load_real(a.damping.weight, a.damping.precision, i)
+                              ? load_real(a.damping.weight, a.damping.precision, slot)
                           : magnitudes > 0 ? a.damping.sign / magnitudes
                                            : 0;
-    for (int k = 0; k < length * count; k++)
+    for (int64_t k = lane; k < length * count; k += a.lanes)
         row[k] *= -a.damping.factor * weight;
-    add_vectors(a.from.vectors, node, size, p, 1, row + own * count);
-    for (int k = 0; k < length && a.from.inverses; k++, row += count) {
+    for (int v = lane; v < count; v += a.lanes)
+        row[own * count + v] += vectors.values ? vectors.values[slot * count + v] : v == p;
+}
+
+// The same row, times each aggregate's R^-1.
+LOOP(amg_normalise_prolongation, Prolonging) {
+    const int size = a.matrix.height, count = a.from.vectors.count;
+    const int64_t slot = i / a.lanes, node = slot / size, first = a.from.p.csr.row_start[node];
+    for (int64_t k = i % a.lanes; k < length_of_row(&a.from.p.csr, node); k += a.lanes) {
+        double *row = a.from.p.csr.value + block_row_start(&a.from.p, node, (int)(slot % size)) + k * count;
         const double *inverse = a.from.inverses + (int64_t)a.from.p.csr.column[first + k] * count * count;
         for (int v = count - 1; v >= 0; v--) {
             double sum = 0;

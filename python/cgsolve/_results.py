@@ -27,7 +27,6 @@ class Attempt(NamedTuple):
     setup_seconds: float
     solve_seconds: float
     precond_description: str
-    overtaken: bool = False  # left for a faster plan, though its reason is "stagnated"
 
 
 class History:
@@ -123,6 +122,7 @@ class Result:
     warnings: tuple[str, ...]
     settled_rows: int = field(default=0, repr=False)  # boundary rows that were settled first
     rest_relative_residual: float = field(default=0.0, repr=False)  # of the other rows, on their own
+    overtaken: tuple[bool, ...] = field(default=(), repr=False)  # for each attempt: left for a faster plan
 
 
 def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
@@ -136,9 +136,13 @@ def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
     )
 
 
-def read_attempt(solver: c_void_p, index: int) -> Attempt:
+def raw_attempt(solver: c_void_p, index: int) -> _structs.Attempt:
     raw = _structs.Attempt()
     library.cgsolve_solver_attempt(solver, index, byref(raw))
+    return raw
+
+
+def read_attempt(raw: _structs.Attempt) -> Attempt:
     return Attempt(
         WORDS["method"][raw.method],
         WORDS["precond"][raw.precond],
@@ -153,7 +157,6 @@ def read_attempt(solver: c_void_p, index: int) -> Attempt:
         raw.setup_seconds,
         raw.solve_seconds,
         text(raw.precond_description),
-        bool(raw.overtaken),
     )
 
 
@@ -166,6 +169,7 @@ def read_profile(solver: c_void_p) -> Profile | None:
 
 
 def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
+    attempts = [raw_attempt(solver, index) for index in range(raw.attempts)]
     history = _structs.History()
     library.cgsolve_solver_history(solver, byref(history))
     reason = WORDS["reason"][raw.reason]
@@ -180,11 +184,12 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
         setup_seconds=raw.setup_seconds,
         solve_seconds=raw.solve_seconds,
         device_bytes=raw.device_bytes,
-        attempts=tuple([read_attempt(solver, index) for index in range(raw.attempts)]),
+        attempts=tuple([read_attempt(attempt) for attempt in attempts]),
         history=History(history, raw.rest_b_norm),
         profile=read_profile(solver),
         advice=text(raw.advice),
         warnings=text_list(library.cgsolve_solver_warning, solver),
         settled_rows=raw.settled_rows,
         rest_relative_residual=raw.rest_relative_residual,
+        overtaken=tuple(bool(attempt.overtaken) for attempt in attempts),
     )

@@ -45,6 +45,10 @@ static void write_faster_choice(const SolveContext *context, char *text, size_t 
     const Attempt *last = last_attempt_of(context);
     Candidate choice;
     text[0] = 0;
+    if (context->lacks_rotations)
+        snprintf(text, size,
+                 "the unknowns come in nodes: if this is elasticity, --coordinates would give multigrid the "
+                 "rotations, which saves about half the iterations or more");
     if (is_strong(last->plan.precond) || !unhindered_choice(context, &choice) || choice.uncounted)
         return;
     const double taken = (double)last->iterations * attempt_cost(context, last).iteration;

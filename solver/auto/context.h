@@ -81,6 +81,7 @@ typedef struct {
     double factorisation_allowance;           // seconds that are left of the factorisations' budget
     Hardware hardware;
     bool has_near_null, has_constraints; // the caller's hints; coordinates count as the first
+    bool lacks_rotations;                // the preconditioner in use would be stronger with coordinates
     Experience experience;
     double fresh_per_digit; // of a stale preconditioner, when it was new; 0 if unknown
     NetSource net_source;

@@ -26,6 +26,7 @@ SolveContext context_of(const Solver *solver) {
                           .hardware = {device->is_gpu, device->gpu.peak_bandwidth, solver->fits_resident},
                           .has_near_null = solver->hints.coordinates || solver->hints.near_null,
                           .has_constraints = solver->hints.constraints != NULL,
+                          .lacks_rotations = solver->m.built && solver->m.built->lacks_rotations,
                           .experience = solver->experience,
                           .fresh_per_digit = solver->m.wear.fresh_per_digit,
                           .net_source = solver->net_source};
