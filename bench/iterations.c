@@ -16,8 +16,7 @@ static int64_t iterations_to_time(const Bench *bench, const Problem *problem) {
 
 bool takes_many_iterations(Bench *bench, Problem *problem) {
     ResultRow row = {0};
-    Ours ours =
-        open_ours(bench, problem, &row, fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI));
+    Ours ours = open_ours(bench, problem, &row, jacobi_cg(bench));
     solve_ours(&ours, -1, CGSOLVE_GPU);
     close_ours(&ours);
     // A failure is left for the sections to report.
@@ -108,8 +107,7 @@ static double median_wall_seconds(Ours *ours, cgsolve_memory memory) {
 }
 
 void bench_overhead(Bench *bench, Problem *problem, ResultRow *row) {
-    Ours ours =
-        open_ours(bench, problem, row, fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI));
+    Ours ours = open_ours(bench, problem, row, jacobi_cg(bench));
     solve_ours_checked(&ours, -1);
     const double on_host = median_wall_seconds(&ours, CGSOLVE_HOST);
     const double on_device = median_wall_seconds(&ours, CGSOLVE_GPU);

@@ -16,7 +16,8 @@ static const char usage[] =
     "  --files DIR    also take the Matrix Market files in DIR on which CG takes over 100 iterations\n"
     "  --json FILE    write the results as JSON\n"
     "  --tiny         try the benchmark itself, on tiny matrices\n"
-    "sections: spmv conversion values cg bicgstab overhead profile mixed amg; and, only if named, sweep\n";
+    "sections: spmv conversion values cg bicgstab overhead profile mixed amg auto;\n"
+    "          and, only if named, sweep\n";
 
 static const struct {
     const char *name;
@@ -33,7 +34,8 @@ static const struct {
     {"overhead", bench_overhead, SMALL_GRID | BUS, false},
     {"profile", bench_profile, LARGE | SMALL_GRID | EXTRA, false},
     {"mixed", bench_mixed, LARGE_GRID | EXTRA, false},
-    {"amg", bench_amg, LARGE | POISSON | EXTRA, false},
+    {"amg", bench_amg, LARGE | POISSON | FEM | EXTRA, false},
+    {"auto", bench_auto, LARGE | FEM | EXTRA, false},
 };
 
 static const struct {
@@ -50,6 +52,10 @@ static const struct {
     {"box3d:32", "box3d:4", SMALL_GRID},
     {"poisson3d:50", "poisson3d:4", POISSON},
     {"poisson3d:200", "poisson3d:7", POISSON},
+    {"fem-poisson-p1:67", "fem-poisson-p1:2", FEM},
+    {"fem-poisson-p2:17", "fem-poisson-p2:1", FEM},
+    {"fem-elasticity-p1:34", "fem-elasticity-p1:1", FEM},
+    {"fem-elasticity-p2:17", "fem-elasticity-p2:1", FEM},
 };
 
 typedef struct {

@@ -15,6 +15,10 @@ cgsolve_options fixed_options(const Bench *bench, cgsolve_method method, cgsolve
     return options;
 }
 
+cgsolve_options jacobi_cg(const Bench *bench) {
+    return fixed_options(bench, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI);
+}
+
 void close_ours(Ours *ours) {
     cgsolve_solver_destroy(ours->solver);
     ours->solver = NULL;
@@ -79,6 +83,16 @@ double solve_ours_checked(Ours *ours, int64_t most_iterations) {
                  cgsolve_reason_name(result->reason), result->relative_residual,
                  (long long)result->iterations);
     return seconds;
+}
+
+double set_our_values(Ours *ours) {
+    if (!ours->solver)
+        return NAN;
+    cgsolve_error error = {0};
+    const double start = clock_seconds();
+    cgsolve_solver_set_values(ours->solver, ours->problem->on_device.value, CGSOLVE_GPU, &error);
+    device_wait(ours->bench->device);
+    return ours_succeeded(ours, &error) ? clock_seconds() - start : NAN;
 }
 
 static double median_solve_seconds(Ours *ours, int64_t *iterations) {

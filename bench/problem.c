@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/fem.h"
 #include "matrices/generate.h"
 #include "matrices/inspect.h"
 #include "runtime/memory.h"
+#include "runtime/threads.h"
 #include "spmv/reference.h"
 
 void name_problem(const char *source, int groups, char *name, size_t size) {
@@ -37,6 +39,18 @@ static bool read_square_matrix(const char *path, Csr *a, Error *error) {
     return read;
 }
 
+static bool generate(Device *device, const char *source, Problem *problem) {
+    if (!names_fem_system(source))
+        return generate_named_matrix(source, device->threads, &problem->host, &device->error);
+    FemSystem system;
+    const bool made = make_fem_system(source, device->threads, &system, &device->error);
+    problem->host = system.a;
+    problem->host_b = system.b;
+    problem->nodes = system.nodes;
+    problem->coordinates = system.coordinates;
+    return made;
+}
+
 static bool suits_cg(Device *device, const Csr *a) {
     CsrFacts facts;
     return csr_inspect(device, a, &facts) && facts.symmetric && facts.positive_diagonals == a->rows;
@@ -44,7 +58,9 @@ static bool suits_cg(Device *device, const Csr *a) {
 
 static bool make_vectors(Device *device, Problem *problem) {
     const Csr *a = &problem->host;
-    problem->host_b = host_zeroed(&device->error, a->rows, sizeof(double));
+    const bool has_load = problem->host_b != NULL;
+    if (!has_load)
+        problem->host_b = host_zeroed(&device->error, a->rows, sizeof(double));
     problem->host_x = host_zeroed(&device->error, a->rows, sizeof(double));
     problem->b = device_alloc(device, a->rows, sizeof(double));
     problem->x = device_zeroed(device, a->rows, sizeof(double));
@@ -54,7 +70,7 @@ static bool make_vectors(Device *device, Problem *problem) {
         for (int32_t row = 0; row < a->rows; row++)
             for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
                 problem->host_b[row] += a->value[k];
-    } else {
+    } else if (!has_load) {
         generate_random_vector(problem->host_b, a->rows, device->threads);
     }
     device_upload(device, problem->b, problem->host_b, a->rows * sizeof(double));
@@ -66,9 +82,8 @@ bool load_problem(Device *device, const char *source, int groups, Problem *probl
     name_problem(source, groups, problem->name, sizeof problem->name);
     if (strcmp(problem->name, "1138_bus") == 0)
         problem->groups |= BUS;
-    const bool loaded = groups & FROM_FILE
-                            ? read_square_matrix(source, &problem->host, &device->error)
-                            : generate_named_matrix(source, device->threads, &problem->host, &device->error);
+    const bool loaded = groups & FROM_FILE ? read_square_matrix(source, &problem->host, &device->error)
+                                           : generate(device, source, problem);
     return loaded && csr_upload(device, &problem->host, &problem->on_device) &&
            (!(groups & FROM_FILE) || suits_cg(device, &problem->on_device)) && make_vectors(device, problem);
 }
@@ -78,6 +93,7 @@ void free_problem(Device *device, Problem *problem) {
     csr_device_free(device, &problem->on_device);
     free(problem->host_b);
     free(problem->host_x);
+    free(problem->coordinates);
     device_free(device, problem->b);
     device_free(device, problem->x);
 }
@@ -95,7 +111,7 @@ Csr copy_of_matrix(Device *device, const Problem *problem) {
 
 bool residual_is(const Problem *problem, double claimed, double drift, int threads, double *found) {
     long double residual_squares = 0, magnitude_squares = 0;
-#pragma omp parallel for schedule(dynamic, 4096) reduction(+ : residual_squares, magnitude_squares) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, 4096) reduction(+ : residual_squares, magnitude_squares) num_threads(threads_granted(threads, problem->host.nnz))
     for (int32_t row = 0; row < problem->host.rows; row++) {
         const ReferenceRow product = reference_row(&problem->host, row, PRECISION_DOUBLE, problem->host_x);
         const long double residual = problem->host_b[row] - product.sum;

@@ -19,7 +19,9 @@ enum {
     BUS = 256,            // 1138_bus
     FEW_NEIGHBOURS = 512, // the large grids with 5 and 7 points
     BOX = 1024,
-    EXTRA = 2048, // generated on request, and in no target
+    EXTRA = 2048,            // generated on request, and in no target
+    FEM = 4096,              // the FEM four
+    WITH_COORDINATES = 8192, // not a matrix, but a second row for each of the four that is elasticity
 };
 
 typedef struct {
@@ -27,14 +29,18 @@ typedef struct {
     int groups;
     Csr host, on_device;
     double *host_b, *host_x;
-    double *b, *x; // on the device
+    double *b, *x;       // on the device
+    int32_t nodes;       // 0 unless it is a finite-element system
+    double *coordinates; // on the host
     // Products, 0 until they are measured: ours, and cuSPARSE with ALG2 and ALG1.
     double product_seconds, cusparse_seconds[2];
-    cgsolve_result jacobi; // our solve to 1e-8, once it has run
+    cgsolve_result jacobi;                  // our solve to 1e-8, once it has run
+    double jacobi_update_seconds;           // for new values, measured with `jacobi`
+    double graph_iterations, graph_seconds; // the library graph's CG to 1e-8, once it has run
 } Problem;
 
-// `source` is "KIND:SIZE", with a random b, or the path of a file, with b = A 1. A file is passed over, with
-// no error, unless its matrix is symmetric with a positive diagonal.
+// `source` is "KIND:SIZE", with its load or else a random b, or the path of a file, with b = A 1. A file is
+// passed over, with no error, unless its matrix is symmetric with a positive diagonal.
 bool load_problem(Device *device, const char *source, int groups, Problem *problem);
 void free_problem(Device *device, Problem *problem);
 

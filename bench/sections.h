@@ -1,4 +1,4 @@
-// Each section measures one problem and fills one row of the table with its name.
+// Each section measures one problem and fills one row of the table with its name. It may add more.
 #pragma once
 
 #include "bench/problem.h"
@@ -16,7 +16,8 @@ typedef void Section(Bench *bench, Problem *problem, ResultRow *row);
 
 Section bench_spmv, bench_conversion, bench_sweep;
 Section bench_cg, bench_bicgstab, bench_overhead;
-Section bench_values, bench_profile, bench_mixed, bench_amg;
+Section bench_values, bench_profile;
+Section bench_mixed, bench_amg, bench_auto;
 
 // Seconds for our product in double, measured once for each problem.
 double our_product_seconds(Bench *bench, Problem *problem, ResultRow *row);

@@ -13,6 +13,11 @@ $(BUILD)/bench: $(BENCH_OBJECTS) $(INTERNAL_LIBRARY)
 	$(call announce,LINK,$@)
 	$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(BENCH_OBJECTS) $(INTERNAL_LIBRARY) $(ALL_LIBS)
 
+# tests/unit/bench checks the finite-element systems.
+FEM_OBJECTS := $(call objects_of,bench/fem.c bench/tet_mesh.c)
+UNIT_OBJECTS += $(FEM_OBJECTS)
+$(BUILD)/unit: $(FEM_OBJECTS)
+
 # One after the other even under -j, and the second even if the first fails.
 bench: all bench-program
 	$(Q)$(MAKE) bench-gpu; gpu=$$?; $(MAKE) bench-python && exit $$gpu
