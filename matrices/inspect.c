@@ -66,7 +66,10 @@ static void measure_columns(Device *device, Inspection work) {
 static void find_penalised_rows(Device *device, Inspection work, RowTotals *totals) {
     inspect_scales(device, divide_up(work.matrix.rows, GROUP_ROWS), work);
     if (!device_download(device, totals, work.totals, sizeof *totals) || totals->in_gap ||
-        2 * totals->top > work.matrix.rows || 3 * totals->top_resisting < totals->top)
+        2 * totals->top > work.matrix.rows)
+        return;
+    inspect_resistance(device, work.matrix.rows, work);
+    if (!device_download(device, totals, work.totals, sizeof *totals) || 3 * totals->top_resisting < totals->top)
         return;
     inspect_mark_penalties(device, work.matrix.rows, work);
     device_download(device, totals, work.totals, sizeof *totals);

@@ -149,22 +149,26 @@ LOOP_FUNCTION double share_of_largest(const Inspection *a, int64_t row) {
     return a->row_largest[row] / largest;
 }
 
-// A penalty resists a constant, which a stiff material doesn't.
 LOOP(inspect_scales, Inspection) {
-    int64_t top = 0, resisting = 0, in_gap = 0;
+    int64_t top = 0, in_gap = 0;
     for (int64_t row = i * GROUP_ROWS; row < min64((i + 1) * GROUP_ROWS, a.matrix.rows); row++) {
         const double share = share_of_largest(&a, row);
-        double sum = 0;
-        for (int64_t k = a.matrix.row_start[row]; share > PENALTY_SPREAD && k < a.matrix.row_start[row + 1];
-             k++)
-            sum += a.matrix.value[k];
         top += share > PENALTY_SPREAD;
-        resisting += fabs(sum) > a.row_largest[row] / 2;
         in_gap += share > PENALTY_GAP && share <= PENALTY_SPREAD;
     }
     atomic_add64(&a.totals->top, top);
-    atomic_add64(&a.totals->top_resisting, resisting);
     atomic_add64(&a.totals->in_gap, in_gap);
+}
+
+// A penalty resists a constant, which a stiff material doesn't.
+LOOP(inspect_resistance, Inspection) {
+    if (share_of_largest(&a, i) <= PENALTY_SPREAD)
+        return;
+    double sum = 0;
+    for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++)
+        sum += a.matrix.value[k];
+    if (fabs(sum) > a.row_largest[i] / 2)
+        atomic_add64(&a.totals->top_resisting, 1);
 }
 
 LOOP(inspect_mark_penalties, Inspection) {

@@ -6,6 +6,8 @@
 static void update(Preconditioner *m, const PreconditionerSetup *setup) {
     Operator *a = setup->a;
     double *fetched = setup->diagonal ? NULL : device_alloc(m->device, a->rows, sizeof *fetched);
+    if (!fetched && !setup->diagonal)
+        return;
     if (fetched)
         operator_diagonal(a, fetched);
     invert_diagonal(m->device, a->rows,
