@@ -11,6 +11,9 @@
 // A node's neighbours lie in the eight cubes around it.
 enum { MOST_NEIGHBOURS = 5 * 5 * 5, MOST_POINTS = 4, GRAVITY_AXIS = 1 };
 
+// About the nanoseconds that one node takes.
+static const int64_t NODE_WORK = 2000;
+
 // For a Young's modulus of 1 and a Poisson's ratio of 0.3.
 static const double LAMBDA = 0.3 / (1.3 * 0.4), MU = 1 / 2.6;
 
@@ -172,7 +175,6 @@ static bool index_nodes(Assembly *assembly, int32_t *free_nodes, Error *error) {
 static bool assemble(const Assembly *assembly, int threads, FemSystem *system, Error *error) {
     const int unknowns = assembly->unknowns;
     const int32_t nodes = assembly->mesh.nodes, rows = system->nodes * unknowns;
-    const int64_t work = 100 * assembly->use_start[nodes];
     Csr *a = &system->a;
     *a =
         (Csr){.rows = rows, .columns = rows, .row_start = host_zeroed(error, rows + 1, sizeof *a->row_start)};
@@ -180,7 +182,7 @@ static bool assemble(const Assembly *assembly, int threads, FemSystem *system, E
     system->coordinates = host_alloc(error, system->nodes, 3 * sizeof *system->coordinates);
     if (!a->row_start || !system->b || !system->coordinates)
         return false;
-#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_granted(threads, work))
+#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_granted(threads, NODE_WORK *nodes))
     for (int32_t node = 0; node < nodes; node++) {
         int32_t list[MOST_NEIGHBOURS];
         const int32_t index = assembly->free_index[node];
@@ -195,7 +197,7 @@ static bool assemble(const Assembly *assembly, int threads, FemSystem *system, E
     a->value = host_alloc(error, a->nnz, sizeof *a->value);
     if (!a->column || !a->value)
         return false;
-#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_granted(threads, work))
+#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_granted(threads, NODE_WORK *nodes))
     for (int32_t node = 0; node < nodes; node++)
         if (assembly->free_index[node] >= 0)
             assemble_node(assembly, node, system);

@@ -67,9 +67,8 @@ static void empty_table(RowTable *table) {
 // Fills rows of `result`, or measures them where that is NULL. Returns whether they all fit the table.
 static bool gather_slice(const Device *device, const SparseProduct *job, int32_t first, int32_t end,
                          int64_t *lengths, const Csr *result) {
-    const int64_t blocks = job->left.row_start[end] - job->left.row_start[first];
     bool fit = true;
-#pragma omp parallel reduction(&& : fit) num_threads(threads_granted(end - first > 4 * ROWS_A_TASK ? device->threads : 1, 16 * blocks))
+#pragma omp parallel reduction(&& : fit) num_threads(threads_granted(end - first > 4 * ROWS_A_TASK ? device->threads : 1, 16 * (job->left.row_start[end] - job->left.row_start[first])))
     {
         RowTable table;
         table.count = 0;

@@ -11,7 +11,8 @@ ENGINE = '#include "solver/engines/cpu_double.c"\n'
 
 
 def compiles(text):
-    command = [*shlex.split(os.environ.get("CC", "cc")), "-std=c11", "-fopenmp", "-fsyntax-only", "-I", ROOT, "-xc", "-"]
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    command = [*compiler, "-std=c11", "-fopenmp", "-fsyntax-only", "-I", ROOT, "-xc", "-"]
     return subprocess.run(command, input=ENGINE + text, text=True, capture_output=True, check=False).returncode == 0
 
 

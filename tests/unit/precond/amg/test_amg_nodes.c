@@ -188,3 +188,16 @@ TEST_ON_DEVICES(amg_passes_over_dependent_and_zero_vectors) {
     solve_trial_close(&trial);
     cantilever_free(&bar);
 }
+
+TEST_ON_CPU(amg_advises_coordinates_only_where_they_are_missing) {
+    Cantilever bar =
+        cantilever_make((CantileverShape){.dimensions = 2, .length = 40, .width = 8, .jitter = 0.2});
+    const cgsolve_options options = amg_options(device, CGSOLVE_METHOD_CG);
+    SolveTrial trial = cantilever_trial(&bar);
+    iterations_of(&trial, options);
+    CHECK_THAT(strstr(trial.result.advice, "--coordinates"), "%s", trial.result.advice);
+    iterations_of(&trial, with_coordinates(options, &bar));
+    CHECK_THAT(!trial.result.advice[0], "%s", trial.result.advice);
+    solve_trial_close(&trial);
+    cantilever_free(&bar);
+}
