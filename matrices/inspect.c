@@ -69,7 +69,8 @@ static void find_penalised_rows(Device *device, Inspection work, RowTotals *tota
         2 * totals->top > work.matrix.rows)
         return;
     inspect_resistance(device, work.matrix.rows, work);
-    if (!device_download(device, totals, work.totals, sizeof *totals) || 3 * totals->top_resisting < totals->top)
+    if (!device_download(device, totals, work.totals, sizeof *totals) ||
+        3 * totals->top_resisting < totals->top)
         return;
     inspect_mark_penalties(device, work.matrix.rows, work);
     device_download(device, totals, work.totals, sizeof *totals);
