@@ -46,7 +46,8 @@ class InterruptedSetup(unittest.TestCase):
         with self.assertRaises(KeyboardInterrupt), signals_during("cgsolve_solve", signal.SIGINT):
             self.solver.solve(B, B, out=x)
         np.testing.assert_array_equal(x, B)
-        self.assertEqual(cgsolve._results.read_attempt(self.solver._handle, 0).precond, "none")
+        attempt = cgsolve._results.read_attempt(cgsolve._results.raw_attempt(self.solver._handle, 0))
+        self.assertEqual(attempt.precond, "none")
 
         result = self.solver.solve(B)
         self.assertEqual((result.attempts[0].precond, result.iterations), ("amg", self.expected.iterations))
