@@ -6,6 +6,7 @@
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import unittest
@@ -80,6 +81,7 @@ def main():
     os.environ.setdefault("CGSOLVE_BUILD", str(TESTS.parent / "build"))
     os.environ.setdefault("CGSOLVE", os.path.join(os.environ["CGSOLVE_BUILD"], "cgsolve"))
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # tests use more threads than a small machine has
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore the tests' Ctrl-C
     if arguments.inside:
         totals = run_folder(arguments.inside, arguments.words)
     else:

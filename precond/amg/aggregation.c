@@ -9,7 +9,8 @@ enum { GROWTH_ROUNDS = 4 };
 // In each round the best candidate within two links wins, and those near a winner withdraw.
 static int32_t *elect_roots(Device *device, const Csr *a, const Strength *strength) {
     int32_t *root = device_alloc(device, a->rows, sizeof *root);
-    Election election = {.csr = *a, .strength = *strength};
+    Election election = {.csr = *a, .strength = *strength, .lanes = lanes_for(device, a->rows, a->nnz)};
+    const int64_t turns = (int64_t)a->rows * election.lanes;
     election.standing = device_alloc(device, a->rows, sizeof(uint32_t));
     election.best_nearby = device_alloc(device, a->rows, sizeof(uint32_t));
     election.undecided = device_alloc(device, 1, sizeof(int32_t));
@@ -17,8 +18,8 @@ static int32_t *elect_roots(Device *device, const Csr *a, const Strength *streng
     int32_t undecided = 0;
     do {
         device_fill(device, election.undecided, 0, sizeof undecided);
-        amg_poll_neighbours(device, a->rows, election);
-        amg_decide_roots(device, a->rows, election);
+        amg_poll_neighbours(device, turns, election);
+        amg_decide_roots(device, turns, election);
     } while (device_download(device, &undecided, election.undecided, sizeof undecided) && undecided);
     amg_label_roots(device, a->rows, (RootLabels){election.standing, root});
     device_free_each(device, election.standing, election.best_nearby, election.undecided);
@@ -27,10 +28,12 @@ static int32_t *elect_roots(Device *device, const Csr *a, const Strength *streng
 
 static void grow_from_roots(Device *device, const Csr *a, const Strength *strength, int32_t *root) {
     int32_t *between = device_alloc(device, a->rows, sizeof *between);
+    const int lanes = lanes_for(device, a->rows, a->nnz);
+    const int64_t turns = (int64_t)a->rows * lanes;
     for (int round = 0; round < GROWTH_ROUNDS; round += 2) {
         const LinkKind weakest = round == 0 ? LINK_MUTUAL : LINK_STRONG;
-        amg_grow_aggregates(device, a->rows, (Growth){*a, *strength, weakest, root, between});
-        amg_grow_aggregates(device, a->rows, (Growth){*a, *strength, LINK_STRONG, between, root});
+        amg_grow_aggregates(device, turns, (Growth){*a, *strength, weakest, root, between, lanes});
+        amg_grow_aggregates(device, turns, (Growth){*a, *strength, LINK_STRONG, between, root, lanes});
     }
     device_free(device, between);
 }

@@ -6,7 +6,7 @@
 
 #include "precond/amg/aggregate_sums.h"
 #include "precond/amg/aggregation.h"
-#include "runtime/loop.h"
+#include "runtime/lanes.h"
 
 // A row's standing is one of these, or the priority of a candidate, which lies between them.
 #define NOT_A_ROOT 0U
@@ -18,6 +18,7 @@ typedef struct {
     uint32_t *standing;
     uint32_t *best_nearby; // the highest standing within one link
     int32_t *undecided;    // not 0 while a candidate is left
+    int lanes;
 } Election;
 
 // Scrambles 31 bits one to one, so no two rows tie.
@@ -30,14 +31,14 @@ LOOP_FUNCTION uint32_t root_priority(int64_t row) {
     return bits + 1;
 }
 
-LOOP_FUNCTION uint32_t highest_within_one_link(const Election a, const uint32_t *values, int64_t row) {
-    uint32_t highest = values[row];
-    const int64_t end = a.csr.row_start[row + 1];
-    for (int64_t k = a.csr.row_start[row]; k < end && highest != ROOT; k++) {
+LOOP_FUNCTION uint32_t highest_within_one_link(const Election a, const uint32_t *values, Lane lane) {
+    uint32_t highest = values[lane.row];
+    const int64_t end = a.csr.row_start[lane.row + 1];
+    for (int64_t k = a.csr.row_start[lane.row] + lane.index; k < end && highest != ROOT; k += lane.count) {
         const uint32_t value = a.strength.link[k] == LINK_MUTUAL ? values[a.csr.column[k]] : NOT_A_ROOT;
         highest = value > highest ? value : highest;
     }
-    return highest;
+    return lanes_max(lane, highest);
 }
 
 LOOP(amg_nominate_roots, Election) {
@@ -51,19 +52,26 @@ LOOP(amg_nominate_roots, Election) {
 }
 
 LOOP(amg_poll_neighbours, Election) {
-    if (a.best_nearby[i] != ROOT && a.best_nearby[i] != NOT_A_ROOT) // those two are final
-        a.best_nearby[i] = highest_within_one_link(a, a.standing, i);
+    const Lane lane = lane_of(i, a.lanes);
+    if (a.best_nearby[lane.row] == ROOT || a.best_nearby[lane.row] == NOT_A_ROOT) // those two are final
+        return;
+    const uint32_t best = highest_within_one_link(a, a.standing, lane);
+    if (lane.index == 0)
+        a.best_nearby[lane.row] = best;
 }
 
 LOOP(amg_decide_roots, Election) {
-    const uint32_t own = a.standing[i];
+    const Lane lane = lane_of(i, a.lanes);
+    const uint32_t own = a.standing[lane.row];
     if (own == ROOT || own == NOT_A_ROOT)
         return;
-    const uint32_t best = highest_within_one_link(a, a.best_nearby, i);
+    const uint32_t best = highest_within_one_link(a, a.best_nearby, lane);
+    if (lane.index > 0)
+        return;
     if (best == own)
-        a.standing[i] = ROOT;
+        a.standing[lane.row] = ROOT;
     else if (best == ROOT)
-        a.standing[i] = NOT_A_ROOT;
+        a.standing[lane.row] = NOT_A_ROOT;
     else if (*a.undecided == 0)
         atomic_add32(a.undecided, 1);
 }
@@ -84,16 +92,19 @@ typedef struct {
     LinkKind weakest_link;
     const int32_t *root;
     int32_t *next_root;
+    int lanes;
 } Growth;
 
-LOOP_FUNCTION int32_t most_coupled_root(const Growth a, int64_t row) {
+LOOP_FUNCTION int32_t most_coupled_root(const Growth a, Lane lane) {
     AggregateSums sums;
     sums.count = 0;
-    for (int64_t k = a.csr.row_start[row]; k < a.csr.row_start[row + 1]; k++) {
+    for (int64_t k = a.csr.row_start[lane.row] + lane.index; k < a.csr.row_start[lane.row + 1];
+         k += lane.count) {
         const int32_t column = a.csr.column[k];
         if (a.strength.link[k] >= a.weakest_link && a.root[column] != NO_AGGREGATE)
             add_to_aggregate(&sums, a.root[column], fabs(a.csr.value[k]) * a.strength.scale[column]);
     }
+    merge_aggregate_sums(lane, NO_AGGREGATE, &sums);
     int best = 0;
     for (int k = 1; k < sums.count; k++)
         best = sums.sum[k] > sums.sum[best] ? k : best;
@@ -101,8 +112,11 @@ LOOP_FUNCTION int32_t most_coupled_root(const Growth a, int64_t row) {
 }
 
 LOOP(amg_grow_aggregates, Growth) {
-    const bool waiting = a.root[i] == NO_AGGREGATE && a.strength.threshold[i] > 0;
-    a.next_root[i] = waiting ? most_coupled_root(a, i) : a.root[i];
+    const Lane lane = lane_of(i, a.lanes);
+    const bool waiting = a.root[lane.row] == NO_AGGREGATE && a.strength.threshold[lane.row] > 0;
+    const int32_t root = waiting ? most_coupled_root(a, lane) : a.root[lane.row];
+    if (lane.index == 0)
+        a.next_root[lane.row] = root;
 }
 
 typedef struct {

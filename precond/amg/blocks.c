@@ -3,10 +3,6 @@
 #include "precond/amg/blocks_loops.h"
 #include "runtime/primitives.h"
 
-static bool is_plain(const BlockCsr *a) {
-    return a->height == 1 && a->width == 1;
-}
-
 bool block_values_alloc(Device *device, BlockCsr *a) {
     a->csr.value = device_alloc(device, block_value_count(a) + CSR_PADDING, sizeof *a->csr.value);
     return device_ok(device);
@@ -26,7 +22,7 @@ Csr plain_view(Device *device, const BlockCsr *a) {
                 .value = a->csr.value};
     view.row_start = device_alloc(device, (int64_t)view.rows + 1, sizeof *view.row_start);
     view.column = device_alloc(device, view.nnz + CSR_PADDING, sizeof *view.column);
-    const int lanes = lanes_of_a_row(device);
+    const int lanes = lanes_for(device, view.rows, view.nnz);
     amg_expand_pattern(device, (int64_t)view.rows * lanes, (Expansion){*a, view, lanes});
     return view;
 }
@@ -69,7 +65,7 @@ BlockCsr transposed_pattern(Device *device, const BlockCsr *a) {
 }
 
 void transpose_values(Device *device, const BlockCsr *a, const BlockCsr *transpose) {
-    const int lanes = device->is_gpu ? 32 : 1;
+    const int lanes = lanes_for(device, transpose->csr.rows, block_value_count(transpose));
     amg_transpose_values(device, (int64_t)transpose->csr.rows * lanes,
                          (Transposing){*a, *transpose, NULL, lanes});
 }

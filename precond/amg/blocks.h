@@ -12,6 +12,10 @@ typedef struct {
     int height, width;
 } BlockCsr;
 
+PORTABLE bool is_plain(const BlockCsr *a) {
+    return a->height == 1 && a->width == 1;
+}
+
 PORTABLE int64_t block_value_count(const BlockCsr *a) {
     return a->csr.nnz * a->height * a->width;
 }

@@ -1,12 +1,7 @@
 #pragma once
 
 #include "precond/amg/blocks.h"
-#include "runtime/loop.h"
-
-// A thread that takes a whole row writes far from its neighbours, so on a GPU so many share one.
-static inline int lanes_of_a_row(const Device *device) {
-    return device->is_gpu ? 16 : 1;
-}
+#include "runtime/lanes.h"
 
 typedef struct {
     BlockCsr from;
@@ -15,13 +10,14 @@ typedef struct {
 } Expansion;
 
 LOOP(amg_expand_pattern, Expansion) {
-    const int64_t row = i / a.lanes, node = row / a.from.height, first = a.from.csr.row_start[node];
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t row = lane.row, node = row / a.from.height, first = a.from.csr.row_start[node];
     const int64_t start = block_row_start(&a.from, node, (int)(row % a.from.height));
     const int length = (int)length_of_row(&a.from.csr, node) * a.from.width;
-    for (int k = (int)(i % a.lanes); k < length; k += a.lanes)
+    for (int k = lane.index; k < length; k += lane.count)
         a.to.column[start + k] =
             a.from.csr.column[first + k / a.from.width] * a.from.width + k % a.from.width;
-    if (i % a.lanes == 0)
+    if (lane.index == 0)
         a.to.row_start[row + 1] = start + length;
     if (i == 0)
         a.to.row_start[0] = 0;
@@ -48,10 +44,10 @@ LOOP(amg_fill_transpose, Transposing) {
 }
 
 LOOP(amg_transpose_values, Transposing) {
-    const int64_t node = i / a.lanes, first = a.to.csr.row_start[node],
-                  length = length_of_row(&a.to.csr, node);
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t node = lane.row, first = a.to.csr.row_start[node], length = length_of_row(&a.to.csr, node);
     const int height = a.to.height, width = a.to.width;
-    for (int64_t k = i % a.lanes; k < length; k += a.lanes) {
+    for (int64_t k = lane.index; k < length; k += lane.count) {
         const int32_t other = a.to.csr.column[first + k];
         const int64_t place = entry_up_to(&a.from.csr, other, node) - a.from.csr.row_start[other];
         const double *from = a.from.csr.value + block_row_start(&a.from, other, 0) + place * height;

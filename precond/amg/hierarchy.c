@@ -173,12 +173,12 @@ static void free_patterns(Device *device, Coarsening *coarsening) {
 }
 
 // Finds the patterns of P, R, A P and the next level's R A P, unless they are too dense.
-static bool find_patterns(Builder *builder, Level *level) {
+static bool find_patterns(Builder *builder, Level *level, const double *couplings) {
     Device *device = builder->device;
     Coarsening *c = &level->coarsening;
     const Csr *a = &level->blocks.csr;
     const int count = c->vectors.count;
-    c->p = prolongation_pattern(device, &level->blocks, c);
+    c->p = prolongation_pattern(device, &level->blocks, couplings, c);
     c->ap = (BlockCsr){.height = level->blocks.height, .width = count};
     level[1].blocks = (BlockCsr){.height = count, .width = count};
     bool fits = product_pattern(
@@ -198,8 +198,9 @@ static bool find_patterns(Builder *builder, Level *level) {
 }
 
 // Where convection dominates, a smoothed prolongation gives coarse matrices that no smoother converges on.
-// Between nodes, moving weak links to the diagonal would spoil bending.
-static void aggregate_nodes(Builder *builder, Level *level) {
+// Between nodes, moving weak links to the diagonal would spoil bending. Returns the couplings between
+// nodes, or NULL for scalars.
+static double *aggregate_nodes(Builder *builder, Level *level) {
     Device *device = builder->device;
     const bool plain = level->blocks.height == 1;
     const bool translations = level == builder->hierarchy->levels || !level->coarsening.vectors.values;
@@ -214,8 +215,9 @@ static void aggregate_nodes(Builder *builder, Level *level) {
     strength.link = NULL;
     strength_free(device, &strength);
     if (!plain)
-        device_free_each(device, nodes.csr.value, nodes.mass);
+        device_free(device, nodes.mass);
     end_stage(builder, level, STAGE_AGGREGATION);
+    return plain ? NULL : nodes.csr.value;
 }
 
 // Returns whether there is a next level.
@@ -224,15 +226,15 @@ static bool choose_coarsening(Builder *builder, Level *level) {
     Coarsening *c = &level->coarsening;
     if (builder->hierarchy->count == MAX_LEVELS || !device_ok(device))
         return false;
-    aggregate_nodes(builder, level);
-    if (c->aggregates.count == 0 ||
-        (double)c->aggregates.count * c->vectors.count > MOST_ROWS_KEPT * level->rows)
-        return false;
-    bool fits = find_patterns(builder, level);
-    while (!fits && c->smoothing != SMOOTH_NO_LINKS) {
+    double *couplings = aggregate_nodes(builder, level);
+    const bool coarsens = c->aggregates.count > 0 &&
+                          (double)c->aggregates.count * c->vectors.count <= MOST_ROWS_KEPT * level->rows;
+    bool fits = coarsens && find_patterns(builder, level, couplings);
+    while (coarsens && !fits && c->smoothing != SMOOTH_NO_LINKS) {
         c->smoothing++;
-        fits = find_patterns(builder, level);
+        fits = find_patterns(builder, level, couplings);
     }
+    device_free(device, couplings);
     if (c->smoothing != SMOOTH_STRONG_LINKS) {
         device_free(device, c->link);
         c->link = NULL;
@@ -252,11 +254,26 @@ static void release_values(Builder *builder, Level *level) {
         csr_device_free(builder->device, &level->blocks.csr);
 }
 
+// A transfer of 1 x 1 blocks keeps no pattern, since its operator holds the same.
+static void open_transfer(Device *device, BlockCsr *transfer, Operator *tiled) {
+    if (transfer->csr.row_start)
+        block_values_alloc(device, transfer);
+    else
+        operator_export_csr(tiled, &transfer->csr);
+}
+
+static void close_transfer(Builder *builder, const Level *level, BlockCsr *transfer, Operator **tiled) {
+    tile(builder, level, transfer, tiled);
+    block_values_free(builder->device, transfer);
+    if (is_plain(transfer))
+        csr_device_free(builder->device, &transfer->csr);
+}
+
 // The next level's values, R A P. A is freed as soon as A P exists, which is the peak of the set-up's memory.
 static void form_galerkin_product(Builder *builder, Level *level) {
     Device *device = builder->device;
     Coarsening *c = &level->coarsening;
-    block_values_alloc(device, &c->p);
+    open_transfer(device, &c->p, level->prolongation);
     prolongation_values(device, &level->blocks, c,
                         (Damping){PROLONGATION_DAMPING / builder->largest, builder->matrix.sign,
                                   level->weight, builder->hierarchy->precision});
@@ -265,7 +282,7 @@ static void form_galerkin_product(Builder *builder, Level *level) {
     multiply_values(device, &level->blocks, &c->p, &c->ap);
     release_values(builder, level);
     end_stage(builder, level, STAGE_AP);
-    block_values_alloc(device, &c->r);
+    open_transfer(device, &c->r, level->restriction);
     transpose_values(device, &c->p, &c->r);
     block_values_alloc(device, &level[1].blocks);
     multiply_values(device, &c->r, &c->ap, &level[1].blocks);
@@ -274,10 +291,8 @@ static void form_galerkin_product(Builder *builder, Level *level) {
     builder->matrix.mass = restrict_mass(device, &c->r, fine_mass);
     device_free(device, fine_mass);
     end_stage(builder, level, STAGE_RAP);
-    tile(builder, level, &c->p, &level->prolongation);
-    block_values_free(device, &c->p);
-    tile(builder, level, &c->r, &level->restriction);
-    block_values_free(device, &c->r);
+    close_transfer(builder, level, &c->p, &level->prolongation);
+    close_transfer(builder, level, &c->r, &level->restriction);
 }
 
 static void allocate_vectors(Builder *builder, Level *level) {

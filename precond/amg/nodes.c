@@ -145,7 +145,7 @@ void take_node_values(Device *device, Csr *a, const Nodes *nodes, BlockCsr *bloc
         a->value = NULL;
     } else if (block_values_alloc(device, blocks)) {
         device_fill(device, blocks->csr.value, 0, (size_t)block_value_count(blocks) * sizeof(double));
-        const int lanes = device->is_gpu ? 16 : 1;
+        const int lanes = lanes_for(device, a->rows, a->nnz);
         amg_scatter_node_values(
             device, (int64_t)a->rows * lanes,
             (NodeSearch){.matrix = *a, .nodes = *nodes, .blocks = *blocks, .lanes = lanes});

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "precond/amg/nodes.h"
-#include "runtime/loop.h"
+#include "runtime/lanes.h"
 
 // The sample is so many windows of consecutive rows. A window holds whole nodes of every size, and reaches up
 // to MOST_REACH are tried on it.
@@ -191,11 +191,12 @@ LOOP(amg_fill_node_rows, NodeSearch) {
 
 LOOP(amg_scatter_node_values, NodeSearch) {
     const int size = a.nodes.size;
-    const int32_t row = (int32_t)(i / a.lanes), slot = slot_of_row(a.nodes, row);
+    const Lane lane = lane_of(i, a.lanes);
+    const int32_t row = (int32_t)lane.row, slot = slot_of_row(a.nodes, row);
     const int32_t *columns = a.blocks.csr.column + a.blocks.csr.row_start[slot / size];
     double *to = a.blocks.csr.value + block_row_start(&a.blocks, slot / size, slot % size);
-    for (int64_t k = a.matrix.row_start[row] + i % a.lanes, at = 0; k < a.matrix.row_start[row + 1];
-         k += a.lanes) {
+    for (int64_t k = a.matrix.row_start[row] + lane.index, at = 0; k < a.matrix.row_start[row + 1];
+         k += lane.count) {
         const int32_t column = slot_of_row(a.nodes, a.matrix.column[k]);
         while (columns[at] < column / size)
             at++;

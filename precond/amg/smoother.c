@@ -8,11 +8,11 @@ static const double FAIR_RATIO = 4;
 // Row i gets the sum of |a_ij| scale[j] / scale[i]. Any positive scale gives a Gershgorin bound.
 static double *scaled_magnitudes(Device *device, const Csr *a, const double *scale) {
     const int64_t stretches = a->nnz / STRETCH;
-    MagnitudeSums sums = {.csr = *a, .column_scale = scale};
+    MagnitudeSums sums = {.csr = *a, .column_scale = scale, .lanes = lanes_for(device, a->rows, a->nnz)};
     sums.row_sum = device_alloc(device, a->rows, sizeof(double));
     sums.stretch_sum = device_alloc(device, stretches, sizeof(double));
-    amg_sum_stretches(device, stretches, sums);
-    amg_sum_rows(device, a->rows, sums);
+    amg_sum_stretches(device, stretches * sums.lanes, sums);
+    amg_sum_rows(device, (int64_t)a->rows * sums.lanes, sums);
     device_free(device, sums.stretch_sum);
     return sums.row_sum;
 }

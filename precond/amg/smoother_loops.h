@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "precond/amg/level_matrix.h"
-#include "runtime/loop.h"
+#include "runtime/lanes.h"
 
 // A row takes the sums of the whole stretches within it ready-made, so that no turn walks all of a hub.
 enum { STRETCH = 256 };
@@ -15,31 +15,36 @@ typedef struct {
     const double *column_scale; // NULL stands for 1
     double *stretch_sum;        // only for stretches that lie within one row
     double *row_sum;
+    int lanes;
 } MagnitudeSums;
 
-LOOP_FUNCTION double sum_magnitudes(const MagnitudeSums a, int64_t from, int64_t to) {
+LOOP_FUNCTION double sum_magnitudes(const MagnitudeSums a, Lane lane, int64_t from, int64_t to) {
     double sum = 0;
-    for (int64_t k = from; k < to; k++)
+    for (int64_t k = from + lane.index; k < to; k += lane.count)
         sum += fabs(a.csr.value[k]) * (a.column_scale ? a.column_scale[a.csr.column[k]] : 1);
-    return sum;
+    return lanes_sum(lane, sum);
 }
 
 LOOP(amg_sum_stretches, MagnitudeSums) {
-    const int64_t from = i * STRETCH;
-    const int32_t row = row_holding(a.csr.row_start, a.csr.rows, from);
-    if (from + STRETCH <= a.csr.row_start[row + 1])
-        a.stretch_sum[i] = sum_magnitudes(a, from, from + STRETCH);
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t stretch = lane.row, from = stretch * STRETCH;
+    if (from + STRETCH > a.csr.row_start[row_holding(a.csr.row_start, a.csr.rows, from) + 1])
+        return;
+    const double sum = sum_magnitudes(a, lane, from, from + STRETCH);
+    if (lane.index == 0)
+        a.stretch_sum[stretch] = sum;
 }
 
 LOOP(amg_sum_rows, MagnitudeSums) {
-    const int64_t start = a.csr.row_start[i];
-    const int64_t end = a.csr.row_start[i + 1];
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t start = a.csr.row_start[lane.row], end = a.csr.row_start[lane.row + 1];
     int64_t at = min64(divide_up(start, STRETCH) * STRETCH, end);
-    double sum = sum_magnitudes(a, start, at);
+    double sum = sum_magnitudes(a, lane, start, at);
     for (; at + STRETCH <= end; at += STRETCH)
         sum += a.stretch_sum[at / STRETCH];
-    sum += sum_magnitudes(a, at, end);
-    a.row_sum[i] = a.column_scale ? sum / a.column_scale[i] : sum;
+    sum += sum_magnitudes(a, lane, at, end);
+    if (lane.index == 0)
+        a.row_sum[lane.row] = a.column_scale ? sum / a.column_scale[lane.row] : sum;
 }
 
 typedef struct {
@@ -56,7 +61,8 @@ LOOP(amg_find_largest_ratio, DiagonalRatios) {
     const double ratio = a.row_sum[i] / diagonal;
     int64_t bits = 0;
     memcpy(&bits, &ratio, sizeof bits);
-    atomic_max64(a.largest, bits);
+    if (bits > *(volatile int64_t *)a.largest) // spares most rows the atomic
+        atomic_max64(a.largest, bits);
 }
 
 typedef struct {

@@ -13,7 +13,7 @@ LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix 
                          .row_mass = plain->mass,
                          .nodes = *plain,
                          .by_trace = by_trace,
-                         .lanes = device->is_gpu ? 8 : 1};
+                         .lanes = lanes_for(device, a->csr.rows, a->csr.nnz * a->width)};
     job.nodes.csr = a->csr;
     job.nodes.csr.value = device_alloc(device, a->csr.nnz, sizeof(double));
     job.nodes.mass = device_alloc(device, a->csr.rows, sizeof(double));
@@ -23,14 +23,14 @@ LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix 
 
 Strength strength_measure(Device *device, const LevelMatrix *a, StrengthRule rule) {
     const int32_t rows = a->csr.rows;
-    Couplings couplings = {.matrix = *a, .rule = rule};
+    Couplings couplings = {.matrix = *a, .rule = rule, .lanes = lanes_for(device, rows, a->csr.nnz)};
     couplings.hub_length = max64(SHORTEST_HUB, HUB_TO_MEAN_LENGTH * a->csr.nnz / rows);
     couplings.strength.scale = device_alloc(device, rows, sizeof(double));
     couplings.strength.threshold = device_alloc(device, rows, sizeof(double));
     couplings.strength.link = device_alloc(device, a->csr.nnz, sizeof(uint8_t));
     amg_admit_rows(device, rows, couplings);
-    amg_find_thresholds(device, rows, couplings);
-    amg_classify_links(device, rows, couplings);
+    amg_find_thresholds(device, (int64_t)rows * couplings.lanes, couplings);
+    amg_classify_links(device, (int64_t)rows * couplings.lanes, couplings);
     return couplings.strength;
 }
 

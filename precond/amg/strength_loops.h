@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "precond/amg/strength.h"
-#include "runtime/loop.h"
+#include "runtime/lanes.h"
 
 // A strong coupling also exceeds this share of the row's largest of the wrong sign, which in a stretched
 // element cancels couplings that only seem strong. But it need never exceed the second share of the
@@ -27,14 +27,15 @@ typedef struct {
 // translations, its norm must do.
 LOOP(amg_condense_blocks, NodeCouplings) {
     const int size = a.blocks.height;
-    const int64_t node = i / a.lanes, first = a.blocks.csr.row_start[node],
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t node = lane.row, first = a.blocks.csr.row_start[node],
                   length = length_of_row(&a.blocks.csr, node);
     double mass = DBL_MIN;
     for (int p = 0; p < size; p++)
         mass += a.row_mass[node * size + p];
-    if (i % a.lanes == 0)
+    if (lane.index == 0)
         a.nodes.mass[node] = mass;
-    for (int64_t k = i % a.lanes; k < length; k += a.lanes) {
+    for (int64_t k = lane.index; k < length; k += lane.count) {
         const double *block = a.blocks.csr.value + (first * size + k) * size;
         double trace = 0, square = 0;
         for (int p = 0; p < size; p++) {
@@ -55,6 +56,7 @@ typedef struct {
     StrengthRule rule;
     int64_t hub_length;
     int32_t *skewed_rows;
+    int lanes;
 } Couplings;
 
 LOOP_FUNCTION double coupling_strength(const Couplings a, int64_t row, int64_t k) {
@@ -70,31 +72,38 @@ LOOP(amg_admit_rows, Couplings) {
 
 LOOP(amg_find_thresholds, Couplings) {
     const Csr csr = a.matrix.csr;
-    const double scale = a.strength.scale[i];
-    const int64_t end = scale > 0 ? csr.row_start[i + 1] : 0;
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t row = lane.row;
+    const double scale = a.strength.scale[row];
+    const int64_t end = scale > 0 ? csr.row_start[row + 1] : 0;
     double strongest = 0;
     double sum = 0, opposed = 0;
-    for (int64_t k = csr.row_start[i]; k < end; k++) {
-        if (csr.column[k] == i || a.strength.scale[csr.column[k]] == 0)
+    for (int64_t k = csr.row_start[row] + lane.index; k < end; k += lane.count) {
+        if (csr.column[k] == row || a.strength.scale[csr.column[k]] == 0)
             continue;
-        const double strength = coupling_strength(a, i, k);
+        const double strength = coupling_strength(a, row, k);
         strongest = strength > strongest ? strength : strongest;
         opposed = -strength > opposed ? -strength : opposed;
         sum += fabs(csr.value[k]);
     }
+    strongest = lanes_max(lane, strongest);
+    opposed = lanes_max(lane, opposed);
+    sum = lanes_sum(lane, sum);
     const double threshold =
         fmax(a.rule.share * strongest, a.rule.heeds_opposed ? OPPOSED_SHARE * opposed : 0);
-    a.strength.threshold[i] =
-        sum * scale * scale < DOMINATED_SHARE ? 0 : fmin(threshold, HIGHEST_SHARE * strongest);
+    if (lane.index == 0)
+        a.strength.threshold[row] =
+            sum * scale * scale < DOMINATED_SHARE ? 0 : fmin(threshold, HIGHEST_SHARE * strongest);
 }
 
 LOOP(amg_classify_links, Couplings) {
     const Csr csr = a.matrix.csr;
-    const double own = a.strength.threshold[i];
-    const int64_t end = own > 0 ? csr.row_start[i + 1] : 0;
-    for (int64_t k = csr.row_start[i]; k < end; k++) {
+    const Lane lane = lane_of(i, a.lanes);
+    const double own = a.strength.threshold[lane.row];
+    const int64_t end = own > 0 ? csr.row_start[lane.row + 1] : 0;
+    for (int64_t k = csr.row_start[lane.row] + lane.index; k < end; k += lane.count) {
         const double other = a.strength.threshold[csr.column[k]];
-        const double strength = coupling_strength(a, i, k);
+        const double strength = coupling_strength(a, lane.row, k);
         LinkKind kind = LINK_WEAK;
         if (other > 0 && strength > own)
             kind = strength > other ? LINK_MUTUAL : LINK_STRONG;

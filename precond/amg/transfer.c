@@ -2,14 +2,19 @@
 
 #include "precond/amg/transfer_loops.h"
 
-BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const Coarsening *coarsening) {
+BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const double *couplings,
+                              const Coarsening *coarsening) {
     const int32_t nodes = a->csr.rows;
-    Prolonging job = {.matrix = *a, .from = *coarsening, .length = row_lengths_alloc(device, nodes)};
+    Prolonging job = {.matrix = *a,
+                      .couplings = couplings,
+                      .from = *coarsening,
+                      .length = row_lengths_alloc(device, nodes)};
     job.from.p = (BlockCsr){.height = a->height, .width = coarsening->vectors.count};
-    amg_measure_prolongation(device, nodes, job);
+    job.lanes = lanes_for(device, nodes, a->csr.nnz);
+    amg_measure_prolongation(device, (int64_t)nodes * job.lanes, job);
     if (pattern_from_row_lengths(device, job.length, nodes, coarsening->aggregates.count, INT64_MAX,
                                  &job.from.p.csr))
-        amg_list_prolongation(device, nodes, job);
+        amg_list_prolongation(device, (int64_t)nodes * job.lanes, job);
     return job.from.p;
 }
 
@@ -25,11 +30,8 @@ void prolongation_values(Device *device, const BlockCsr *a, const Coarsening *co
 
 double *restrict_mass(Device *device, const BlockCsr *restriction, const double *mass) {
     const int64_t rows = (int64_t)restriction->csr.rows * restriction->height;
-    const int parts = device->is_gpu ? 32 : 1;
-    const MassRestriction job = {*restriction, mass, device_alloc(device, rows * parts, sizeof(double)),
-                                 device_alloc(device, rows, sizeof(double)), parts};
-    amg_restrict_mass(device, rows * parts, job);
-    amg_gather_mass(device, rows, job);
-    device_free(device, job.part);
+    const MassRestriction job = {*restriction, mass, device_alloc(device, rows, sizeof(double)),
+                                 lanes_for(device, rows, block_value_count(restriction))};
+    amg_restrict_mass(device, rows * job.lanes, job);
     return job.coarse;
 }

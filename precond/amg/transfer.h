@@ -24,8 +24,10 @@ typedef struct {
     Precision precision;
 } Damping;
 
-// A node outside the aggregates gets an empty row.
-BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const Coarsening *coarsening);
+// A node outside the aggregates gets an empty row. With `couplings`, one for each block of `a`, a row leaves
+// out the aggregates that its node barely touches.
+BlockCsr prolongation_pattern(Device *device, const BlockCsr *a, const double *couplings,
+                              const Coarsening *coarsening);
 
 // The tentative prolongation reproduces the vectors in each aggregate. One Jacobi sweep smooths it.
 void prolongation_values(Device *device, const BlockCsr *a, const Coarsening *coarsening, Damping damping);

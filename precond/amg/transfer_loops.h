@@ -5,10 +5,15 @@
 
 #include "precond/amg/aggregate_sums.h"
 #include "precond/amg/transfer.h"
-#include "runtime/loop.h"
+#include "runtime/lanes.h"
+
+// A node reaches another aggregate where its couplings to it sum to so many times its mean coupling. The rest
+// would be a third of P and of the next level, and save few iterations.
+#define FAINTEST_REACH 1.25
 
 typedef struct {
     BlockCsr matrix;
+    const double *couplings; // may be NULL
     Coarsening from;
     Damping damping;
     int64_t *length;
@@ -19,31 +24,48 @@ LOOP_FUNCTION bool smooths_over(const Prolonging a, int64_t k) {
     return a.from.smoothing == SMOOTH_ALL_LINKS || a.from.link[k] != LINK_WEAK;
 }
 
+LOOP_FUNCTION void drop_faint_aggregates(AggregateSums *reached, int32_t own, int64_t links) {
+    double total = 0;
+    for (int k = 0; k < reached->count; k++)
+        total += reached->sum[k];
+    int kept = 0;
+    for (int k = 0; k < reached->count; k++)
+        if (reached->aggregate[k] == own || reached->sum[k] * (double)links >= FAINTEST_REACH * total)
+            reached->aggregate[kept++] = reached->aggregate[k];
+    reached->count = kept;
+}
+
 // The node's own aggregate, and those of the links that smooth it, as far as there is room.
-LOOP_FUNCTION void find_reached_aggregates(const Prolonging a, int64_t node, AggregateSums *reached) {
+LOOP_FUNCTION void find_reached_aggregates(const Prolonging a, Lane lane, AggregateSums *reached) {
     const int32_t *aggregate = a.from.aggregates.of_row;
     const Csr *csr = &a.matrix.csr;
+    const int64_t node = lane.row, end = a.from.smoothing == SMOOTH_NO_LINKS ? 0 : csr->row_start[node + 1];
     reached->count = 0;
     if (aggregate[node] == NO_AGGREGATE)
         return;
     add_to_aggregate(reached, aggregate[node], 0);
-    for (int64_t k = csr->row_start[node];
-         a.from.smoothing != SMOOTH_NO_LINKS && k < csr->row_start[node + 1]; k++)
-        if (smooths_over(a, k) && aggregate[csr->column[k]] != NO_AGGREGATE)
-            add_to_aggregate(reached, aggregate[csr->column[k]], 0);
+    for (int64_t k = csr->row_start[node] + lane.index; k < end; k += lane.count)
+        if (smooths_over(a, k) && csr->column[k] != node && aggregate[csr->column[k]] != NO_AGGREGATE)
+            add_to_aggregate(reached, aggregate[csr->column[k]], a.couplings ? fabs(a.couplings[k]) : 0);
+    merge_aggregate_sums(lane, aggregate[node], reached);
+    if (a.couplings)
+        drop_faint_aggregates(reached, aggregate[node], length_of_row(csr, node) - 1);
 }
 
 LOOP(amg_measure_prolongation, Prolonging) {
+    const Lane lane = lane_of(i, a.lanes);
     AggregateSums reached;
-    find_reached_aggregates(a, i, &reached);
-    a.length[i] = reached.count;
+    find_reached_aggregates(a, lane, &reached);
+    if (lane.index == 0)
+        a.length[lane.row] = reached.count;
 }
 
 LOOP(amg_list_prolongation, Prolonging) {
+    const Lane lane = lane_of(i, a.lanes);
     AggregateSums reached;
-    find_reached_aggregates(a, i, &reached);
-    for (int k = 0; k < reached.count; k++)
-        a.from.p.csr.column[a.from.p.csr.row_start[i] + k] = reached.aggregate[k];
+    find_reached_aggregates(a, lane, &reached);
+    for (int k = lane.index; k < reached.count; k += lane.count)
+        a.from.p.csr.column[a.from.p.csr.row_start[lane.row] + k] = reached.aggregate[k];
 }
 
 // to += the node's vectors, each component times its factor, in the lane's own columns.
@@ -127,30 +149,25 @@ LOOP(amg_normalise_prolongation, Prolonging) {
     }
 }
 
-// A long row is summed in so many parts.
 typedef struct {
     BlockCsr restriction;
     const double *fine;
-    double *part, *coarse;
-    int parts;
+    double *coarse;
+    int lanes;
 } MassRestriction;
 
 LOOP(amg_restrict_mass, MassRestriction) {
+    const Lane lane = lane_of(i, a.lanes);
     const int height = a.restriction.height, width = a.restriction.width;
-    const int64_t row = i / a.parts, node = row / height;
+    const int64_t node = lane.row / height;
     const int32_t *columns = a.restriction.csr.column + a.restriction.csr.row_start[node];
     const double *value =
-        a.restriction.csr.value + block_row_start(&a.restriction, node, (int)(row % height));
+        a.restriction.csr.value + block_row_start(&a.restriction, node, (int)(lane.row % height));
     double sum = 0;
-    for (int64_t k = i % a.parts; k < length_of_row(&a.restriction.csr, node); k += a.parts)
+    for (int64_t k = lane.index; k < length_of_row(&a.restriction.csr, node); k += lane.count)
         for (int q = 0; q < width; q++)
             sum += fabs(value[k * width + q]) * a.fine[(int64_t)columns[k] * width + q];
-    a.part[i] = sum;
-}
-
-LOOP(amg_gather_mass, MassRestriction) {
-    double sum = 0;
-    for (int k = 0; k < a.parts; k++)
-        sum += a.part[i * a.parts + k];
-    a.coarse[i] = sum;
+    sum = lanes_sum(lane, sum);
+    if (lane.index == 0)
+        a.coarse[lane.row] = sum;
 }

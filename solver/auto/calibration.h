@@ -8,8 +8,7 @@ typedef struct {
     double gmres_latency;               // what orthogonalising adds to that
     double new_attempt;                 // new vectors, a new graph and a true residual
     double cycle_latency, cycle_sweeps; // an iteration of CG with multigrid
-    double setup_latency, setup_sweeps; // multigrid's set-up, with
-    double setup_per_entry;             // so much more for each nonzero
+    double setup_latency, setup_sweeps; // multigrid's set-up
 } Timings;
 
 // An H100, in a fresh process.
@@ -19,7 +18,7 @@ static const Timings GPU_TIMINGS = {.latency = 9e-6,
                                     .cycle_latency = 100e-6,
                                     .cycle_sweeps = 3,
                                     .setup_latency = 12e-3,
-                                    .setup_per_entry = 0.8e-9};
+                                    .setup_sweeps = 100};
 static const double GPU_SHARE_OF_PEAK = 0.9;    // of the bandwidth, which a sweep reaches
 static const double GPU_BYTES_PER_ENTRY = 10;   // a value and a coded column
 static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second

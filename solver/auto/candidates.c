@@ -183,10 +183,12 @@ static void offer_overtaken(const SolveContext *context, Candidates *list) {
     }
 }
 
-// The same plan with a new preconditioner, at the pace that the old one once had.
+// The same plan with a new preconditioner, at the pace that the old one once had. Even a new one's residual
+// may rise at first, so wear only shows once the iterations that it needed have passed.
 static void offer_rebuild(const SolveContext *context, Candidates *list) {
     const Attempt *last = last_attempt_of(context);
-    if (last->stale && context->fresh_per_digit > 0)
+    if (last->stale && context->fresh_per_digit > 0 &&
+        (double)last->iterations >= context->fresh_per_digit * last->pace.digits)
         offer(context, list,
               (Candidate){.plan = last->plan,
                           .cost = attempt_cost(context, last),

@@ -58,9 +58,8 @@ static Cost precond_cost(const SolveContext *context, const Plan *plan, Factoris
     const Timings *t = timings_of(context);
     const double sweep = moving_seconds(context, CG_TRAFFIC, plan->precision);
     const double scale = plan->precond == CGSOLVE_PRECOND_AMG ? 1 : SCHUR_OVER_MULTIGRID;
-    return (Cost){
-        scale * (t->setup_latency + t->setup_sweeps * sweep + t->setup_per_entry * (double)context->nnz),
-        scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
+    return (Cost){scale * (t->setup_latency + t->setup_sweeps * sweep),
+                  scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
 }
 
 Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors) {

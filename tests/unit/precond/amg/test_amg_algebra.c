@@ -150,7 +150,8 @@ static Csr fetched_plain(Device *device, BlockCsr blocks) {
 }
 
 TEST_ON_DEVICES(amg_multiplies_and_transposes_blocks_of_any_shape) {
-    const int shapes[][3] = {{3, 3, 3}, {3, 3, 6}, {6, 3, 6}, {2, 2, 3}, {1, 1, 4}, {7, 5, 2}};
+    const int shapes[][3] = {{3, 3, 3}, {3, 3, 6}, {6, 3, 6}, {6, 6, 6},
+                             {2, 2, 3}, {1, 1, 4}, {7, 5, 2}, {12, 12, 12}};
     uint64_t state = 5;
     for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
         const int height = shapes[k][0], inner = shapes[k][1], width = shapes[k][2];

@@ -51,7 +51,10 @@ TEST(large_meshes_leave_jacobi_after_tens_of_iterations) {
 TEST(jacobi_stays_where_multigrid_would_not_repay_its_setup) {
     Scenario blocks = mesh_on_h100(786432, 78);
     blocks.dominant = true;
-    CHECK(switches_at(blocks, on_mesh(314)) == 0);
+    // Multigrid takes as long there as 160 of Jacobi's iterations.
+    CHECK(switches_at(blocks, on_mesh(160)) == 0);
+    const int64_t left_at = switches_at(blocks, on_mesh(314));
+    CHECK(left_at > 0 && left_at + 160 < 314);
     CHECK(switches_at(mesh_on_h100(125000, 7), on_mesh(160)) == 0);
     CHECK(switches_at(mesh_on_h100(1138, 4), on_mesh(933)) == 0);
     CHECK(switches_at(mesh_on_h100(5357, 39), (Course){12387, 300, 2}) == 0);
@@ -191,6 +194,15 @@ TEST(a_stale_preconditioner_is_rebuilt_before_it_is_left) {
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_AMG);
     c.attempts[0].stale = c.attempts[0].overtaken = false;
     CHECK(successor(&c).precond == CGSOLVE_PRECOND_ILU);
+}
+
+TEST(a_residual_that_rises_at_first_is_no_sign_of_wear) {
+    Climb c;
+    begin_climb(&c, with_multigrid());
+    c.attempts[0].stale = true;
+    c.context.experience.solves = c.context.experience.value_changes = 1;
+    c.context.fresh_per_digit = c.context.experience.per_digit[CGSOLVE_PRECOND_AMG] = 140.0 / 8;
+    CHECK(follow_course(&c, (Course){140, 30, 2}) == VERDICT_GO_ON);
 }
 
 TEST(a_kept_preconditioner_is_left_only_if_it_fails) {
