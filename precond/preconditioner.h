@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
     const double *coordinates; // of the nodes, whose unknowns follow each other
     int32_t nodes, dimensions;
+    int32_t node_size; // the unknowns of a whole node; 0 where the nodes are those of the unconstrained rows
     const double *near_null; // vectors that A nearly annihilates
     int32_t near_null_count;
     const uint8_t *constraints; // 1 in the rows that are a saddle point's constraints, and 0 in the others
@@ -103,6 +104,9 @@ static inline double one_in_scale(const Operator *a) {
 // The matrix to approximate, as operator_export_csr() gives it. Where r is 0 in the isolated rows, no other
 // row reads them, and their diagonal has the sign of most others.
 bool preconditioner_matrix(const PreconditionerSetup *setup, Csr *a);
+
+// The nodes of `size` unknowns that multigrid finds in A, those that lack some included; or 0.
+int32_t amg_count_nodes(Operator *a, int size);
 
 void preconditioner_destroy(Preconditioner *m);
 

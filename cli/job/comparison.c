@@ -19,11 +19,16 @@ static choice_list default_methods(const matrix_summary *summary) {
     return (choice_list){2, {CGSOLVE_METHOD_MINRES, CGSOLVE_METHOD_GMRES}};
 }
 
+static choice_list default_preconds(const request *asked, const matrix_summary *summary) {
+    const bool saddle_point = asked->constraints || summary->suggestion.precond == CGSOLVE_PRECOND_SCHUR;
+    return (choice_list){saddle_point ? 5 : 4,
+                         {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU,
+                          CGSOLVE_PRECOND_AMG, CGSOLVE_PRECOND_SCHUR}};
+}
+
 static int combinations(choice_list lists[DIMENSIONS], const request *asked, const matrix_summary *summary) {
-    static const choice_list default_preconds = {
-        4, {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU, CGSOLVE_PRECOND_AMG}};
     lists[BY_METHOD] = asked->methods.count ? asked->methods : default_methods(summary);
-    lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds;
+    lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds(asked, summary);
     lists[BY_PRECISION] = asked->precisions;
     lists[BY_BLAS] = asked->blas;
     lists[BY_SPMV] = asked->spmv;

@@ -82,8 +82,7 @@ static void choose_level_0(Builder *builder, const Csr *a) {
     const PreconditionerSetup *setup = builder->setup;
     const CsrFacts *facts = setup->facts;
     const ProblemHints *hints = &setup->hints;
-    const int hinted = hints->coordinates && a->rows % hints->nodes == 0 ? a->rows / hints->nodes : 0;
-    const int size = setup->block_size ? setup->block_size : hinted;
+    const int size = setup->block_size ? setup->block_size : hints->node_size;
     hierarchy->nodes = nodes_find(builder->device, a, size <= MOST_NODE_SIZE ? size : 0);
     hierarchy->symmetric = facts->nearly_symmetric;
     if (!hierarchy->symmetric && setup->shape == SHAPE_ANY)

@@ -23,7 +23,7 @@ struct Strip {
 };
 
 // The blocks of a right row that fall in a strip.
-struct Term {
+struct StripTerm {
     long long row_start;
     int row_length, skipped, length;
 };
@@ -44,7 +44,8 @@ __device__ Strip strip_from(const Operands &job, int32_t row, int64_t block, int
     return {0, end, 0};
 }
 
-__device__ Term term_in_strip(const Operands &job, Strip strip, const int32_t *columns, int32_t right_row) {
+__device__ StripTerm term_in_strip(const Operands &job, Strip strip, const int32_t *columns,
+                                   int32_t right_row) {
     const Csr &right = job.right.csr;
     const int64_t start = right.row_start[right_row], end = right.row_start[right_row + 1];
     const bool whole = strip.length == length_of_row(&job.product.csr, strip.row);
@@ -53,7 +54,7 @@ __device__ Term term_in_strip(const Operands &job, Strip strip, const int32_t *c
     return {start, (int)(end - start), (int)(from - start), (int)(to - from)};
 }
 
-__device__ Term term_of_lane(Term own, int lane) {
+__device__ StripTerm term_of_lane(StripTerm own, int lane) {
     return {__shfl_sync(ALL_LANES, own.row_start, lane), __shfl_sync(ALL_LANES, own.row_length, lane),
             __shfl_sync(ALL_LANES, own.skipped, lane), __shfl_sync(ALL_LANES, own.length, lane)};
 }
@@ -84,7 +85,7 @@ struct StripProduct {
 
     // A lane takes one column of one of the term's blocks. `x` is the left block, whose rows are `x_stride`
     // apart.
-    __device__ void add_term(Strip strip, const double *x, int64_t x_stride, Term term) const {
+    __device__ void add_term(Strip strip, const double *x, int64_t x_stride, StripTerm term) const {
         const int32_t *term_columns = job.right.csr.column + term.row_start + term.skipped;
         const double *y = job.right.csr.value + (term.row_start * inner + term.skipped) * width;
         const int64_t y_stride = (int64_t)term.row_length * width;
@@ -112,14 +113,14 @@ struct StripProduct {
         const int64_t first = left.row_start[strip.row];
         const int length = strip.length ? (int)length_of_row(&left, strip.row) : 0;
         for (int k = 0; __any_sync(ALL_LANES, k < length); k += job.team_size) {
-            const Term own = k + member < length
-                                 ? term_in_strip(job, strip, columns, left.column[first + k + member])
-                                 : Term{};
+            const StripTerm own = k + member < length
+                                      ? term_in_strip(job, strip, columns, left.column[first + k + member])
+                                      : StripTerm{};
             unsigned waiting =
                 __ballot_sync(ALL_LANES, own.length > 0) >> first_lane & ALL_LANES >> (WARP - job.team_size);
             for (; __any_sync(ALL_LANES, waiting != 0); waiting &= waiting - 1) {
                 const int next = waiting ? __ffs((int)waiting) - 1 : 0;
-                Term term = term_of_lane(own, first_lane + next);
+                StripTerm term = term_of_lane(own, first_lane + next);
                 term.length = waiting ? term.length : 0;
                 add_term(strip, left.value + (first * height + k + next) * inner, (int64_t)length * inner,
                          term);

@@ -49,6 +49,18 @@ static int64_t import_constraints(Solver *solver) {
     return count.marked;
 }
 
+// Rows that are no multiple of the nodes are still theirs where single unknowns were taken out, as at
+// rollers.
+static int32_t whole_node_size(Solver *solver) {
+    const cgsolve_options *options = &solver->options;
+    const int64_t rows = solver->a->rows,
+                  size = options->block_size ? options->block_size : options->dimensions;
+    if (rows % options->nodes == 0)
+        return (int32_t)(rows / options->nodes);
+    const bool may_fit = options->nodes < rows && rows < size * options->nodes;
+    return may_fit && amg_count_nodes(solver->a, (int)size) == options->nodes ? (int32_t)size : 0;
+}
+
 static bool check_coordinates(Solver *solver, int64_t constraints) {
     Error *error = &solver->device->error;
     const int64_t nodes = solver->options.nodes, dimensions = solver->options.dimensions;
@@ -60,12 +72,13 @@ static bool check_coordinates(Solver *solver, int64_t constraints) {
                     ", but need a row for each node and 2 or 3 columns%s",
                     nodes, dimensions,
                     (nodes == 2 || nodes == 3) && dimensions > 3 ? "; transpose them" : "");
-    if (rows % nodes != 0 && unconstrained % nodes != 0)
+    const int32_t node_size = solver->hints.node_size = whole_node_size(solver);
+    if (node_size == 0 && unconstrained % nodes != 0)
         return fail(error, STATUS_BAD_INPUT,
                     "the coordinates have %" PRId64 " nodes, but the matrix's %" PRId64
-                    " rows are no multiple of that%s; leave out the nodes whose unknowns were eliminated",
+                    " rows are no multiple of that%s; leave out the nodes whose unknowns were all eliminated",
                     nodes, rows, unconstrained < rows ? ", nor are its unconstrained rows" : "");
-    if (block_size && block_size * nodes != rows && block_size * nodes != unconstrained)
+    if (block_size && block_size != node_size && block_size * nodes != unconstrained)
         return fail(error, STATUS_BAD_INPUT,
                     "the block size is %" PRId64 ", but the coordinates' %" PRId64 " nodes have %" PRId64
                     " unknowns each",

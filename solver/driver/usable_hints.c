@@ -8,7 +8,7 @@ static ProblemHints hints_for(const Solver *solver, cgsolve_precond precond) {
     if (precond != CGSOLVE_PRECOND_AMG)
         return (ProblemHints){0};
     hints.constraints = NULL;
-    if (hints.coordinates && solver->a->rows % hints.nodes != 0) { // they are of the unconstrained rows
+    if (hints.coordinates && hints.node_size == 0) {
         hints.coordinates = NULL;
         hints.nodes = hints.dimensions = 0;
     }
@@ -24,7 +24,7 @@ void warn_of_unused_hints(Solver *solver) {
     const char *name = cgsolve_precond_name(solver->options.precond);
     if (given.coordinates && !used.coordinates)
         add_warning(&solver->warnings, "the preconditioner %s doesn't use these coordinates; %s does", name,
-                    solver->a->rows % given.nodes == 0 ? "amg" : "schur");
+                    given.node_size ? "amg" : "schur");
     if (given.near_null && !used.near_null)
         add_warning(&solver->warnings, "the preconditioner %s doesn't use near-null vectors; amg does", name);
     if (given.constraints && !used.constraints)

@@ -178,6 +178,47 @@ TEST_ON_DEVICES(stronger_attempts_survive_each_failed_allocation) {
     fail_everywhere(device, "auto", climbing_life);
 }
 
+enum { ROD_ROWS = 2000 }; // enough for a faster plan to overtake Jacobi
+
+static struct {
+    int32_t row[3 * ROD_ROWS], column[3 * ROD_ROWS];
+    double values[3 * ROD_ROWS], b[ROD_ROWS], x[ROD_ROWS];
+    int resumed_solves;
+} rod;
+
+static void overtaking_life(void) {
+    cgsolve_solver *solver = NULL;
+    cgsolve_result result = CGSOLVE_INIT(cgsolve_result);
+    cgsolve_attempt first = CGSOLVE_INIT(cgsolve_attempt), second = first;
+    if (ran_out(cgsolve_solver_create(&grid.a, &options, &solver, &error)))
+        return;
+    INSIST(cgsolve_solve(solver, rod.b, NULL, rod.x, CGSOLVE_HOST, &result, &error));
+    CHECK(cgsolve_solver_attempt(solver, 0, &first) && cgsolve_solver_attempt(solver, 1, &second));
+    CHECK_THAT(result.reason == CGSOLVE_CONVERGED, "%s: %s after %d attempts", trial,
+               cgsolve_reason_name(result.reason), result.attempts);
+    rod.resumed_solves += first.overtaken && second.precond == CGSOLVE_PRECOND_JACOBI;
+    cgsolve_solver_destroy(solver);
+}
+
+TEST_ON_CPU(an_overtaken_attempt_resumes_where_the_faster_one_does_not_fit) {
+    start(device, 2);
+    grid.a.rows = grid.a.columns = ROD_ROWS;
+    grid.a.row = rod.row;
+    grid.a.column = rod.column;
+    grid.a.values = rod.values;
+    grid.a.nnz = 0;
+    for (int32_t i = 0; i < ROD_ROWS; i++) {
+        rod.b[i] = i % 7;
+        for (int32_t j = i - (i > 0); j <= i + (i + 1 < ROD_ROWS); j++) {
+            rod.row[grid.a.nnz] = i;
+            rod.column[grid.a.nnz] = j;
+            rod.values[grid.a.nnz++] = i == j ? 2 : -1;
+        }
+    }
+    fail_everywhere(device, "overtaken", overtaking_life);
+    CHECK(rod.resumed_solves > 0);
+}
+
 static void timing_life(void) {
     cgsolve_spmv_timing timing = CGSOLVE_INIT(cgsolve_spmv_timing);
     if (!ran_out(cgsolve_time_spmv(&grid.a, &options, &timing, &error)))

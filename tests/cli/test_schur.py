@@ -34,6 +34,12 @@ class Schur(ProgramTest):
         marks = self.write_vectors([1, 0] * NODES + [1], name="marks.mtx")
         self.check_solves(enclosed_flow(0.01), "--constraints", marks)
 
+    def test_compare_tries_it_for_marked_constraints(self):
+        marks = self.write_vectors([1, 0] * NODES + [1], name="marks.mtx")
+        matrix = self.write_matrix(enclosed_flow(0.01))
+        self.assertIn("schur", self.call("compare", matrix, "--constraints", marks, *ON_CPU).stdout)
+        self.assertNotIn("schur", self.call("compare", POISSON, *ON_CPU).stdout)
+
     def test_hints_for_the_leading_block(self):
         nodes = self.write_vectors([i / 2 for i in range(NODES)], [0] * NODES, name="nodes.mtx")
         self.check_solves(enclosed_flow(), "--coordinates", nodes, "--near-null", "ones")

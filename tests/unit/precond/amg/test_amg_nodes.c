@@ -108,9 +108,7 @@ static void check_hints_pay(const Device *device, CantileverShape shape) {
     cgsolve_options options = amg_options(device, CGSOLVE_METHOD_CG);
     const int by_nodes = iterations_of(&trial, options);
     const int by_vectors = iterations_of(&trial, with_near_null(options, bar.rigid_body_modes, bar.modes));
-    // Coordinates are refused unless every node is whole.
-    const int by_coordinates =
-        shape.rollers ? by_vectors : iterations_of(&trial, with_coordinates(options, &bar));
+    const int by_coordinates = iterations_of(&trial, with_coordinates(options, &bar));
     options.block_size = 1;
     const int by_scalars = iterations_of(&trial, options);
     CHECK_THAT(by_coordinates <= 30 && 3 * by_coordinates <= 2 * by_nodes && 4 * by_nodes <= 3 * by_scalars &&
@@ -126,6 +124,22 @@ TEST_ON_DEVICES(amg_gains_from_nodes_and_again_from_rotations) {
     check_hints_pay(device, slender(2));
     check_hints_pay(device, (CantileverShape){3, 24, 3, .drops_zeros = true});
     check_hints_pay(device, (CantileverShape){3, 24, 3, .jitter = 0.3, .rollers = 2});
+}
+
+TEST_ON_DEVICES(amg_refuses_coordinates_of_other_nodes_than_it_finds) {
+    Cantilever bar = cantilever_make((CantileverShape){2, 14, 5, .jitter = 0.3, .rollers = 3});
+    const cgsolve_sparse a = public_view(&bar.a);
+    cgsolve_options options = with_coordinates(amg_options(device, CGSOLVE_METHOD_CG), &bar);
+    for (options.nodes = bar.nodes - 1; options.nodes <= bar.nodes; options.nodes++) {
+        cgsolve_solver *solver = NULL;
+        cgsolve_error error = {0};
+        cgsolve_solver_create(&a, &options, &solver, &error);
+        CHECK_THAT(options.nodes == bar.nodes ? solver && !cgsolve_solver_warning(solver, 0)
+                                              : strstr(error.message, "no multiple") != NULL,
+                   "%s", error.message);
+        cgsolve_solver_destroy(solver);
+    }
+    cantilever_free(&bar);
 }
 
 TEST_ON_DEVICES(amg_ignores_the_origin_and_the_unit_of_coordinates) {

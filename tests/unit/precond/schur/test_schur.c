@@ -99,6 +99,24 @@ TEST_ON_DEVICES(schur_solves_with_each_method_and_engine) {
     }
 }
 
+TEST_ON_DEVICES(schur_updates_its_multigrid_for_a_new_viscosity) {
+    cgsolve_options options;
+    CHECK(engine_options(device, 0, &options));
+    options.method = CGSOLVE_METHOD_GMRES;
+    options.precond = CGSOLVE_PRECOND_SCHUR;
+    options.tol = 1e-4;
+    SolveTrial trial = solve_trial_open(flow(10, 1, 1));
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    scale_leading(&trial.a, 1100, 1000);
+    CHECK(solve_trial_set_values(&trial, NULL) == CGSOLVE_OK);
+    CHECK(solve_trial_again(&trial, NULL) == CGSOLVE_CONVERGED && trial.result.attempts == 1);
+    const int64_t updated = trial.result.iterations;
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    CHECK_THAT(updated <= trial.result.iterations + 2, "%d iterations, against %d", (int)updated,
+               (int)trial.result.iterations);
+    solve_trial_close(&trial);
+}
+
 TEST_ON_CPU(schur_needs_few_iterations_at_any_size_and_viscosity) {
     cgsolve_options options;
     CHECK(engine_options(device, 0, &options));
