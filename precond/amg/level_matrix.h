@@ -8,6 +8,9 @@ typedef struct {
     // For each row, the sum of the magnitudes on level 0 that went into it. Cancellation can leave a coarse
     // entry far smaller, and one below rounding * mass is noise.
     double *mass;
+    // Only for the couplings between nodes, and otherwise NULL: the most that any of a node's rows is coupled
+    // to other nodes, over its diagonal.
+    double *coupled_share;
     double rounding;
     double sign;   // of most of the diagonal on level 0
     bool definite; // the method needs a symmetric, definite preconditioner

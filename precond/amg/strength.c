@@ -18,6 +18,8 @@ LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix 
     job.nodes.csr.value = device_alloc(device, a->csr.nnz, sizeof(double));
     job.nodes.mass = device_alloc(device, a->csr.rows, sizeof(double));
     amg_condense_blocks(device, (int64_t)a->csr.rows * job.lanes, job);
+    job.nodes.coupled_share = device_alloc(device, a->csr.rows, sizeof(double));
+    amg_find_coupled_shares(device, (int64_t)a->csr.rows * job.lanes, job);
     return job.nodes;
 }
 

@@ -25,8 +25,8 @@ typedef struct {
     bool heeds_opposed; // couplings of the wrong sign raise the threshold
 } StrengthRule;
 
-// The scalar matrix that stands for the couplings between nodes, on a's own pattern. Free its values and its
-// mass.
+// The scalar matrix that stands for the couplings between nodes, on a's own pattern. Free its values, its
+// mass and its coupled shares.
 LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix *plain, bool by_trace);
 
 // The result is on the device, for strength_free() even after a failure.

@@ -50,6 +50,31 @@ LOOP(amg_condense_blocks, NodeCouplings) {
     }
 }
 
+// A block's trace or norm hides its soft components. Leaving out a node that is stiff in only some would
+// clamp the others, and with them the bending of the whole body.
+LOOP(amg_find_coupled_shares, NodeCouplings) {
+    const Lane lane = lane_of(i, a.lanes);
+    const Csr *pattern = &a.blocks.csr;
+    const int64_t node = lane.row, first = pattern->row_start[node];
+    const int size = a.blocks.height;
+    double most = 0;
+    for (int p = 0; p < size; p++) {
+        const double *row = pattern->value + block_row_start(&a.blocks, node, p);
+        double diagonal = 0, others = 0;
+        for (int64_t k = lane.index; k < length_of_row(pattern, node); k += lane.count) {
+            if (pattern->column[first + k] == node)
+                diagonal = fabs(row[k * size + p]);
+            for (int q = 0; q < size && pattern->column[first + k] != node; q++)
+                others += fabs(row[k * size + q]);
+        }
+        diagonal = lanes_sum(lane, diagonal);
+        others = lanes_sum(lane, others);
+        most = diagonal > 0 ? fmax(most, others / diagonal) : most;
+    }
+    if (lane.index == 0)
+        a.nodes.coupled_share[node] = most;
+}
+
 typedef struct {
     LevelMatrix matrix;
     Strength strength;
@@ -91,9 +116,9 @@ LOOP(amg_find_thresholds, Couplings) {
     sum = lanes_sum(lane, sum);
     const double threshold =
         fmax(a.rule.share * strongest, a.rule.heeds_opposed ? OPPOSED_SHARE * opposed : 0);
+    const double share = a.matrix.coupled_share ? a.matrix.coupled_share[row] : sum * scale * scale;
     if (lane.index == 0)
-        a.strength.threshold[row] =
-            sum * scale * scale < DOMINATED_SHARE ? 0 : fmin(threshold, HIGHEST_SHARE * strongest);
+        a.strength.threshold[row] = share < DOMINATED_SHARE ? 0 : fmin(threshold, HIGHEST_SHARE * strongest);
 }
 
 LOOP(amg_classify_links, Couplings) {

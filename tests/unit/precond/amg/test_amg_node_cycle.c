@@ -120,6 +120,24 @@ TEST_ON_DEVICES(amg_with_nodes_is_symmetric_and_definite) {
     }
 }
 
+TEST_ON_DEVICES(amg_leaves_out_only_nodes_that_are_held_in_every_direction) {
+    enum { PROPPED = 30, CLAMPED = 50 };
+    Rig rig;
+    rig_open(&rig, device, (CantileverShape){2, 14, 5, .jitter = 0.3}, SHAPE_DEFINITE, true);
+    Csr *a = &rig.probe.a;
+    const int32_t sprung_rows[] = {2 * PROPPED, 2 * CLAMPED, 2 * CLAMPED + 1};
+    for (int k = 0; k < 3; k++)
+        a->value[find_entry(a, sprung_rows[k], sprung_rows[k])] *= 100;
+    double *values = device_uploaded(device, a->value, a->nnz, sizeof *values);
+    operator_set_values(rig.probe.op, values, NULL);
+    int32_t aggregate[CLAMPED + 1];
+    CHECK(device_download(device, aggregate, rig_build(&rig)->levels[0].coarsening.aggregates.of_row,
+                          sizeof aggregate));
+    CHECK(aggregate[PROPPED] != NO_AGGREGATE && aggregate[CLAMPED] == NO_AGGREGATE);
+    device_free(device, values);
+    rig_close(&rig);
+}
+
 static void check_on_one_thread(const double *image) {
     Error error = {0};
     Device *cpu = device_open_cpu(1, &error);
