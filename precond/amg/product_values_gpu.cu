@@ -91,7 +91,7 @@ struct StripProduct {
         const int64_t y_stride = (int64_t)term.row_length * width;
         for (int j = member; j < term.length * width; j += job.team_size) {
             const int32_t column = __ldg(term_columns + j / width);
-            double factor[INNER ? INNER : 1];
+            double factor[INNER + 1]; // an array can't be empty
 #pragma unroll
             for (int m = 0; m < INNER; m++)
                 factor[m] = __ldg(y + m * y_stride + j);
