@@ -120,8 +120,7 @@ CsrFacts facts_without_isolated_rows(const CsrFacts *facts) {
     const int32_t isolated = facts->positive_isolated + facts->negative_isolated;
     rest.positive_diagonals -= facts->positive_isolated;
     rest.negative_diagonals -= facts->negative_isolated;
-    *(rest.negative_diagonals > rest.positive_diagonals ? &rest.negative_diagonals
-                                                        : &rest.positive_diagonals) += isolated;
+    *(diagonal_is_mostly_negative(&rest) ? &rest.negative_diagonals : &rest.positive_diagonals) += isolated;
     return rest;
 }
 

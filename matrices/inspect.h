@@ -58,6 +58,10 @@ static inline bool diagonal_is_one_signed(const CsrFacts *facts) {
            facts->zero_diagonals == facts->empty_rows;
 }
 
+static inline bool diagonal_is_mostly_negative(const CsrFacts *facts) {
+    return facts->negative_diagonals > facts->positive_diagonals;
+}
+
 // So widely that a norm says little about the small ones.
 static inline bool rows_differ_widely(const CsrFacts *facts) {
     return facts->smallest_row < 0x1p-20 * facts->largest_magnitude;

@@ -101,7 +101,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Bloc
                       const BlockLayout *blocks) {
     Device *device = setup->a->device;
     const bool single = blocks->precision == PRECISION_SINGLE;
-    const bool negative = setup->facts->negative_diagonals > setup->facts->positive_diagonals;
+    const bool negative = diagonal_is_mostly_negative(setup->facts);
     double *wide = single ? device_alloc(device, p->first_entry[p->count], sizeof *wide) : NULL;
     const BlockInversion job = {
         .matrix = *a,

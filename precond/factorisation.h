@@ -31,7 +31,7 @@ typedef struct {
 enum { COUNT_FILL_ONLY = -1 };
 
 double factorisation_counting_seconds(int64_t rows, int64_t nnz);
-double factorisation_work_seconds(int64_t work);
+double factorisation_work_seconds(double work);
 
 // The work that all factorisations of one matrix may take, where the user left the effort open.
 int64_t factorisation_budget(int64_t rows, int64_t nnz);

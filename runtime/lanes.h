@@ -4,8 +4,7 @@
 //     LOOP(sum_rows, Summing) { // of rows * lanes turns
 //         const Lane lane = lane_of(i, a.lanes);
 //         double sum = 0;
-//         for (int64_t k = a.row_start[lane.row] + lane.index; k < a.row_start[lane.row + 1]; k +=
-//         lane.count)
+//         for (int64_t k = a.start[lane.row] + lane.index; k < a.start[lane.row + 1]; k += lane.count)
 //             sum += a.value[k];
 //         sum = lanes_sum(lane, sum);
 //         if (lane.index == 0)

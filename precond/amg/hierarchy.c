@@ -129,9 +129,7 @@ static void load_level_0(Builder *builder) {
     const bool out_of_range =
         hierarchy->precision != setup->a->precision && largest > 0 && abs(ilogb(largest)) > 40;
     const double factor = out_of_range ? ldexp(1, (int)min64(1000, -ilogb(largest))) : 1;
-    const double sign =
-        !hierarchy->row_scales && setup->facts->negative_diagonals > setup->facts->positive_diagonals ? -1
-                                                                                                      : 1;
+    const double sign = !hierarchy->row_scales && diagonal_is_mostly_negative(setup->facts) ? -1 : 1;
     builder->matrix.sign = sign;
     const double cycle_sign = setup->shape == SHAPE_POSITIVE ? sign : 1;
     hierarchy->base.revision += factor != hierarchy->factor || cycle_sign != hierarchy->sign;

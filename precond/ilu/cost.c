@@ -51,7 +51,7 @@ double analysis_seconds(double size, double visits) {
     return ANALYSIS_PER_ENTRY * size + ORDERING_VISIT * visits;
 }
 
-double work_seconds(double work) {
+double factorisation_work_seconds(double work) {
     return MULTIPLICATION * work;
 }
 
@@ -59,7 +59,7 @@ FactorisationCost factorisation_guess(const Device *device, int64_t rows, int64_
     const double size = (double)(nnz + rows);
     const FactorCounts counts = {(double)rows, TYPICAL_FILL * size, 10 * sqrt((double)rows), false};
     return (FactorisationCost){analysis_seconds(size, TYPICAL_VISITS * size) +
-                                   work_seconds(TYPICAL_WORK * size),
+                                   factorisation_work_seconds(TYPICAL_WORK * size),
                                cusparse_pays(device, counts) ? cusparse_apply_seconds(device, counts)
                                                              : host_apply_seconds(device, counts)};
 }
@@ -77,8 +77,4 @@ int64_t factorisation_budget(int64_t rows, int64_t nnz) {
 
 double factorisation_counting_seconds(int64_t rows, int64_t nnz) {
     return analysis_seconds((double)(nnz + rows), TYPICAL_VISITS * (double)(nnz + rows));
-}
-
-double factorisation_work_seconds(int64_t work) {
-    return work_seconds((double)work);
 }

@@ -25,4 +25,3 @@ double least_effort_work(const Device *device, int64_t rows, int64_t nnz);
 
 // `size` is nonzeros + rows, and `visits` are the ordering's.
 double analysis_seconds(double size, double visits);
-double work_seconds(double work);

@@ -62,7 +62,7 @@ static EliminationRules first_rules(const Csr *a, const PreconditionerSetup *set
 
 static void spend(Job *job, double work) {
     job->factors->report.work_spent += (int64_t)work;
-    job->factors->report.cost.setup_seconds += work_seconds(work);
+    job->factors->report.cost.setup_seconds += factorisation_work_seconds(work);
     if (job->setup->budget)
         *job->setup->budget = max64(*job->setup->budget - (int64_t)work, 0);
 }
@@ -124,8 +124,8 @@ static double count_complete(Job *job) {
     report->complete_multiplications = triangles * tree->work;
     const double work = complete_work(report->complete_multiplications, triangles * (double)tree->entries);
     const FactorCounts counts = {tree->n, report->complete_entries, 0, true};
-    report->complete_cost =
-        (FactorisationCost){work_seconds(work), host_apply_seconds(job->setup->a->device, counts)};
+    report->complete_cost = (FactorisationCost){factorisation_work_seconds(work),
+                                                host_apply_seconds(job->setup->a->device, counts)};
     return work;
 }
 

@@ -17,7 +17,7 @@ static void load_operator(Operator **a, Csr *values, const PreconditionerSetup *
 
 static void load_block(SchurBlock *block, Csr *values, const PreconditionerSetup *setup) {
     if (device_ok(setup->a->device) && csr_inspect(setup->a->device, values, &block->facts))
-        block->facts.nearly_symmetric &= !block->facts.isolated_rows_are_read;
+        block->facts = facts_for_methods(&block->facts, false);
     load_operator(&block->a, values, setup);
 }
 

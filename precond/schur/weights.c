@@ -45,8 +45,7 @@ static double energy(const Gauge *gauge, const void *image, const int32_t *row) 
 static RayleighQuotients quotients(const Gauge *gauge) {
     const Schur *schur = gauge->schur;
     const SchurBlock *u = &schur->leading, *p = &schur->constraint;
-    const bool cycle_negates =
-        !schur->triangular && u->facts.negative_diagonals > u->facts.positive_diagonals;
+    const bool cycle_negates = !schur->triangular && diagonal_is_mostly_negative(&u->facts);
     operator_multiply(schur->gradient, &(Product){.alpha = cycle_negates ? 1 : -1, .x = p->z, .y = u->r});
     schur_block_solve(u, NULL);
     schur_merge(schur, gauge->x, NULL);

@@ -22,7 +22,7 @@ SolveContext context_of(const Solver *solver) {
                           .attempt_count = solver->attempt_count,
                           .factored = factored ? &held->plan : NULL,
                           .factorisation = factored ? &held->built->factorisation : NULL,
-                          .factorisation_allowance = factorisation_work_seconds(solver->ilu_budget),
+                          .factorisation_allowance = factorisation_work_seconds((double)solver->ilu_budget),
                           .hardware = {device->is_gpu, device->gpu.peak_bandwidth, solver->fits_resident},
                           .has_near_null = solver->hints.coordinates || solver->hints.near_null,
                           .has_constraints = solver->hints.constraints != NULL,
