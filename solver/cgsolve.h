@@ -80,6 +80,12 @@ typedef enum {
 /* Whether a system that fits on the chip is solved inside one kernel. */
 typedef enum { CGSOLVE_RESIDENT_AUTO = 0, CGSOLVE_RESIDENT_OFF = 1 } cgsolve_resident;
 
+/* Whether the unknowns may be renumbered inside the solver, where that makes products faster. */
+typedef enum { CGSOLVE_REORDER_AUTO = 0, CGSOLVE_REORDER_OFF = 1 } cgsolve_reorder;
+
+/* Whether a solver may hold only one triangle of an exactly symmetric matrix. */
+typedef enum { CGSOLVE_STORAGE_AUTO = 0, CGSOLVE_STORAGE_FULL = 1 } cgsolve_storage;
+
 typedef enum {
     CGSOLVE_ENGINE_CPU = 0,
     CGSOLVE_ENGINE_FUSED = 1,
@@ -170,6 +176,10 @@ typedef struct {
     int64_t near_null_count;    /* at most 12 */
     const uint8_t *constraints; /* for each row, 1 or 0; NULL takes the rows with a zero diagonal */
     int64_t hint_memory;        /* the cgsolve_memory of these arrays */
+
+    /* Fixed when a solver is created. */
+    cgsolve_reorder reorder;
+    cgsolve_storage storage;
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -236,6 +246,8 @@ typedef struct {
      */
     int64_t settled_rows;
     double rest_b_norm, rest_relative_residual;
+
+    double startup_seconds; /* readying vectors and kernels when the solver was created; in no other time */
 } cgsolve_result;
 
 /* `options` may be NULL. Builds the first attempt's preconditioner too. */
@@ -310,12 +322,22 @@ typedef struct {
     double smallest, largest, condition;
 } cgsolve_spectrum;
 
+/* How a matrix is held for products. */
+typedef struct {
+    size_t size;
+    int32_t omega, sigma; /* of the CSR5 tiles; 0 for cuSPARSE */
+    int32_t node_size;    /* a tile's entry is a block of so many rows and columns */
+    int32_t one_triangle, renumbered;
+    char description[164]; /* in words */
+} cgsolve_layout;
+
 /* Each returns 1, or 0 where there is no such thing. `index` counts from 0. */
 CGSOLVE_API int cgsolve_solver_attempt(const cgsolve_solver *solver, int index, cgsolve_attempt *attempt);
 CGSOLVE_API int cgsolve_solver_history(const cgsolve_solver *solver, cgsolve_history *history);
 CGSOLVE_API int cgsolve_solver_profile(const cgsolve_solver *solver, cgsolve_profile *profile);
 CGSOLVE_API int cgsolve_solver_spectrum(const cgsolve_solver *solver, cgsolve_spectrum *spectrum);
 CGSOLVE_API int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *info);
+CGSOLVE_API int cgsolve_solver_layout(const cgsolve_solver *solver, cgsolve_layout *layout);
 
 /* NULL past the last. */
 CGSOLVE_API const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index);
@@ -351,10 +373,12 @@ typedef struct {
     double cpu_seconds; /* sequential CSR */
     double convert_seconds, allocation_seconds, tile_ptr_seconds, tile_desc_seconds, transpose_seconds;
     double csr5_seconds;
-    double cusparse_seconds; /* its best CSR algorithm; NaN where it isn't available */
-    int64_t wrong_rows;      /* against a higher-precision product, relative to |A||x| */
-    int64_t worst_row;       /* from 0 */
-    double worst_error;      /* over that row's bound: above 1 is wrong */
+    double cusparse_seconds;                     /* its best CSR algorithm; NaN where it isn't available */
+    int64_t wrong_rows;                          /* against a higher-precision product, relative to |A||x| */
+    int64_t worst_row;                           /* from 0 */
+    double worst_error;                          /* over that row's bound: above 1 is wrong */
+    int64_t node_size, one_triangle, renumbered; /* as in cgsolve_layout */
+    double renumber_seconds;                     /* a stage of the conversion, as the four above are */
 } cgsolve_spmv_timing;
 
 /* Times and checks CSR5 on `a`, which is on the host. */

@@ -29,6 +29,11 @@ Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options)
     return csr5_adopt(device, a, options);
 }
 
+int csr5_node_size(Device *device, const Csr *a) {
+    (void)device, (void)a;
+    return 1;
+}
+
 const int *csr5_sigmas(const Device *device) {
     static const int gpu_sigmas[] = {GPU_SIGMAS, 0};
     return device->is_gpu ? gpu_sigmas : csr5_cpu_sigmas();

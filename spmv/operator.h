@@ -31,9 +31,14 @@ typedef enum {
     CODING_HUBS,      // 32 bits, with the busiest columns' x held in shared memory
 } ColumnCoding;
 
+// When an exactly symmetric matrix in double is held as one triangle, on a GPU.
+typedef enum { TRIANGLE_NEVER, TRIANGLE_WHERE_IT_PAYS, TRIANGLE_WHERE_POSSIBLE } TriangleChoice;
+
 // All zeros gives the defaults.
 typedef struct {
     Precision precision;
+    int node_size; // 0 takes node tiles where they pay, and 1 never does
+    TriangleChoice triangle;
     int scale_exponent;         // the operator is 2^scale_exponent A, which keeps single precision in range
     int sigma;                  // 0 chooses it from the matrix
     ColumnCoding coding;        // tiles that don't fit it stay plain
@@ -50,6 +55,8 @@ typedef struct {
 // How a CSR5 operator is laid out, and what that took.
 typedef struct {
     int omega, sigma;
+    int node_size; // a tile's entry is a block of so many rows and columns
+    bool one_triangle;
     char layout[96]; // in words, such as "8-bit columns, 64-bit values"
     ConversionSeconds conversion;
 } Csr5Statistics;
@@ -79,8 +86,9 @@ struct Operator {
     const EntryAccess *entries;
     const Csr5Statistics *csr5;
     int64_t nnz;
-    double bytes_read; // of the matrix, by one product
-    int revision;      // grows whenever a captured product becomes invalid
+    double bytes_read;        // of the matrix, by one product
+    double fixed_point_error; // over x's largest magnitude: what a row of a product may lose besides rounding
+    int revision;             // grows whenever a captured product becomes invalid
 };
 
 // The arrays of `a` are on the device and stay the caller's. NULL on failure.
@@ -94,6 +102,9 @@ Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options)
 
 // One of those two, as the options say.
 Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options);
+
+// The size of the dense blocks that `a`, which is on the device, is best cut into: 2, 3, 4 or 6, or else 1.
+int csr5_node_size(Device *device, const Csr *a);
 
 // The values of sigma that this device's CSR5 supports, ending in 0.
 const int *csr5_sigmas(const Device *device);

@@ -51,6 +51,7 @@ static void describe(const Solver *solver, cgsolve_result *result) {
     result->new_setup_seconds = solver->new_setup_seconds;
     result->solve_seconds = solver->scaling_seconds;
     result->convert_seconds = solver->convert_seconds;
+    result->startup_seconds = solver->startup_seconds;
     for (int i = 0; i < solver->attempt_count; i++) {
         result->setup_seconds += solver->attempts[i].setup_seconds;
         result->solve_seconds += solver->attempts[i].solve_seconds;

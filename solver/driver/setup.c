@@ -11,10 +11,9 @@ enum { SCALE_DRIFT = 20 };
 static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
     const double largest = solver->facts.largest_magnitude;
     const bool scaled = precision == PRECISION_SINGLE && largest > 0;
-    const OperatorOptions options = {.precision = precision,
-                                     .scale_exponent = scaled ? (int)min64(1000, -ilogb(largest)) : 0,
-                                     .sigma = solver->options.sigma,
-                                     .cusparse = solver->options.spmv == CGSOLVE_SPMV_CUSPARSE};
+    OperatorOptions options = tiling_for_solves(&solver->facts, &solver->options);
+    options.precision = precision;
+    options.scale_exponent = scaled ? (int)min64(1000, -ilogb(largest)) : 0;
     return operator_adopt(solver->device, a, &options);
 }
 

@@ -4,6 +4,7 @@
 #include "solver/auto/reuse.h"
 #include "solver/auto/strategy.h"
 #include "solver/driver/history.h"
+#include "solver/driver/holding.h"
 #include "solver/driver/workspace.h"
 
 // What the host copies when it polls a running solve.
@@ -46,7 +47,8 @@ typedef struct cgsolve_solver {
     bool needs_settling;        // the isolated rows are all that keeps the method from the matrix
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;
-    double convert_seconds;
+    double convert_seconds, startup_seconds;
+    Renumbering renumbering;
     ProblemHints hints; // the solver's own copies
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
@@ -172,6 +174,10 @@ void review_row_scales(Solver *solver);
 
 ProblemHints usable_hints(const Solver *solver); // by the plan's preconditioner
 void warn_of_unused_hints(Solver *solver);
+
+// warm_up.c: runs the kernels of the plan in use once, to no effect, so that no solve's time holds their
+// loading.
+void solver_warm_up(Solver *solver);
 
 // validate.c: each records an error where the input can't be solved.
 void refuse_unsuitable_method(Solver *solver);

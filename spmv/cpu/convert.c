@@ -161,7 +161,7 @@ static CpuCsr5 *new_cpu_csr5(Device *device, const Csr *a, const OperatorOptions
     m->base.destroy = destroy_cpu_csr5;
     m->base.entries = &ENTRIES;
     m->base.csr5 = &m->statistics;
-    m->statistics = (Csr5Statistics){.omega = OMEGA, .sigma = sigma};
+    m->statistics = (Csr5Statistics){.omega = OMEGA, .sigma = sigma, .node_size = 1};
     m->tiles = divide_up(a->nnz, tile_entries(m));
     m->whole_tiles = a->nnz / tile_entries(m);
     m->tiles_a_chunk = CHUNK_ENTRIES / tile_entries(m);

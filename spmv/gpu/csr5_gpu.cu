@@ -302,6 +302,7 @@ Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOpti
         m->base.entries = &ENTRIES;
         m->base.csr5 = &m->statistics;
         m->statistics.omega = WARP;
+        m->statistics.node_size = 1;
         m->tiles.columns = a->columns;
         m->tiles.nnz = a->nnz;
         if (options->timed)
