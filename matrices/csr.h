@@ -28,6 +28,12 @@ void csr_free(Csr *a);
 bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz);
 void csr_device_free(Device *device, Csr *a);
 
+// For a pattern whose rows are measured before they are filled. The second call uses up `lengths`. It returns
+// false, and leaves the pattern zeroed, on failure or for more than `most_entries`.
+int64_t *row_lengths_alloc(Device *device, int32_t rows);
+bool pattern_from_row_lengths(Device *device, int64_t *lengths, int32_t rows, int32_t columns,
+                              int64_t most_entries, Csr *pattern);
+
 // Each allocates its result.
 bool csr_upload(Device *device, const Csr *host, Csr *on_device);
 bool csr_download(Device *device, const Csr *on_device, Csr *host);

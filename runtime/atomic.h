@@ -13,12 +13,15 @@ static __device__ __forceinline__ int64_t atomic_add64(int64_t *at, int64_t valu
     return (int64_t)atomicAdd((unsigned long long *)at, (unsigned long long)value);
 }
 
+// Few turns change an extreme, and atomics on one address take turns, so these two look first.
 static __device__ __forceinline__ int64_t atomic_max64(int64_t *at, int64_t value) {
-    return atomicMax((long long *)at, (long long)value);
+    const int64_t old = *(volatile int64_t *)at;
+    return old >= value ? old : atomicMax((long long *)at, (long long)value);
 }
 
 static __device__ __forceinline__ int64_t atomic_min64(int64_t *at, int64_t value) {
-    return atomicMin((long long *)at, (long long)value);
+    const int64_t old = *(volatile int64_t *)at;
+    return old <= value ? old : atomicMin((long long *)at, (long long)value);
 }
 
 #else

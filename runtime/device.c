@@ -119,6 +119,10 @@ void device_trim(Device *device) {
     backend(device)->trim(device);
 }
 
+size_t device_memory_limit(const Device *device) {
+    return device->is_gpu ? device->gpu.memory_bytes : host_memory_limit();
+}
+
 bool device_require(Device *device, size_t bytes, const char *purpose) {
     // Asking the system costs more than a small allocation, which reports its own failure.
     if (!device_ok(device) || bytes < (size_t)16 << 20)

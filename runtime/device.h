@@ -74,6 +74,9 @@ void device_free(Device *device, void *block);
 // Gives the pool's unused memory back to the system. Waits for the stream.
 void device_trim(Device *device);
 
+// All that the device has. It doesn't vary with what is in use, so a decision that rests on it repeats.
+size_t device_memory_limit(const Device *device);
+
 // Fails, naming the bytes needed and the bytes free, unless `bytes` more fit on the device.
 bool device_require(Device *device, size_t bytes, const char *purpose);
 

@@ -19,9 +19,10 @@ typedef struct {
     int index, count;
 } Lane;
 
+enum { MOST_LANES = 32, ENTRIES_OF_A_LANE = 6 };
+
 // A power of two that leaves each lane a few entries of a usual row.
 static inline int lanes_for(const Device *device, int64_t rows, int64_t entries) {
-    enum { MOST_LANES = 32, ENTRIES_OF_A_LANE = 6 };
     int lanes = 1;
     while (device->is_gpu && lanes < MOST_LANES && entries >= 2LL * lanes * ENTRIES_OF_A_LANE * rows)
         lanes *= 2;
@@ -34,15 +35,22 @@ LOOP_FUNCTION Lane lane_of(int64_t turn, int lanes) {
     return {turn >> (__ffs(lanes) - 1), (int)turn & (lanes - 1), lanes};
 }
 
+// All the lanes of a row make the calls below together. This one swaps values between lanes whose indices
+// differ in the bit `distance`.
+template <typename Value>
+LOOP_FUNCTION Value lanes_swap(Lane lane, Value value, int distance) {
+    return __shfl_xor_sync(ALL_LANES >> (WARP - lane.count) << (threadIdx.x % WARP - lane.index), value,
+                           distance);
+}
+
 template <typename Value, typename Combine>
 LOOP_FUNCTION Value combine_lanes(Lane lane, Value value, Combine combine) {
-    const unsigned mask = ALL_LANES >> (WARP - lane.count) << (threadIdx.x % WARP - lane.index);
     for (int distance = lane.count / 2; distance; distance /= 2)
-        value = combine(value, __shfl_xor_sync(mask, value, distance));
+        value = combine(value, lanes_swap(lane, value, distance));
     return value;
 }
 
-// All the lanes of a row make these calls together, and get the same bits.
+// Every lane gets the same bits.
 LOOP_FUNCTION double lanes_sum(Lane lane, double value) {
     return combine_lanes(lane, value, [](double x, double y) { return x + y; });
 }
@@ -59,6 +67,7 @@ LOOP_FUNCTION Lane lane_of(int64_t turn, int lanes) {
     return (Lane){turn, 0, 1};
 }
 
+#define lanes_swap(lane, value, distance) (value)
 #define lanes_sum(lane, value) (value)
 #define lanes_max(lane, value) (value)
 

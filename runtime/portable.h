@@ -21,6 +21,13 @@
 #define PORTABLE static inline __attribute__((always_inline, unused))
 #endif
 
+// Before a short loop whose count is a constant once it is inlined.
+#ifdef __CUDACC__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 36")
+#endif
+
 typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 
 PORTABLE size_t precision_bytes(Precision precision) {

@@ -1,10 +1,16 @@
 #include "spmv/operator.h"
 
+#include "runtime/clock.h"
 #include "spmv/cpu/csr5_cpu.h"
 #include "spmv/gpu/csr5_gpu.h"
+#include "spmv/nodes/node_tiles.h"
 #include "spmv/operator_loops.h"
 
 static Operator *convert(Device *device, Csr *a, bool adopt, const OperatorOptions *options) {
+    const int size = node_size_for(device, a, options);
+    Operator *nodes = size > 1 ? node_tiles_create(device, a, adopt, size, options) : NULL;
+    if (nodes)
+        return nodes;
 #ifdef CGSOLVE_CUDA
     if (device->is_gpu)
         return csr5_gpu_create(device, a, adopt, options);
@@ -29,14 +35,24 @@ Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options)
     return csr5_adopt(device, a, options);
 }
 
-int csr5_node_size(Device *device, const Csr *a) {
-    (void)device, (void)a;
-    return 1;
-}
-
 const int *csr5_sigmas(const Device *device) {
     static const int gpu_sigmas[] = {GPU_SIGMAS, 0};
     return device->is_gpu ? gpu_sigmas : csr5_cpu_sigmas();
+}
+
+StageClock start_stage_clock(Device *device, const OperatorOptions *options) {
+    if (options->timed)
+        device_wait(device);
+    return (StageClock){device, options->timed, clock_seconds()};
+}
+
+void end_stage_in(StageClock *clock, double *stage) {
+    if (!clock->timed)
+        return;
+    device_wait(clock->device);
+    const double now = clock_seconds();
+    *stage += now - clock->lap_start;
+    clock->lap_start = now;
 }
 
 Operator operator_base(Device *device, const Csr *a, const OperatorOptions *options) {

@@ -138,6 +138,16 @@ bool operator_export_csr(Operator *a, Csr *csr);
 
 void operator_destroy(Operator *a);
 
+// For implementations: times the stages of a conversion, if the options ask for it.
+typedef struct {
+    Device *device;
+    bool timed;
+    double lap_start;
+} StageClock;
+
+StageClock start_stage_clock(Device *device, const OperatorOptions *options);
+void end_stage_in(StageClock *clock, double *stage); // adds to `stage`
+
 // For implementations: the members that follow from the matrix and the options.
 Operator operator_base(Device *device, const Csr *a, const OperatorOptions *options);
 

@@ -25,7 +25,8 @@ double error_over_bound(ReferenceRow reference, Precision precision, double valu
     const long double roundoff = precision_epsilon(precision) / 2;
     const long double underflow = single ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     const long double terms = (long double)reference.terms;
-    return (double)(error / ((terms + 2) * roundoff * reference.magnitude + 2 * terms * underflow));
+    return (double)(error / ((terms + 2) * roundoff * reference.magnitude + 2 * terms * underflow +
+                             reference.allowance));
 }
 
 static void merge_verdict(ProductVerdict *into, ProductVerdict part) {
@@ -37,15 +38,17 @@ static void merge_verdict(ProductVerdict *into, ProductVerdict part) {
     }
 }
 
-ProductVerdict judge_product(const Csr *a, Precision precision, const void *x, const void *y, int threads) {
+ProductVerdict judge_product(const Csr *a, Precision precision, const void *x, const void *y,
+                             double allowance, int threads) {
     ProductVerdict verdict = {0};
 #pragma omp parallel num_threads(threads_granted(threads, 4 * a->nnz))
     {
         ProductVerdict own = {0};
 #pragma omp for schedule(dynamic, 4096) nowait
         for (int32_t row = 0; row < a->rows; row++) {
-            const double error = error_over_bound(reference_row(a, row, precision, x), precision,
-                                                  load_real(y, precision, row));
+            ReferenceRow reference = reference_row(a, row, precision, x);
+            reference.allowance = allowance;
+            const double error = error_over_bound(reference, precision, load_real(y, precision, row));
             merge_verdict(&own, (ProductVerdict){!(error <= 1), row, error});
         }
 #pragma omp critical(judge_product)

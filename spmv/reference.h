@@ -9,6 +9,7 @@ typedef struct {
     long double sum;       // (Ax)_i
     long double magnitude; // (|A||x|)_i
     int64_t terms;
+    long double allowance; // for an error that isn't rounding, as that of fixed point
 } ReferenceRow;
 
 // `a` and `x` are on the host, and x is in the given precision.
@@ -24,6 +25,7 @@ typedef struct {
 } ProductVerdict;
 
 // Checks y = Ax, all on the host.
-ProductVerdict judge_product(const Csr *a, Precision precision, const void *x, const void *y, int threads);
+ProductVerdict judge_product(const Csr *a, Precision precision, const void *x, const void *y,
+                             double allowance, int threads);
 
 END_C

@@ -100,7 +100,8 @@ TimedProduct time_product(Operator *op, const Csr *a) {
     OperatorCall call = {op, {.alpha = 1, .x = x, .y = y}};
     TimedProduct timed = {.seconds = time_work(device, call_operator, &call)};
     if (device_download(device, host_y, y, a->rows * real_bytes))
-        timed.verdict = judge_product(a, op->precision, host_x, host_y, device->threads);
+        timed.verdict =
+            judge_product(a, op->precision, host_x, host_y, 0.5 * op->fixed_point_error, device->threads);
     device_free_each(device, x, y);
     free(host_x);
     free(host_y);

@@ -33,22 +33,6 @@ void plain_view_free(Device *device, const BlockCsr *a, Csr *view) {
     *view = (Csr){0};
 }
 
-int64_t *row_lengths_alloc(Device *device, int32_t rows) {
-    return device_zeroed(device, (int64_t)rows + 1, sizeof(int64_t));
-}
-
-bool pattern_from_row_lengths(Device *device, int64_t *lengths, int32_t rows, int32_t columns,
-                              int64_t most_entries, Csr *pattern) {
-    *pattern = (Csr){.rows = rows, .columns = columns, .row_start = lengths};
-    exclusive_scan64(device, lengths, (int64_t)rows + 1);
-    if (device_ok(device) && device_download(device, &pattern->nnz, lengths + rows, sizeof pattern->nnz) &&
-        pattern->nnz <= most_entries)
-        pattern->column = device_alloc(device, pattern->nnz + CSR_PADDING, sizeof *pattern->column);
-    if (!pattern->column)
-        csr_device_free(device, pattern);
-    return pattern->column != NULL;
-}
-
 BlockCsr transposed_pattern(Device *device, const BlockCsr *a) {
     const Csr *from = &a->csr;
     Transposing job = {

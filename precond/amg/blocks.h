@@ -33,12 +33,6 @@ void block_values_free(Device *device, BlockCsr *a);
 Csr plain_view(Device *device, const BlockCsr *a);
 void plain_view_free(Device *device, const BlockCsr *a, Csr *view);
 
-// For a pattern whose rows are measured before they are filled. The second call uses up `lengths`. It returns
-// false, and leaves the pattern zeroed, on failure or for more than `most_entries`.
-int64_t *row_lengths_alloc(Device *device, int32_t rows);
-bool pattern_from_row_lengths(Device *device, int64_t *lengths, int32_t rows, int32_t columns,
-                              int64_t most_entries, Csr *pattern);
-
 // The pattern, and then the values, of a's transpose.
 BlockCsr transposed_pattern(Device *device, const BlockCsr *a);
 void transpose_values(Device *device, const BlockCsr *a, const BlockCsr *transpose);

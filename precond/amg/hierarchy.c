@@ -61,6 +61,14 @@ static void end_stage(Builder *builder, const Level *level, SetupStage stage) {
                      &builder->device->error);
 }
 
+// The side of the largest squares that a's blocks can be cut into.
+static int square_part(const BlockCsr *a) {
+    int side = a->height;
+    while (a->height % side != 0 || a->width % side != 0)
+        side--;
+    return side;
+}
+
 // Makes an operator of `a`, or gives its values to the one that there is.
 static void tile(Builder *builder, const Level *level, const BlockCsr *a, Operator **tiled) {
     Device *device = builder->device;
@@ -70,7 +78,9 @@ static void tile(Builder *builder, const Level *level, const BlockCsr *a, Operat
         builder->hierarchy->base.revision += (*tiled)->revision - revision;
     } else if (device_ok(device)) {
         Csr view = a == &level->blocks ? builder->matrix.csr : plain_view(device, a);
-        *tiled = csr5_create(device, &view, &(OperatorOptions){.precision = builder->hierarchy->precision});
+        *tiled = csr5_create(
+            device, &view,
+            &(OperatorOptions){.precision = builder->hierarchy->precision, .node_size = square_part(a)});
         if (a != &level->blocks)
             plain_view_free(device, a, &view);
     }
@@ -101,7 +111,9 @@ static void choose_level_0(Builder *builder, const Csr *a) {
     hierarchy->levels[0].coarsening.vectors =
         near_null_of(builder->device, a->rows, &hierarchy->nodes, hints);
     if (hierarchy->nodes.size > 1)
-        hierarchy->levels[0].blocks = node_pattern(builder->device, a, &hierarchy->nodes);
+        hierarchy->levels[0].blocks =
+            (BlockCsr){node_pattern(builder->device, a, &hierarchy->nodes, INT64_MAX), hierarchy->nodes.size,
+                       hierarchy->nodes.size};
 }
 
 // In place, since a captured cycle reads them.

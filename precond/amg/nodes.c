@@ -90,10 +90,11 @@ static NodeGuess guess_nodes(Device *device, const Csr *a, int wanted) {
 
 // Nodes stay evenly spaced where the rows allow it and no whole run speaks against it.
 static void follow_runs(Device *device, const Csr *a, int reach, Nodes *nodes) {
-    NodeSearch search = {.matrix = *a, .nodes = *nodes, .reach = reach};
+    NodeSearch search = {
+        .matrix = *a, .nodes = *nodes, .reach = reach, .lanes = lanes_for(device, a->rows, a->nnz)};
     search.continues = device_alloc(device, a->rows, sizeof *search.continues);
     search.begun = device_zeroed(device, (int64_t)a->rows + 2, sizeof *search.begun);
-    amg_relate_rows(device, a->rows, search);
+    amg_relate_rows(device, (int64_t)a->rows * search.lanes, search);
     amg_mark_nodes(device, a->rows, search);
     exclusive_scan32(device, search.begun, (int64_t)a->rows + 1);
     struct {
@@ -125,17 +126,6 @@ Nodes nodes_find(Device *device, const Csr *a, int size) {
 void nodes_free(Device *device, Nodes *nodes) {
     device_free_each(device, nodes->slot, nodes->first_row);
     *nodes = (Nodes){0};
-}
-
-BlockCsr node_pattern(Device *device, const Csr *a, const Nodes *nodes) {
-    NodeSearch search = {
-        .matrix = *a, .nodes = *nodes, .blocks = {.height = nodes->size, .width = nodes->size}};
-    search.length = row_lengths_alloc(device, nodes->count);
-    amg_measure_node_rows(device, nodes->count, search);
-    if (pattern_from_row_lengths(device, search.length, nodes->count, nodes->count, INT64_MAX,
-                                 &search.blocks.csr))
-        amg_fill_node_rows(device, nodes->count, search);
-    return search.blocks;
 }
 
 void take_node_values(Device *device, Csr *a, const Nodes *nodes, BlockCsr *blocks) {

@@ -9,8 +9,8 @@
 // to MOST_REACH are tried on it.
 enum { WINDOWS = 64, WINDOW_ROWS = 60, MOST_REACH = 2 };
 
-// No node has a longer row, and a longer run of like rows is no sign of nodes.
-enum { LONGEST_NODE_ROW = 4096, LONGEST_RUN = 60 };
+// A longer run of like rows is no sign of nodes.
+enum { LONGEST_RUN = 60 };
 
 // Of the magnitudes off the diagonal.
 #define UNBALANCED_SHARE 0.05
@@ -30,7 +30,6 @@ typedef struct {
     SampledRow *sample;
     uint8_t *continues;
     int32_t *begun; // nodes before each row
-    int64_t *length;
     BlockCsr blocks;
     int lanes; // that share a row
 } NodeSearch;
@@ -51,38 +50,6 @@ LOOP_FUNCTION bool continues_node(const Csr *a, int64_t row, int reach) {
     return row > 0 && length_of_row(a, row) <= LONGEST_NODE_ROW &&
            length_of_row(a, row - 1) <= LONGEST_NODE_ROW && columns_are_near(a, row, row - 1, reach) &&
            columns_are_near(a, row - 1, row, reach);
-}
-
-LOOP_FUNCTION int64_t first_row_of_node(const Nodes nodes, int64_t node) {
-    return nodes.first_row ? nodes.first_row[node] : node * nodes.size;
-}
-
-LOOP_FUNCTION int32_t slot_of_row(const Nodes nodes, int32_t row) {
-    return nodes.slot ? nodes.slot[row] : row;
-}
-
-// Merges the columns of a node's rows, and writes their nodes unless `to` is NULL. Returns how many there
-// are.
-LOOP_FUNCTION int64_t merge_node_columns(const Csr *a, const Nodes nodes, int64_t node, int32_t *to) {
-    const int64_t first = first_row_of_node(nodes, node), rows = first_row_of_node(nodes, node + 1) - first;
-    int64_t at[MOST_NODE_SIZE], count = 0;
-    for (int p = 0; p < rows; p++)
-        at[p] = a->row_start[first + p];
-    for (;; count++) {
-        int32_t least = INT32_MAX;
-        for (int p = 0; p < rows; p++)
-            least =
-                at[p] < a->row_start[first + p + 1] && a->column[at[p]] < least ? a->column[at[p]] : least;
-        if (least == INT32_MAX)
-            return count;
-        const int32_t neighbour = slot_of_row(nodes, least) / nodes.size;
-        const int64_t beyond = first_row_of_node(nodes, neighbour + 1);
-        for (int p = 0; p < rows; p++)
-            while (at[p] < a->row_start[first + p + 1] && a->column[at[p]] < beyond)
-                at[p]++;
-        if (to)
-            to[count] = neighbour;
-    }
 }
 
 LOOP_FUNCTION bool shifts_row_before(const Csr *a, int64_t row) {
@@ -134,8 +101,18 @@ LOOP(amg_sample_rows, NodeSearch) {
     }
 }
 
+// Most rows that continue a node repeat the columns before them, which lanes can compare side by side.
 LOOP(amg_relate_rows, NodeSearch) {
-    a.continues[i] = continues_node(&a.matrix, i, a.reach);
+    const Lane lane = lane_of(i, a.lanes);
+    const int64_t row = lane.row, length = length_of_row(&a.matrix, row);
+    const bool alike = row > 0 && length <= LONGEST_NODE_ROW && length == length_of_row(&a.matrix, row - 1);
+    const int32_t *column = a.matrix.column + a.matrix.row_start[row];
+    int differs = !alike;
+    for (int64_t k = lane.index; k < length && !differs; k += lane.count)
+        differs = column[k] != column[k - length];
+    differs = lanes_max(lane, differs);
+    if (lane.index == 0)
+        a.continues[row] = !differs || (a.reach > 0 && continues_node(&a.matrix, row, a.reach));
 }
 
 // A run of like rows is cut into whole nodes. Counts, in begun[rows + 1], the whole runs that begin at no
@@ -179,14 +156,6 @@ LOOP(amg_assign_slots, NodeSearch) {
         component = rows == a.nodes.size ? p : component_of_row(a, first + p, component + 1, rows - 1 - p);
         a.nodes.slot[first + p] = (int32_t)i * a.nodes.size + component;
     }
-}
-
-LOOP(amg_measure_node_rows, NodeSearch) {
-    a.length[i] = merge_node_columns(&a.matrix, a.nodes, i, NULL);
-}
-
-LOOP(amg_fill_node_rows, NodeSearch) {
-    merge_node_columns(&a.matrix, a.nodes, i, a.blocks.csr.column + a.blocks.csr.row_start[i]);
 }
 
 LOOP(amg_scatter_node_values, NodeSearch) {

@@ -48,18 +48,14 @@ void saddle_split_free(Device *device, SaddleSplit *split) {
 
 // Uses up `lengths`, which has one zero more than `rows`.
 static Csr csr_with_lengths(Device *device, int64_t *lengths, int32_t rows, int32_t columns) {
-    Csr made = {0};
-    int64_t nnz = 0;
-    exclusive_scan64(device, lengths, (int64_t)rows + 1);
-    if (device_ok(device) && device_download(device, &nnz, lengths + rows, sizeof nnz) &&
-        csr_device_alloc(device, &made, rows, columns, nnz))
-        device_copy(device, made.row_start, lengths, ((size_t)rows + 1) * sizeof *lengths);
-    device_free(device, lengths);
+    Csr made;
+    if (pattern_from_row_lengths(device, lengths, rows, columns, INT64_MAX, &made))
+        made.value = device_alloc(device, made.nnz + CSR_PADDING, sizeof *made.value);
     return made;
 }
 
 static Csr extract(Device *device, int32_t rows, Extraction job) {
-    job.length = device_zeroed(device, (int64_t)rows + 1, sizeof *job.length);
+    job.length = row_lengths_alloc(device, rows);
     schur_measure_block(device, rows, job);
     job.block = csr_with_lengths(device, job.length, rows, job.end - job.first);
     if (job.block.row_start)

@@ -1,9 +1,6 @@
 #include "runtime/threads.h"
 #include "spmv/cpu/format.h"
 
-// Fewer chunks than this take less time than waking the threads.
-enum { PARALLEL_CHUNKS = 4 };
-
 void for_each_chunk(const CpuCsr5 *m, ChunkWork work, const void *context) {
     const int threads = m->base.device->threads;
     if (threads == 1 || m->chunks < PARALLEL_CHUNKS) {

@@ -16,6 +16,9 @@
 
 enum { OMEGA = 8, MIN_SIGMA = 3, MAX_SIGMA = 32, MAX_TILE = OMEGA * MAX_SIGMA, CHUNK_ENTRIES = 8192 };
 
+// Fewer chunks than this take less time than waking the threads.
+enum { PARALLEL_CHUNKS = 4 };
+
 // Set in tile_ptr for a tile whose rows include empty ones.
 #define HAS_EMPTY_ROWS 0x80000000U
 

@@ -11,6 +11,8 @@
 
 #include "spmv/cpu/kernel_rows.h"
 #include "spmv/cpu/kernel_tiles.h"
+// After kernel_rows.h, which it needs.
+#include "spmv/cpu/kernel_nodes.h"
 
 // Returns the sum so far of the row that the chunk leaves open.
 INLINED Real NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, RowBuffer *stage) {

@@ -1,6 +1,9 @@
 // Compiles the product for each instruction set and precision, and picks one at run time.
 // There is no AVX-512 version: loads bound the product, and wider vectors measured no faster.
+#include "runtime/primitives.h"
+#include "runtime/threads.h"
 #include "spmv/cpu/format.h"
+#include "spmv/nodes/format.h"
 
 #define TARGET
 #define Real double
@@ -59,3 +62,26 @@ void csr5_cpu_multiply(Operator *a, const Product *product) {
     if (!product->skip || !*product->skip)
         m->multiply(m, product);
 }
+
+// A tile has about as many values as a chunk of scalar tiles.
+static void shape_node_tiles(NodeTiles *a) {
+    a->sigma_bits = key_bits_for(CHUNK_ENTRIES) - key_bits_for(a->size * a->size);
+}
+
+static void *create_tile_sums(const NodeOperator *m) {
+    return device_alloc(m->base.device, m->tiles.count, sizeof(ProductSums));
+}
+
+static void multiply_node_tiles(Operator *base, const Product *product) {
+    const bool single = base->precision == PRECISION_SINGLE;
+    void (*multiply)(const NodeOperator *, const Product *) =
+        single ? multiply_nodes_portable_single : multiply_nodes_portable_double;
+#ifdef __x86_64__
+    if (has_avx2())
+        multiply = single ? multiply_nodes_avx2_single : multiply_nodes_avx2_double;
+#endif
+    if (!product->skip || !*product->skip)
+        multiply((NodeOperator *)base, product);
+}
+
+const NodeKernel node_kernel_cpu = {shape_node_tiles, create_tile_sums, multiply_node_tiles};

@@ -92,7 +92,7 @@ static __global__ void survey(Tiles a, Csr csr, int samples, PowerOfTwo factor, 
         const int t = (int)((int64_t)sample * a.count / samples);
         const unsigned desc = a.tile_desc[(size_t)t * WARP + threadIdx.x % WARP];
         const double value =
-            factor.times(csr.value[min64(first_entry(t, SIGMA) + sample % SIGMA, csr.nnz - 1)]);
+            times_power(csr.value[min64(first_entry(t, SIGMA) + sample % SIGMA, csr.nnz - 1)], factor);
         if (__any_sync(ALL_LANES, (double)(float)value != value) && threadIdx.x % WARP == 0)
             census->sampled_inexact = 1;
         int column[SIGMA];
@@ -110,7 +110,7 @@ int sample_tiles(Csr5Gpu *m, const Csr *a) {
     with_shape(m->tiles, [&](auto shape) {
         launch_as(m->base.device, LAUNCH_CHAINED, survey<decltype(shape)::sigma>,
                   divide_up(samples, TILE_WARPS), TILE_THREADS, 0, m->tiles, *a, samples,
-                  PowerOfTwo(m->base.scale_exponent), m->census);
+                  power_of_two(m->base.scale_exponent), m->census);
     });
     return samples;
 }

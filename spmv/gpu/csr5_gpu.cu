@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/clock.h"
 #include "runtime/memory.h"
 #include "spmv/gpu/matrix.cuh"
 
@@ -95,17 +94,10 @@ static const EntryAccess ENTRIES = {write_residual, set_values, export_diagonal,
 struct Conversion {
     Csr5Gpu *m;
     Csr *csr;
-    bool adopts, timed;
-    double lap_start;
+    bool adopts;
+    StageClock clock;
 
-    void lap(double *stage) {
-        if (!timed)
-            return;
-        device_wait(m->base.device);
-        const double now = clock_seconds();
-        *stage += now - lap_start;
-        lap_start = now;
-    }
+    void lap(double *stage) { end_stage_in(&clock, stage); }
 };
 
 // The L1 cache limits a product by the lines that each gather of x touches. When sigma fits a stencil's row,
@@ -305,9 +297,7 @@ Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOpti
         m->statistics.node_size = 1;
         m->tiles.columns = a->columns;
         m->tiles.nnz = a->nnz;
-        if (options->timed)
-            device_wait(device);
-        Conversion conversion = {m, a, adopt, options->timed, clock_seconds()};
+        Conversion conversion = {m, a, adopt, start_stage_clock(device, options)};
         convert(conversion, options);
     }
     if (adopt)

@@ -5,6 +5,7 @@
 
 #include "runtime/overlap.cuh"
 #include "spmv/gpu/tiles.cuh"
+#include "spmv/power_of_two.h"
 
 enum { NARROW_CODINGS = CODING_HUBS - CODING_WINDOWS };
 
@@ -50,15 +51,6 @@ struct Csr5Gpu {
     int values_turn; // of the last store
     int misfits;
     bool full_diagonal;
-};
-
-// In two halves, since the whole may be outside double's range.
-struct PowerOfTwo {
-    double first, second;
-
-    explicit PowerOfTwo(int exponent)
-        : first(ldexp(1.0, exponent / 2)), second(ldexp(1.0, exponent - exponent / 2)) {}
-    __device__ __forceinline__ double times(double value) const { return value * first * second; }
 };
 
 // Kernels that give a warp to a tile, in a grid-stride loop.

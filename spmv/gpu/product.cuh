@@ -6,51 +6,7 @@
 #pragma once
 
 #include "spmv/gpu/lane_sums.cuh"
-#include "spmv/gpu/segmented_sum.cuh"
-
-// Finishes rows as a Product describes, and keeps this thread's share of its sums.
-template <typename Real>
-struct RowWriter {
-    const Product &p;
-    double dot, square;
-
-    __device__ __forceinline__ void write(int row, Real sum) {
-        Real y = (Real)p.alpha * sum;
-        if (p.beta != 0)
-            y += (Real)p.beta * ((const Real *)p.z)[row];
-        if (p.scale)
-            y *= ((const Real *)p.scale)[row];
-        if (p.add)
-            y += ((const Real *)p.add)[row];
-        store(row, y);
-    }
-
-    __device__ __forceinline__ bool is_plain() const { return p.beta == 0 && !p.scale && !p.add; }
-
-    // What the rows need besides x comes from memory while the tile is summed.
-    __device__ __forceinline__ void prefetch_rows(const TilePtr &tile) const {
-        const int segment = (int)threadIdx.x % WARP * (64 / (int)sizeof(Real));
-        const void *vector = p.beta != 0 ? p.z : p.dot_with;
-        if (vector && vector != p.x && segment < tile.rows)
-            prefetch((const Real *)vector + tile.first_row + segment);
-    }
-
-    __device__ __forceinline__ void store(int row, Real y) {
-        if (p.sums) {
-            dot += (double)((const Real *)p.dot_with)[row] * (double)y;
-            square += (double)y * (double)y;
-        }
-        ((Real *)p.y)[row] = y;
-    }
-};
-
-// What a warp leaves for calibration.
-template <typename Real>
-struct RunEnds {
-    int head_row; // the first row that ends in the run, or -1
-    Real head;    // the run's part of that row
-    Real open;    // its part of the row that goes on after it
-};
+#include "spmv/gpu/row_writer.cuh"
 
 // Returns the open row's sum, given that from the tile before.
 template <typename Real, typename Value, int SIGMA, ColumnCoding CODING>
@@ -62,9 +18,9 @@ static __device__ __forceinline__ Real multiply_tile(const Tiles &a, int t, cons
     const TilePtr tile = {words.x, words.y, words.z, words.w};
     const unsigned desc = __ldcs(a.tile_desc + (size_t)t * WARP + lane);
     Real *staged = room.staged;
-    Real sum =
-        sum_segments<Real, Value, SIGMA, CODING>(a, t, tile, desc, (const Real *)writer.p.x, room,
-                                                 lane == 0 ? open : 0, [&] { writer.prefetch_rows(tile); });
+    Real sum = sum_segments<Real, Value, SIGMA, CODING>(
+        a, t, tile, desc, (const Real *)writer.p.x, room, lane == 0 ? open : 0,
+        [&] { writer.prefetch_rows(tile.first_row, tile.rows); });
     const Real handed = segmented_sum(sum, bit_flag(desc) != 0);
     if (bit_flag(desc))
         staged[y_offset(desc)] += handed;
@@ -89,25 +45,6 @@ static __device__ __forceinline__ Real multiply_tile(const Tiles &a, int t, cons
             writer.write(row_of(a, tile, segment), staged[segment]);
     }
     return __shfl_sync(ALL_LANES, sum, WARP - 1);
-}
-
-// Run by the first warp, whose lanes stand for the block's warps.
-template <typename Real>
-static __device__ __forceinline__ void calibrate(const Spread &spread, int first_block, RunEnds<Real> ends,
-                                                 RowWriter<Real> &writer) {
-    const int lane = (int)threadIdx.x, block = (int)blockIdx.x;
-    const unsigned with_heads = __ballot_sync(ALL_LANES, ends.head_row >= 0);
-    Real earlier = segmented_sum(ends.open, ends.head_row >= 0);
-    if (lane == WARP - 1)
-        post(spread.carries + block, (double)ends.open);
-    if (with_heads && first_block < block) {
-        const double carried =
-            warp_sum(take_slots(spread.carries + first_block, block - first_block, lane, WARP));
-        if (lane == __ffs((int)with_heads) - 1)
-            earlier += (Real)carried;
-    }
-    if (ends.head_row >= 0)
-        writer.write(ends.head_row, earlier + ends.head);
 }
 
 template <typename Real, typename Value, int SIGMA, ColumnCoding CODING>
@@ -163,7 +100,8 @@ __launch_bounds__(product_threads(CODING), BLOCKS_AT_ONCE<Real, Value, SIGMA, CO
     if (warp == 0) {
         writer.dot = thread < WARPS ? warp_sums[0][thread] : 0;
         writer.square = thread < WARPS ? warp_sums[1][thread] : 0;
-        calibrate(spread, first_block, thread < WARPS ? run_ends[thread] : RunEnds<Real>{-1, 0, 0}, writer);
+        calibrate(spread.carries, first_block, thread < WARPS ? run_ends[thread] : RunEnds<Real>{-1, 0, 0},
+                  writer);
         if (p.sums) {
             const double dot = warp_sum(writer.dot), square = warp_sum(writer.square);
             if (thread < 2)

@@ -26,9 +26,9 @@ static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const 
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
             const int k = i * WARP + lane;
-            const Value value = (Value)factor.times(given[i]);
+            const Value value = (Value)times_power(given[i], factor);
             tile[k / SIGMA * STRIDE + k % SIGMA] = value;
-            inexact |= (double)value != factor.times(given[i]);
+            inexact |= (double)value != times_power(given[i], factor);
             largest = max(largest, (unsigned long long)__double_as_longlong(given[i]) << 1 >> 1);
         }
         __syncwarp();
@@ -73,7 +73,7 @@ void store_values(Csr5Gpu *m, const double *values, double *diagonal) {
         constexpr int SIGMA = decltype(shape)::sigma;
         launch(device, m->tiles.narrow_values ? transpose<float, SIGMA> : transpose<double, SIGMA>,
                tile_blocks(device, m->tiles.count), TILE_THREADS, 0, m->tiles, values,
-               PowerOfTwo(m->base.scale_exponent), diagonal, m->census, m->values_turn);
+               power_of_two(m->base.scale_exponent), diagonal, m->census, m->values_turn);
     });
 }
 

@@ -123,6 +123,9 @@ inline float __int_as_float(int bits) {
 inline float __uint_as_float(unsigned bits) {
     return emulated_bits<float>(bits);
 }
+inline long long __double2ll_rn(double value) {
+    return __builtin_llrint(value);
+}
 inline int __double2loint(double value) {
     return emulated_bits<int>(value);
 }

@@ -49,13 +49,13 @@ static double draw_entry(const Trial *trial, uint64_t *seed) {
     return trial->exact ? integers[test_random(seed) % 6] : 2 * test_uniform(seed) - 1;
 }
 
-// Whatever the product has no reason to read stays NaN, unused entries of x included. cuSPARSE makes no such
-// promise.
+// Whatever the product has no reason to read stays NaN, unused entries of x included. cuSPARSE and one
+// triangle make no such promise.
 static void fill_workspace(const Trial *trial, char *block, const VectorLayout *layout, int features) {
     const Precision precision = trial->op->precision;
     uint64_t seed = 7;
     memset(block, 0xff, layout->bytes);
-    if (!trial->op->csr5)
+    if (!trial->op->csr5 || trial->op->csr5->one_triangle)
         memset(block + layout->start[X], 0, trial->a->columns * precision_bytes(precision));
     for (int64_t k = 0; k < trial->a->nnz; k++)
         store_real(block + layout->start[X], precision, trial->a->column[k], draw_entry(trial, &seed));
@@ -76,6 +76,7 @@ static void add_term(ReferenceRow *row, long double term) {
 static void scale_row(ReferenceRow *row, double factor) {
     row->sum *= factor;
     row->magnitude *= fabs(factor);
+    row->allowance *= fabs(factor);
     row->terms += factor != 1;
 }
 
@@ -83,6 +84,7 @@ static void check_rows(const Trial *trial, const Product *given, const void *y) 
     const Precision precision = trial->op->precision;
     for (int32_t row = 0; row < trial->a->rows; row++) {
         ReferenceRow expected = reference_row(trial->a, row, precision, given->x);
+        expected.allowance = trial->op->fixed_point_error; // x is at most 1, unless all is exact
         scale_row(&expected, given->alpha);
         if (given->beta != 0)
             add_term(&expected, given->beta * load_real(given->z, precision, row));

@@ -250,9 +250,9 @@ TEST(judge_product_finds_a_small_row_spoilt_by_a_large_one) {
     const Csr a = {
         3, 2, 4, (int64_t[]){0, 2, 4, 4}, (int32_t[]){0, 1, 0, 1}, (double[]){1e12, 1e12, 0.25, 0.5}};
     const double x[] = {1, 2};
-    CHECK(judge_product(&a, PRECISION_DOUBLE, x, (double[]){3e12 + 0.0005, 1.25, 0}, 1).wrong_rows == 0);
+    CHECK(judge_product(&a, PRECISION_DOUBLE, x, (double[]){3e12 + 0.0005, 1.25, 0}, 0, 1).wrong_rows == 0);
     const ProductVerdict spoilt =
-        judge_product(&a, PRECISION_DOUBLE, x, (double[]){3e12, 1.25 + 1e-13, 0}, 2);
+        judge_product(&a, PRECISION_DOUBLE, x, (double[]){3e12, 1.25 + 1e-13, 0}, 0, 2);
     CHECK(spoilt.wrong_rows == 1 && spoilt.worst_row == 1 && spoilt.worst_error > 1);
-    CHECK(judge_product(&a, PRECISION_DOUBLE, x, (double[]){NAN, 1.25, 1e-300}, 1).wrong_rows == 2);
+    CHECK(judge_product(&a, PRECISION_DOUBLE, x, (double[]){NAN, 1.25, 1e-300}, 0, 1).wrong_rows == 2);
 }
