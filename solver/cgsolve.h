@@ -115,10 +115,14 @@ CGSOLVE_API const char *cgsolve_blas_name(cgsolve_blas blas);
 CGSOLVE_API const char *cgsolve_spmv_name(cgsolve_spmv spmv);
 CGSOLVE_API const char *cgsolve_precision_name(cgsolve_precision precision);
 CGSOLVE_API const char *cgsolve_resident_name(cgsolve_resident resident);
+CGSOLVE_API const char *cgsolve_reorder_name(cgsolve_reorder reorder);
+CGSOLVE_API const char *cgsolve_storage_name(cgsolve_storage storage);
 CGSOLVE_API const char *cgsolve_engine_name(cgsolve_engine engine);
 CGSOLVE_API const char *cgsolve_reason_name(cgsolve_reason reason);
 
 /* Options */
+
+typedef struct cgsolve_context cgsolve_context;
 
 typedef struct {
     size_t size;
@@ -180,6 +184,7 @@ typedef struct {
     /* Fixed when a solver is created. */
     cgsolve_reorder reorder;
     cgsolve_storage storage;
+    cgsolve_context *context; /* may be NULL; lends its GPU, if that is the one asked for */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -201,6 +206,17 @@ typedef struct {
  * may call this on another thread while it reads its input. */
 CGSOLVE_API cgsolve_status cgsolve_device_probe(const cgsolve_options *options, cgsolve_device_info *info,
                                                 cgsolve_error *error);
+
+/* The same, but the GPU stays open, for solvers whose options name the context. They must be destroyed before
+ * it, and with it they serve one thread at a time. `info` may be NULL. */
+CGSOLVE_API cgsolve_status cgsolve_context_create(const cgsolve_options *options, cgsolve_device_info *info,
+                                                  cgsolve_context **context, cgsolve_error *error);
+CGSOLVE_API void cgsolve_context_destroy(cgsolve_context *context);
+
+/* Makes the GPU load the kernels that a solver with the context's options needs, by solving tiny systems on
+ * the calling thread. After the first, it goes on to what large matrices need until `stop`, which may be
+ * NULL, returns nonzero. It does nothing on the CPU, and ignores failures. */
+CGSOLVE_API void cgsolve_context_warm_up(cgsolve_context *context, int (*stop)(void *data), void *data);
 
 /* A caller's matrix */
 
@@ -247,7 +263,7 @@ typedef struct {
     int64_t settled_rows;
     double rest_b_norm, rest_relative_residual;
 
-    double startup_seconds; /* readying vectors and kernels when the solver was created; in no other time */
+    double startup_seconds; /* the rest of creating the solver: its device, vectors and kernels */
 } cgsolve_result;
 
 /* `options` may be NULL. Builds the first attempt's preconditioner too. */
@@ -339,6 +355,10 @@ CGSOLVE_API int cgsolve_solver_spectrum(const cgsolve_solver *solver, cgsolve_sp
 CGSOLVE_API int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *info);
 CGSOLVE_API int cgsolve_solver_layout(const cgsolve_solver *solver, cgsolve_layout *layout);
 
+/* How a solver with these options would hold `a`. It converts the matrix to find out. */
+CGSOLVE_API cgsolve_status cgsolve_find_layout(const cgsolve_sparse *a, const cgsolve_options *options,
+                                               cgsolve_layout *layout, cgsolve_error *error);
+
 /* NULL past the last. */
 CGSOLVE_API const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index);
 
@@ -363,7 +383,7 @@ CGSOLVE_API cgsolve_status cgsolve_operator_multiply(cgsolve_operator *op, doubl
                                                      double beta, void *y, cgsolve_memory memory,
                                                      cgsolve_error *error);
 
-/* Times are for one product, or one conversion. */
+/* Times are for one product, or one conversion. The stages share out `convert_seconds`, and add up to it. */
 typedef struct {
     size_t size;
     int32_t omega, sigma;
@@ -381,7 +401,7 @@ typedef struct {
     double renumber_seconds;                     /* a stage of the conversion, as the four above are */
 } cgsolve_spmv_timing;
 
-/* Times and checks CSR5 on `a`, which is on the host. */
+/* Times and checks CSR5 on `a`, which is on the host, as a solver with these options would hold it. */
 CGSOLVE_API cgsolve_status cgsolve_time_spmv(const cgsolve_sparse *a, const cgsolve_options *options,
                                              cgsolve_spmv_timing *timing, cgsolve_error *error);
 

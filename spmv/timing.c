@@ -4,10 +4,9 @@
 #include <stdlib.h>
 
 #include "matrices/generate.h"
-#include "runtime/clock.h"
 #include "runtime/memory.h"
 
-enum { RUNS = 5, MOST_GRAPH_CALLS = 200, MOST_HOST_CALLS = 100000, WARM_UP_ENTRIES = 1 << 16 };
+enum { RUNS = 5, MOST_GRAPH_CALLS = 200, MOST_HOST_CALLS = 100000 };
 static const double run_seconds = 4e-3;
 
 static int compare_doubles(const void *left, const void *right) {
@@ -152,23 +151,4 @@ double time_sequential_product(const Csr *a, Precision precision, Error *error) 
     free(y);
     device_close(host);
     return seconds;
-}
-
-Operator *time_conversion(Device *device, Csr *a, const OperatorOptions *options, double *seconds) {
-    device_wait(device);
-    const double start = clock_seconds();
-    Operator *op = csr5_adopt(device, a, options);
-    device_wait(device);
-    *seconds = clock_seconds() - start;
-    return op;
-}
-
-void warm_up_conversion(Device *device, const Csr *a, const OperatorOptions *options) {
-    Csr first_rows = *a, on_device;
-    first_rows.rows = 0;
-    while (first_rows.rows < a->rows && a->row_start[first_rows.rows] < WARM_UP_ENTRIES)
-        first_rows.rows++;
-    first_rows.nnz = a->row_start[first_rows.rows];
-    if (csr_upload(device, &first_rows, &on_device))
-        operator_destroy(csr5_adopt(device, &on_device, options));
 }

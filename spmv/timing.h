@@ -1,4 +1,4 @@
-// Times products and conversions.
+// Times products.
 #pragma once
 
 #include "spmv/operator.h"
@@ -26,11 +26,5 @@ double csr_product_bytes(const Csr *a, Precision precision);
 
 // The sequential CSR product on the host, with values and vectors in `precision`.
 double time_sequential_product(const Csr *a, Precision precision, Error *error);
-
-// csr5_adopt(), from the moment that the device is idle until it is so again.
-Operator *time_conversion(Device *device, Csr *a, const OperatorOptions *options, double *seconds);
-
-// Converts the first few rows of `a`, which is on the host, so that the GPU loads the kernels.
-void warm_up_conversion(Device *device, const Csr *a, const OperatorOptions *options);
 
 END_C

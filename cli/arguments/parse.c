@@ -173,6 +173,8 @@ static void apply_choices(request *asked) {
     asked->options.spmv = (cgsolve_spmv)asked->spmv.value[0];
     asked->options.precision = (cgsolve_precision)asked->precisions.value[0];
     asked->options.resident = (cgsolve_resident)asked->resident.value[0];
+    asked->options.reorder = (cgsolve_reorder)asked->reorder.value[0];
+    asked->options.storage = (cgsolve_storage)asked->storage.value[0];
     asked->options.keep_precond = asked->keep_precond;
     asked->options.profile = asked->profile || asked->report;
 }

@@ -22,7 +22,7 @@ typedef struct {
     const char *operand[2]; /* A and b, or KIND and SIZE */
 
     cgsolve_options options; /* with the first of each list */
-    choice_list methods, preconds, blas, spmv, precisions, resident;
+    choice_list methods, preconds, blas, spmv, precisions, resident, reorder, storage;
     choice_list format; /* of the matrix's file */
 
     const char *x0, *output, *history, *svg, *report, *rhs; /* paths, or NULL */

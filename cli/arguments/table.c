@@ -26,6 +26,8 @@ VOCABULARY(blas)
 VOCABULARY(spmv)
 VOCABULARY(precision)
 VOCABULARY(resident)
+VOCABULARY(reorder)
+VOCABULARY(storage)
 VOCABULARY(file_format)
 
 enum {
@@ -73,6 +75,10 @@ static const option_spec options[] = {
     {"spmv", "NAME", SOLVING, TAKES_CHOICES, AT(spmv), .choices = spmv_word},
     {"resident", "WHEN", SOLVING, TAKES_CHOICE, AT(resident), .choices = resident_word,
      .help = "auto, off: solve a small system inside one kernel"},
+    {"reorder", "WHEN", SOLVING | SPMV | INFO, TAKES_CHOICE, AT(reorder), .choices = reorder_word,
+     .help = "auto, off: renumber the unknowns where that pays"},
+    {"storage", "NAME", SOLVING | SPMV | INFO, TAKES_CHOICE, AT(storage), .choices = storage_word,
+     .help = "auto, full: auto may hold only one triangle"},
     {"sigma", "N", SOLVING | SPMV, TAKES_INT32, AT(options.sigma), .least = 1, .most = INT32_MAX,
      .help = "CSR5's tile height (chosen from the matrix)"},
     {"threads", "N", ALL, TAKES_INT32, AT(options.threads), .most = 1024, .help = "CPU threads (all cores)"},

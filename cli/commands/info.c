@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/job/progress.h"
 #include "cli/output/problem_report.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
@@ -23,7 +24,18 @@ static int64_t stored_columns(const problem *input) {
     return b ? cgsolve_vectors_columns(b) : 0;
 }
 
-static void print_json(const problem *input, const matrix_summary *summary) {
+/* Fills and returns `layout`, or returns NULL where no solve could hold the matrix. */
+static const cgsolve_layout *find_layout(const request *asked, const problem *input, cgsolve_layout *layout) {
+    if (input->a.rows != input->a.columns || input->a.rows == 0)
+        return NULL;
+    cgsolve_options options = asked->options;
+    options.context = input->probe.context;
+    progress_note("Converting the matrix");
+    return cgsolve_find_layout(&input->a, &options, layout, NULL) == CGSOLVE_OK ? layout : NULL;
+}
+
+static void print_json(const request *asked, const problem *input, const matrix_summary *summary,
+                       const cgsolve_layout *layout) {
     const cgsolve_matrix_info *info = &summary->info;
     json_writer json = json_start(stdout);
     json_matrix(&json, input);
@@ -45,6 +57,8 @@ static void print_json(const problem *input, const matrix_summary *summary) {
     json_integer(&json, "solve_bytes", info->solve_bytes);
     json_integer(&json, "stored_right_hand_sides", stored_columns(input));
     json_text(&json, "suggestion", suggested_flags(summary).text);
+    json_holding_settings(&json, &asked->options);
+    json_layout(&json, layout);
     json_object(&json, "seconds");
     json_number(&json, "read", input->read_seconds);
     json_number(&json, "total", process_seconds());
@@ -61,12 +75,14 @@ static void show_row_lengths(printer to, const problem *input, const matrix_summ
     table_finish(&grid, to);
 }
 
-static void print_text(const problem *input, const matrix_summary *summary) {
+static void print_text(const problem *input, const matrix_summary *summary, const cgsolve_layout *layout) {
     printer to = {.out = stdout};
     show_matrix(to, input, true);
     if (stored_columns(input))
         print_line(to, "b", "%s stored with it", as_counted(stored_columns(input), "right-hand side").text);
     show_matrix_summary(to, input, summary);
+    if (layout)
+        show_layout(to, layout);
     show_row_lengths(to, input, summary);
     if (summary->info.empty_rows && input->a.rows == input->a.columns)
         print_line(to, "Singular", "there is a solution only if b is zero in the empty rows");
@@ -86,12 +102,14 @@ int command_info(const request *asked) {
     if (!status)
         status = matrix_summary_compute(&summary, &input, asked->options.threads, false);
     if (!status) {
+        cgsolve_layout room = CGSOLVE_INIT(cgsolve_layout);
+        const cgsolve_layout *layout = find_layout(asked, &input, &room);
         console_clear_status();
         console_flush_warnings();
         if (asked->json)
-            print_json(&input, &summary);
+            print_json(asked, &input, &summary, layout);
         else if (!asked->quiet)
-            print_text(&input, &summary);
+            print_text(&input, &summary, layout);
     }
     status = process_finish(status);
     matrix_summary_release(&summary);

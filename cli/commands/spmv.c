@@ -9,15 +9,29 @@
 #include <inttypes.h>
 #include <math.h>
 
+static cgsolve_layout layout_in(const cgsolve_spmv_timing *timing) {
+    cgsolve_layout layout = {.omega = timing->omega,
+                             .sigma = timing->sigma,
+                             .node_size = (int32_t)timing->node_size,
+                             .one_triangle = timing->one_triangle != 0,
+                             .renumbered = timing->renumbered != 0};
+    snprintf(layout.description, sizeof layout.description, "%s%s", timing->layout,
+             timing->renumbered ? ", renumbered" : "");
+    return layout;
+}
+
 static void print_json(const request *asked, const problem *input, const cgsolve_spmv_timing *timing) {
+    const cgsolve_layout layout = layout_in(timing);
     json_writer json = json_start(stdout);
     json_matrix(&json, input);
     json_integer(&json, "columns", input->a.columns);
     json_device(&json, input);
     json_text(&json, "precision", cgsolve_precision_name(asked->options.precision));
+    json_holding_settings(&json, &asked->options);
     json_integer(&json, "omega", timing->omega);
     json_integer(&json, "sigma", timing->sigma);
     json_text(&json, "layout", timing->layout);
+    json_layout(&json, &layout);
     json_text(&json, "check", timing->wrong_rows ? "fail" : "pass");
     json_integer(&json, "wrong_rows", timing->wrong_rows);
     json_number(&json, "worst_error", timing->worst_error);
@@ -30,6 +44,7 @@ static void print_json(const request *asked, const problem *input, const cgsolve
     json_number(&json, "cusparse", timing->cusparse_seconds);
     json_close(&json);
     json_object(&json, "convert_seconds");
+    json_number(&json, "renumber", timing->renumber_seconds);
     json_number(&json, "allocation", timing->allocation_seconds);
     json_number(&json, "tile_ptr", timing->tile_ptr_seconds);
     json_number(&json, "tile_desc", timing->tile_desc_seconds);
@@ -56,7 +71,8 @@ static void show_traffic(printer to, const problem *input, const cgsolve_spmv_ti
     print_line(to, "Traffic", "GB/s counts plain CSR's %s; CSR5 moves %s", as_bytes(timing->csr_bytes).text,
                as_bytes(timing->csr5_bytes).text);
     if (peak > 0)
-        print_line(to, "", "at %s of the card's peak of %s GB/s",
+        print_line(to, "", "at %s GB/s of its own bytes, %s of the card's peak of %s GB/s",
+                   as_figure(1e-9 * timing->csr5_bytes / timing->csr5_seconds).text,
                    as_percent(timing->csr5_bytes / timing->csr5_seconds, peak).text,
                    as_figure(1e-9 * peak).text);
     if (!isfinite(timing->cusparse_seconds))
@@ -65,17 +81,18 @@ static void show_traffic(printer to, const problem *input, const cgsolve_spmv_ti
 }
 
 static void print_text(const request *asked, const problem *input, const cgsolve_spmv_timing *timing) {
+    const cgsolve_layout layout = layout_in(timing);
     printer to = {.out = stdout};
     show_matrix(to, input, asked->verbose);
     show_device(to, input, NULL);
     print_line(to, "Precision", "%s", cgsolve_precision_name(asked->options.precision));
-    print_line(to, "Tiles", "omega %d, sigma %d%s%s", timing->omega, timing->sigma,
-               timing->layout[0] ? "; " : "", timing->layout);
+    show_layout(to, &layout);
     print_line(to, "Convert", "%s, as long as %s products", as_seconds(timing->convert_seconds).text,
                as_figure(timing->convert_seconds / timing->csr5_seconds).text);
-    print_line(to, "", "allocation %s, tile_ptr %s, tile_desc %s, transpose %s",
-               as_seconds(timing->allocation_seconds).text, as_seconds(timing->tile_ptr_seconds).text,
-               as_seconds(timing->tile_desc_seconds).text, as_seconds(timing->transpose_seconds).text);
+    print_line(to, "", "renumber %s, allocation %s, tile_ptr %s, tile_desc %s, transpose %s",
+               as_seconds(timing->renumber_seconds).text, as_seconds(timing->allocation_seconds).text,
+               as_seconds(timing->tile_ptr_seconds).text, as_seconds(timing->tile_desc_seconds).text,
+               as_seconds(timing->transpose_seconds).text);
     show_products(to, input, timing);
     show_traffic(to, input, timing);
     print_coloured_line(to, timing->wrong_rows ? COLOUR_BAD : COLOUR_GOOD, "Check",
@@ -86,8 +103,10 @@ static void print_text(const request *asked, const problem *input, const cgsolve
 static int benchmark(const request *asked, const problem *input) {
     cgsolve_spmv_timing timing = CGSOLVE_INIT(cgsolve_spmv_timing);
     cgsolve_error error;
+    cgsolve_options options = asked->options;
+    options.context = input->probe.context;
     progress_note("Timing");
-    if (cgsolve_time_spmv(&input->a, &asked->options, &timing, &error) != CGSOLVE_OK)
+    if (cgsolve_time_spmv(&input->a, &options, &timing, &error) != CGSOLVE_OK)
         return complain_of(&error, input->name);
     console_clear_status();
     console_flush_warnings();

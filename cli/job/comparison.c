@@ -71,20 +71,25 @@ static void configure_candidate(candidate *entry, const request *asked, const ch
     entry->run.keeps_history = true;
 }
 
-/* Measuring slows a solve, so the share comes from a short run of its own. That also warms up whatever is
- * loaded on first use, which would otherwise count against the first combination. */
-static double measure_spmv_share(const candidate *entry, const problem *input) {
+/* Measuring slows a solve, so the share comes from a short run of its own. That also loads the kernels of
+ * the set-up, which would otherwise count against the first combination that uses them. */
+static double measure_spmv_share(const candidate *entry, const problem *input, double *startup_seconds) {
     solve_run trial = {.options = entry->run.options, .label = entry->label};
     cgsolve_options *options = &trial.options;
     options->profile = 1;
     bool may_move_on = options->method == CGSOLVE_METHOD_AUTO || options->precond == CGSOLVE_PRECOND_AUTO;
     if (!may_move_on && (options->max_iterations < 0 || options->max_iterations > PROFILED_ITERATIONS))
         options->max_iterations = PROFILED_ITERATIONS;
-    problem first_column = {
-        .a = input->a, .columns = 1, .b = input->b, .x0 = input->x0, .hints = input->hints};
+    problem first_column = {.a = input->a,
+                            .columns = 1,
+                            .b = input->b,
+                            .x0 = input->x0,
+                            .hints = input->hints,
+                            .probe.context = input->probe.context};
     double share = NAN;
     if (run_create_solver(&trial, &first_column) && run_solve(&trial, &first_column) && trial.has_profile)
         share = trial.profile.seconds[CGSOLVE_PART_SPMV] / run_profile_seconds(&trial);
+    *startup_seconds = trial.startup_seconds;
     run_release(&trial);
     return share;
 }
@@ -130,12 +135,14 @@ void comparison_run(comparison *ranking, const request *asked, const problem *in
     for (int number = 0; number < count && (number == 0 || !process_interrupted()); number++) {
         candidate entry = {0};
         configure_candidate(&entry, asked, lists, number);
-        entry.spmv_share = measure_spmv_share(&entry, input);
+        double trial_startup = 0;
+        entry.spmv_share = measure_spmv_share(&entry, input, &trial_startup);
         if (number > 0 && process_interrupted()) {
             release_entry(&entry);
             return;
         }
         entry.ran = run_create_solver(&entry.run, input) && run_solve(&entry.run, input);
+        entry.run.startup_seconds += trial_startup;
         run_drop_solver(&entry.run);
         rank(ranking, &entry);
     }

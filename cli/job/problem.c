@@ -243,7 +243,7 @@ static int read_rest_of_system(problem *input, const request *asked) {
 }
 
 static int read_beside_probe(problem *input, const request *asked, bool whole_system) {
-    probe_start(&input->probe, &asked->options);
+    probe_start(&input->probe, &asked->options, whole_system);
     double started = process_seconds();
     int status = problem_read_matrix(input, asked, asked->operand[0]);
     if (!status && whole_system)

@@ -19,6 +19,7 @@ bool run_create_solver(solve_run *run, const problem *input) {
     progress_note("Setting up");
     run->options.monitor = progress_of_solve;
     run->options.setup_monitor = progress_of_setup;
+    run->options.context = input->probe.context;
     hints_lend(&input->hints, &run->options);
     if (cgsolve_solver_create(&input->a, &run->options, &run->solver, &run->error) != CGSOLVE_OK)
         return false;
@@ -86,6 +87,7 @@ static void add_to_totals(solve_run *run, const column_result *column) {
         run->largest_residual = result->relative_residual;
     run->total_iterations += result->iterations;
     run->convert_seconds = result->convert_seconds;
+    run->startup_seconds = result->startup_seconds;
     run->setup_seconds += result->new_setup_seconds;
     run->solve_seconds += result->solve_seconds;
 }
@@ -97,6 +99,8 @@ static void record_column(solve_run *run, column_result *column) {
     column->spectrum.size = sizeof column->spectrum;
     if (!cgsolve_solver_spectrum(run->solver, &column->spectrum))
         column->spectrum.condition = 0;
+    run->layout.size = sizeof run->layout;
+    cgsolve_solver_layout(run->solver, &run->layout);
     add_profile(run);
     add_to_totals(run, column);
     pass_on_warnings(run->solver);

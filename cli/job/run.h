@@ -30,7 +30,8 @@ typedef struct {
     int64_t most_iterations, total_iterations;
     double largest_residual; /* relative */
     double x_error;          /* the largest |x - 1| where b = A*1, or else NaN */
-    double convert_seconds, setup_seconds, solve_seconds;
+    double convert_seconds, setup_seconds, startup_seconds, solve_seconds;
+    cgsolve_layout layout;
     int64_t device_bytes;
     bool has_profile;
     cgsolve_profile profile;

@@ -25,12 +25,13 @@ typedef struct {
 } phase;
 
 void html_put_time_split(FILE *out, const problem *input, const solve_run *run) {
-    phase phases[4 + PROFILE_PARTS] = {{"Read", input->read_seconds}};
+    phase phases[5 + PROFILE_PARTS] = {{"Read", input->read_seconds}};
     int count = 1;
     if (input->probe.info.device == CGSOLVE_DEVICE_GPU)
         phases[count++] = (phase){"GPU start", input->device_seconds};
     phases[count++] = (phase){"Convert", run->convert_seconds};
     phases[count++] = (phase){"Set-up", run->setup_seconds};
+    phases[count++] = (phase){"Start-up", run->startup_seconds};
     int before_solve = count;
     for (int part = 0; part < PROFILE_PARTS; part++)
         if (run->profile.seconds[part] > 0)
@@ -70,9 +71,11 @@ void html_put_bandwidth(FILE *out, const problem *input, const solve_run *run) {
             put_rate(out, part_title(part), rates[part], scale, peak);
     if (peak > 0)
         put_rate(out, "The card's peak", peak, scale, peak);
-    fprintf(out,
-            "</div>\n<p class=\"note\">The least bytes that each part must move, over its time. %s</p>\n",
-            peak > 0 ? "Data that stays on the chip can beat the peak." : "This device's peak isn't known.");
+    fprintf(
+        out,
+        "</div>\n<p class=\"note\">The least bytes that each part must move, with the matrix as it is held, "
+        "over its time. %s</p>\n",
+        peak > 0 ? "Data that stays on the chip can beat the peak." : "This device's peak isn't known.");
 }
 
 void html_put_times_ranked(FILE *out, const comparison *ranking) {

@@ -1,5 +1,6 @@
 #include "cli/output/json_report.h"
 
+#include "cli/output/problem_report.h"
 #include "cli/output/summary.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ void json_settings(json_writer *json, const cgsolve_options *options) {
     json_text(json, "blas", cgsolve_blas_name(options->blas));
     json_text(json, "spmv", cgsolve_spmv_name(options->spmv));
     json_text(json, "precision", cgsolve_precision_name(options->precision));
+    json_holding_settings(json, options);
     json_number(json, "tol", options->tol);
     json_number(json, "atol", options->atol);
 }
@@ -101,6 +103,7 @@ void json_run(json_writer *json, const solve_run *run) {
     if (run->columns > 1)
         json_columns(json, run);
     json_integer(json, "device_bytes", run->device_bytes);
+    json_layout(json, &run->layout);
     if (run->has_profile)
         json_profile(json, &run->profile);
 }
@@ -113,5 +116,6 @@ void json_input_seconds(json_writer *json, const problem *input) {
 void json_run_seconds(json_writer *json, const solve_run *run) {
     json_number(json, "convert", run->convert_seconds);
     json_number(json, "setup", run->setup_seconds);
+    json_number(json, "startup", run->startup_seconds);
     json_number(json, "solve", run->solve_seconds);
 }

@@ -72,6 +72,15 @@ void show_matrix_summary(printer to, const problem *input, const matrix_summary 
         print_line(to, "Memory", "about %s for a Jacobi solve", as_bytes((double)info->solve_bytes).text);
 }
 
+void show_layout(printer to, const cgsolve_layout *layout) {
+    const char *numbering = layout->renumbered ? "" : ", numbered as given";
+    if (layout->omega)
+        print_line(to, "Tiles", "omega %d, sigma %d; %s%s", layout->omega, layout->sigma, layout->description,
+                   numbering);
+    else
+        print_line(to, "Tiles", "none; %s%s", layout->description, numbering);
+}
+
 short_text as_lengths(const length_bin *bin) {
     short_text lengths = as_count(bin->shortest);
     if (bin->longest > bin->shortest)
@@ -104,4 +113,24 @@ void json_device(json_writer *json, const problem *input) {
     json_text(json, "why_not_gpu", device->why_not_gpu);
     json_integer(json, "threads", device->threads);
     json_number(json, "peak_bandwidth", device->peak_bandwidth > 0 ? device->peak_bandwidth : NAN);
+}
+
+void json_holding_settings(json_writer *json, const cgsolve_options *options) {
+    json_text(json, "reorder", cgsolve_reorder_name(options->reorder));
+    json_text(json, "storage", cgsolve_storage_name(options->storage));
+}
+
+void json_layout(json_writer *json, const cgsolve_layout *layout) {
+    if (!layout) {
+        json_text(json, "held", NULL);
+        return;
+    }
+    json_object(json, "held");
+    json_integer(json, "omega", layout->omega);
+    json_integer(json, "sigma", layout->sigma);
+    json_integer(json, "node_size", layout->node_size);
+    json_flag(json, "one_triangle", layout->one_triangle);
+    json_flag(json, "renumbered", layout->renumbered);
+    json_text(json, "description", layout->description);
+    json_close(json);
 }

@@ -16,6 +16,9 @@ void show_device(printer to, const problem *input, const char *detail);
 /* Symmetry, diagonal, dominance, row lengths and so on. */
 void show_matrix_summary(printer to, const problem *input, const matrix_summary *summary);
 
+/* How the matrix is held and numbered. */
+void show_layout(printer to, const cgsolve_layout *layout);
+
 short_text as_lengths(const length_bin *bin); /* 5 or 8-15 */
 
 /* The files that a request has written. */
@@ -23,5 +26,9 @@ void show_outputs(printer to, const request *asked);
 
 void json_matrix(json_writer *json, const problem *input);
 void json_device(json_writer *json, const problem *input);
+void json_holding_settings(json_writer *json, const cgsolve_options *options);
+
+/* `layout` is NULL where it isn't known. */
+void json_layout(json_writer *json, const cgsolve_layout *layout);
 
 #endif

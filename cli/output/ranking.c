@@ -28,6 +28,11 @@ void show_ranking_notes(printer to, const comparison *ranking) {
             label = "";
         }
     }
+    double startup_seconds = 0;
+    for (int i = 0; i < ranking->count; i++)
+        startup_seconds += ranking->entry[i].run.startup_seconds;
+    print_line(to, "Start-up", "%s in all, which the times above leave out",
+               as_seconds(startup_seconds).text);
     const candidate *best = ranking->entry;
     if (run_converged(&best->run))
         print_coloured_line(to, COLOUR_GOOD, "Fastest", best->flags);

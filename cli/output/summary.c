@@ -52,8 +52,10 @@ void show_settings(printer to, const problem *input, const solve_run *run, bool 
             print_line(to, "", "attempt %d, %s:", i + 1, as_attempt(attempt).text);
         print_listing(to, attempt->precond_description);
     }
-    if (verbose)
-        print_line(to, "Memory", "%s on the device", as_bytes((double)run->device_bytes).text);
+    if (!verbose)
+        return;
+    show_layout(to, &run->layout);
+    print_line(to, "Memory", "%s on the device", as_bytes((double)run->device_bytes).text);
 }
 
 static void show_residual(printer to, const solve_run *run) {
@@ -134,8 +136,9 @@ void show_times(printer to, const problem *input, const solve_run *run, double w
         must_print("%s: read %s", as_seconds(process_seconds()).text, as_seconds(input->read_seconds).text);
     if (input->probe.info.device == CGSOLVE_DEVICE_GPU)
         must_append(&text, ", GPU start %s", as_seconds(input->device_seconds).text);
-    must_append(&text, ", convert %s, set-up %s, solve %s", as_seconds(run->convert_seconds).text,
-                as_seconds(run->setup_seconds).text, as_seconds(run->solve_seconds).text);
+    must_append(&text, ", convert %s, set-up %s, start-up %s, solve %s",
+                as_seconds(run->convert_seconds).text, as_seconds(run->setup_seconds).text,
+                as_seconds(run->startup_seconds).text, as_seconds(run->solve_seconds).text);
     if (write_seconds > 0)
         must_append(&text, ", write %s", as_seconds(write_seconds).text);
     print_line(to, "Total", "%s", text);
@@ -155,6 +158,7 @@ void show_profile(printer to, const solve_run *run) {
     }
     table_finish(&grid, to);
     fputs(to.html ? "<dl>\n" : "", to.out);
+    print_line(to, "Traffic", "GB/s counts the least bytes to move, with the matrix as it is held");
     if (profile->fusion[0])
         print_line(to, "Fused", "%s", profile->fusion);
     print_line(to, "Overhead", "measuring added %s, %s of the solve",

@@ -10,7 +10,7 @@ from ._files import CsrMatrix, read_matrix, read_vectors, write_vectors
 from ._library import DeviceError, Error, InputError, OutOfMemoryError, OutputError, version
 from ._monitor import Progress
 from ._operator import Operator
-from ._results import Attempt, DeviceInfo, History, Part, Profile, Result, Spectrum
+from ._results import Attempt, DeviceInfo, History, Layout, Part, Profile, Result, Spectrum
 from ._scipy import bicgstab, cg
 from ._solver import Solver, device_info, solve
 
@@ -24,6 +24,7 @@ __all__ = [
     "Error",
     "History",
     "InputError",
+    "Layout",
     "Operator",
     "OutOfMemoryError",
     "OutputError",

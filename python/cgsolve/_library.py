@@ -43,7 +43,19 @@ class OutputError(Error, OSError):
 
 EXCEPTIONS: dict[int, type[Error]] = {1: InputError, 2: InputError, 3: OutOfMemoryError, 4: DeviceError, 5: OutputError}
 
-CHOICES = ("method", "precond", "device", "blas", "spmv", "precision", "resident", "engine", "reason")
+CHOICES = (
+    "method",
+    "precond",
+    "device",
+    "blas",
+    "spmv",
+    "precision",
+    "resident",
+    "reorder",
+    "storage",
+    "engine",
+    "reason",
+)
 
 # The result, then the arguments.
 P = c_void_p
@@ -62,6 +74,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "solver_profile": (c_int, P, P),
     "solver_spectrum": (c_int, P, P),
     "solver_device": (c_int, P, P),
+    "solver_layout": (c_int, P, P),
     "solver_warning": (c_char_p, P, c_int),
     "operator_create": (c_int, P, P, P, P),
     "operator_destroy": (None, P),

@@ -37,6 +37,8 @@ class SolverOptions(SolveOptions, OperatorOptions, total=False):
     precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg", "schur"]
     blas: Literal["fused", "cublas"]
     resident: Literal["auto", "off"]
+    reorder: Literal["auto", "off"]
+    storage: Literal["auto", "full"]
     restart: int
     block_size: int
     ilu_effort: int

@@ -94,6 +94,17 @@ class Spectrum(NamedTuple):
     condition: float
 
 
+class Layout(NamedTuple):
+    """How the matrix is held for products."""
+
+    omega: int  # these two are 0 for cuSPARSE
+    sigma: int
+    node_size: int
+    one_triangle: bool
+    renumbered: bool
+    description: str
+
+
 class DeviceInfo(NamedTuple):
     device: str  # "gpu" or "cpu"
     name: str
@@ -123,6 +134,8 @@ class Result:
     settled_rows: int = field(default=0, repr=False)  # boundary rows that were settled first
     rest_relative_residual: float = field(default=0.0, repr=False)  # of the other rows, on their own
     overtaken: tuple[bool, ...] = field(default=(), repr=False)  # for each attempt: left for a faster plan
+    startup_seconds: float = field(default=0.0, repr=False)  # making the solver, less conversion and set-up
+    layout: Layout | None = field(default=None, repr=False)
 
 
 def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
@@ -168,6 +181,14 @@ def read_profile(solver: c_void_p) -> Profile | None:
     return Profile(parts, raw.overhead_seconds, text(raw.fusion))
 
 
+def read_layout(solver: c_void_p) -> Layout:
+    raw = _structs.Layout()
+    library.cgsolve_solver_layout(solver, byref(raw))
+    return Layout(
+        raw.omega, raw.sigma, raw.node_size, bool(raw.one_triangle), bool(raw.renumbered), text(raw.description)
+    )
+
+
 def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
     attempts = [raw_attempt(solver, index) for index in range(raw.attempts)]
     history = _structs.History()
@@ -192,4 +213,6 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
         settled_rows=raw.settled_rows,
         rest_relative_residual=raw.rest_relative_residual,
         overtaken=tuple(bool(attempt.overtaken) for attempt in attempts),
+        startup_seconds=raw.startup_seconds,
+        layout=read_layout(solver),
     )

@@ -13,7 +13,7 @@ from ._matrices import Description
 from ._monitor import Watch
 from ._options import SolveOptions, SolverOptions, apply_options, make_options
 from ._pattern import Pattern
-from ._results import DeviceInfo, Result, Spectrum, read_device_info, read_result
+from ._results import DeviceInfo, Layout, Result, Spectrum, read_device_info, read_layout, read_result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -100,6 +100,11 @@ class Solver(Owner):
         with self._lock:
             found = library.cgsolve_solver_spectrum(self._usable(), byref(raw))
         return Spectrum(raw.smallest, raw.largest, raw.condition) if found else None
+
+    @property
+    def layout(self) -> Layout:
+        with self._lock:
+            return read_layout(self._usable())
 
     @property
     def device(self) -> DeviceInfo:

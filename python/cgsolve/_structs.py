@@ -46,6 +46,8 @@ class Options(Sized):
         ("near_null_count", c_int64),
         ("constraints", c_void_p),
         ("hint_memory", c_int64),
+        *members(c_int32, "reorder storage"),
+        ("context", c_void_p),
     )
 
 
@@ -76,7 +78,7 @@ class Result(Sized):
         ("advice", c_char * 512),
         ("new_setup_seconds", c_double),
         ("settled_rows", c_int64),
-        *members(c_double, "rest_b_norm rest_relative_residual"),
+        *members(c_double, "rest_b_norm rest_relative_residual startup_seconds"),
     )
 
 
@@ -106,6 +108,10 @@ class Profile(Sized):
 
 class Spectrum(Sized):
     _fields_ = (*members(c_double, "smallest largest condition"),)
+
+
+class Layout(Sized):
+    _fields_ = (*members(c_int32, "omega sigma node_size one_triangle renumbered"), ("description", c_char * 164))
 
 
 class ReadOptions(Sized):

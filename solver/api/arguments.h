@@ -36,3 +36,6 @@ bool read_operator_options(const cgsolve_options *given, cgsolve_options *option
 
 // Opens the device that checked `options` ask for, and overwrites all of `info`, which may be NULL.
 Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, Error *error);
+
+// Closes it, unless the options' context lent it.
+void close_device(Device *device, const cgsolve_options *options);

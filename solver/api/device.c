@@ -1,7 +1,11 @@
 // Which device a handle runs on.
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "runtime/memory.h"
+#include "runtime/threads.h"
 #include "solver/api/arguments.h"
+#include "solver/api/context.h"
 
 // The first choice in `options` that only a GPU can honour, or NULL.
 static const char *gpu_only_choice(const cgsolve_options *options) {
@@ -10,10 +14,18 @@ static const char *gpu_only_choice(const cgsolve_options *options) {
     return options->spmv == CGSOLVE_SPMV_CUSPARSE ? "cuSPARSE" : NULL;
 }
 
+static Device *open_gpu(const cgsolve_options *options, Error *error) {
+    Device *lent = options->context ? options->context->gpu : NULL;
+    if (!lent || lent->gpu.index != options->gpu_index)
+        return device_open_gpu(options->gpu_index, options->threads, error);
+    lent->threads = threads_or_all(options->threads);
+    return lent;
+}
+
 static Device *choose_device(const cgsolve_options *options, Error *no_gpu, Error *error) {
     const char *gpu_only = gpu_only_choice(options);
     if (options->device != CGSOLVE_DEVICE_CPU) {
-        Device *gpu = device_open_gpu(options->gpu_index, options->threads, no_gpu);
+        Device *gpu = open_gpu(options, no_gpu);
         if (gpu)
             return gpu;
     }
@@ -44,15 +56,47 @@ Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, E
     return device;
 }
 
-cgsolve_status cgsolve_device_probe(const cgsolve_options *options, cgsolve_device_info *info,
-                                    cgsolve_error *out) {
-    Error error = {0};
-    cgsolve_options full;
-    cgsolve_device_info found;
-    Device *device = read_options(options, &full, &error) ? open_device(&full, &found, &error) : NULL;
-    if (device) {
-        write_sized(info, &found, sizeof found);
+void close_device(Device *device, const cgsolve_options *options) {
+    if (!options->context || options->context->gpu != device)
         device_close(device);
+}
+
+cgsolve_status cgsolve_context_create(const cgsolve_options *options, cgsolve_device_info *info,
+                                      cgsolve_context **context, cgsolve_error *out) {
+    if (!context)
+        return refuse_null("context", out);
+    *context = NULL;
+    Error error = {0};
+    cgsolve_context *made = host_zeroed(&error, 1, sizeof *made);
+    cgsolve_device_info found;
+    Device *device = NULL;
+    if (made && read_options(options, &made->options, &error)) {
+        made->options.context = NULL;
+        device = open_device(&made->options, &found, &error);
     }
+    if (!device) {
+        free(made);
+        return report_error(&error, out);
+    }
+    write_sized(info, &found, sizeof found);
+    if (device->is_gpu)
+        made->gpu = device;
+    else
+        device_close(device);
+    *context = made;
     return report_error(&error, out);
+}
+
+void cgsolve_context_destroy(cgsolve_context *context) {
+    if (context)
+        device_close(context->gpu);
+    free(context);
+}
+
+cgsolve_status cgsolve_device_probe(const cgsolve_options *options, cgsolve_device_info *info,
+                                    cgsolve_error *error) {
+    cgsolve_context *context = NULL;
+    const cgsolve_status status = cgsolve_context_create(options, info, &context, error);
+    cgsolve_context_destroy(context);
+    return status;
 }

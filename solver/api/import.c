@@ -241,6 +241,15 @@ static void take_values(Import *import, const cgsolve_sparse *input, Csr *a) {
     import_release_values(import);
 }
 
+// The tiles take the place of the CSR arrays, but the coded columns need room.
+void require_room_for_system(Device *device, const cgsolve_sparse *input) {
+    if (!input || input->size < sizeof *input || input->rows < 0 || input->rows > INT32_MAX ||
+        input->nnz < 0 || input->nnz > INT64_MAX / 64)
+        return; // the import names these faults
+    const size_t nnz = (size_t)input->nnz, rows = (size_t)input->rows;
+    device_require(device, 12 * nnz + nnz / 2 + 10 * sizeof(double) * rows, "this system");
+}
+
 Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     cgsolve_sparse input = {0};
     *a = (Csr){0};

@@ -7,6 +7,9 @@
 // Remembers how the caller's values map to CSR order, so that they can be replaced.
 typedef struct Import Import;
 
+// Fails, before anything is uploaded, unless the device has room to solve with `input`.
+void require_room_for_system(Device *device, const cgsolve_sparse *input);
+
 // Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc() does.
 // Returns NULL on failure, with the fault named in the device's error.
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);

@@ -39,6 +39,14 @@ const char *cgsolve_resident_name(cgsolve_resident resident) {
     RETURN_WORD(resident, "auto", "off");
 }
 
+const char *cgsolve_reorder_name(cgsolve_reorder reorder) {
+    RETURN_WORD(reorder, "auto", "off");
+}
+
+const char *cgsolve_storage_name(cgsolve_storage storage) {
+    RETURN_WORD(storage, "auto", "full");
+}
+
 const char *cgsolve_engine_name(cgsolve_engine engine) {
     RETURN_WORD(engine, "cpu", "fused", "cublas", "resident");
 }

@@ -62,6 +62,7 @@ cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_op
     OperatorOptions tiling;
     cgsolve_operator *op =
         read_operator_options(given, &options, &tiling, &error) ? host_zeroed(&error, 1, sizeof *op) : NULL;
+    options.context = NULL;
     if (!op || !(op->device = open_device(&options, NULL, &error))) {
         free(op);
         return report_error(&error, out);

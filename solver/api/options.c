@@ -36,8 +36,8 @@ bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *er
         return true;
     return read_sized(full, sizeof *full, given, sizeof full->size, "cgsolve_options", error) &&
            CHECK_CHOICE(device) && CHECK_CHOICE(method) && CHECK_CHOICE(precond) && CHECK_CHOICE(blas) &&
-           CHECK_CHOICE(spmv) && CHECK_CHOICE(precision) && CHECK_CHOICE(resident) &&
-           CHECK_COUNT(gpu_index, INT32_MAX) && CHECK_COUNT(threads, MOST_THREADS) &&
+           CHECK_CHOICE(spmv) && CHECK_CHOICE(precision) && CHECK_CHOICE(resident) && CHECK_CHOICE(reorder) &&
+           CHECK_CHOICE(storage) && CHECK_COUNT(gpu_index, INT32_MAX) && CHECK_COUNT(threads, MOST_THREADS) &&
            CHECK_COUNT(restart, INT32_MAX) && CHECK_COUNT(block_size, INT32_MAX) &&
            (full->ilu_effort == -1 || CHECK_COUNT(ilu_effort, MOST_ILU_EFFORT)) &&
            CHECK_COUNT(sigma, INT32_MAX) && CHECK_COUNT(true_every, INT64_MAX) &&

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "solver/api/arguments.h"
+#include "solver/api/conversion.h"
 #include "solver/driver/solver.h"
 
 static const char *describe_fusion(const Solver *solver) {
@@ -87,6 +88,15 @@ int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *inf
     if (solver)
         write_sized(info, &solver->device_info, sizeof solver->device_info);
     return solver != NULL;
+}
+
+int cgsolve_solver_layout(const cgsolve_solver *solver, cgsolve_layout *layout) {
+    if (!solver)
+        return 0;
+    const cgsolve_layout full =
+        layout_of(solver->workspace ? solver->workspace->engine.a : solver->a, &solver->renumbering);
+    write_sized(layout, &full, sizeof full);
+    return 1;
 }
 
 const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index) {

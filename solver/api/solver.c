@@ -11,20 +11,11 @@
 // Most solves fit, so that the history doesn't allocate during them.
 enum { RESERVED_HISTORY = 32768 };
 
-// Before anything is uploaded. The tiles take the place of the CSR arrays, but the coded columns need room.
-static void require_room(Solver *solver, const cgsolve_sparse *a) {
-    if (!a || a->size < sizeof *a || a->rows < 0 || a->rows > INT32_MAX || a->nnz < 0 ||
-        a->nnz > INT64_MAX / 64)
-        return; // the import names these faults
-    const size_t nnz = (size_t)a->nnz, rows = (size_t)a->rows;
-    device_require(solver->device, 12 * nnz + nnz / 2 + 10 * sizeof(double) * rows, "this system");
-}
-
 static void take_matrix(Solver *solver, const cgsolve_sparse *input) {
     Device *device = solver->device;
     const double start = clock_seconds();
     Csr a = {0};
-    require_room(solver, input);
+    require_room_for_system(device, input);
     solver->import = device_ok(device) ? import_create(device, input, &a) : NULL;
     if (!solver->import)
         return;
@@ -79,6 +70,7 @@ static void build(Solver *solver, const cgsolve_sparse *a) {
     const SolveContext context = context_of(solver);
     solver_prepare_plan(solver, first_plan(&context));
     device_trim(solver->device);
+    solver_warm_up(solver);
 }
 
 cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_options *options,
@@ -86,6 +78,7 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
     if (!solver)
         return refuse_null("solver", error);
     *solver = NULL;
+    const double start = clock_seconds();
     Error failure = {STATUS_OK, ""};
     Solver *made = host_zeroed(&failure, 1, sizeof *made);
     if (made && read_options(options, &made->options, &failure))
@@ -99,6 +92,7 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
     device_enter(made->device, from_gpu, made->options.stream);
     build(made, a);
     device_leave(made->device);
+    made->startup_seconds = clock_seconds() - start - made->convert_seconds - made->new_setup_seconds;
     const cgsolve_status status = report_error(&made->device->error, error);
     if (status == CGSOLVE_OK)
         *solver = made;
@@ -124,7 +118,7 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     device_free_each(device, solver->outer.scratch, solver->largest_boundary_value, solver->live);
     import_destroy(solver->import);
     device_leave(device);
-    device_close(device);
+    close_device(device, &solver->options);
     history_free(&solver->history);
     free(solver->monitor_x);
     free(solver);

@@ -2,9 +2,15 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "runtime/clock.h"
 #include "solver/api/arguments.h"
+#include "solver/api/conversion.h"
 #include "solver/api/import.h"
 #include "spmv/timing.h"
+
+// A short conversion is repeated, and its median taken.
+enum { STAGES = 5, MOST_CONVERSIONS = 15 };
+static const double ENOUGH_SECONDS = 0.05;
 
 static bool canonical_host_copy(Device *device, const cgsolve_sparse *input, Csr *host) {
     Csr a;
@@ -30,43 +36,94 @@ static void scale_by_power_of_two(Csr *a) {
 }
 
 // Starts from an empty memory pool, as a program's first conversion does.
-static Operator *convert_afresh(Device *device, const Csr *host, const OperatorOptions *options,
-                                double *seconds) {
+static HeldMatrix convert_afresh(Device *device, const Csr *host, HoldingRequest request) {
     Csr a;
     if (!csr_upload(device, host, &a))
-        return NULL;
+        return (HeldMatrix){0};
     device_trim(device);
-    return time_conversion(device, &a, options, seconds);
+    return hold_matrix(device, &a, request);
 }
 
-// Measuring the stages makes the host wait between them, so the total comes from a second conversion.
-static void time_csr5(Device *device, const Csr *a, OperatorOptions options, cgsolve_spmv_timing *timing) {
-    warm_up_conversion(device, a, &options);
-    options.timed = true;
-    Operator *op = convert_afresh(device, a, &options, &timing->convert_seconds);
-    if (!op)
-        return;
-    timing->allocation_seconds = op->csr5->conversion.allocation;
-    timing->tile_ptr_seconds = op->csr5->conversion.tile_ptr;
-    timing->tile_desc_seconds = op->csr5->conversion.tile_desc;
-    timing->transpose_seconds = op->csr5->conversion.transpose;
-    operator_destroy(op);
+static void note_stages(const HeldMatrix *held, double samples[STAGES][MOST_CONVERSIONS], int repeat) {
+    const ConversionSeconds *tiling = &held->op->csr5->conversion;
+    const double seconds[STAGES] = {held->renumber_seconds, tiling->allocation, tiling->tile_ptr,
+                                    tiling->tile_desc, tiling->transpose};
+    for (int stage = 0; stage < STAGES; stage++)
+        samples[stage][repeat] = seconds[stage];
+}
 
-    options.timed = false;
-    op = convert_afresh(device, a, &options, &timing->convert_seconds);
-    if (!op)
-        return;
-    const TimedProduct product = time_product(op, a);
+static void share_out(double samples[STAGES][MOST_CONVERSIONS], int repeats, cgsolve_spmv_timing *timing) {
+    double *const stages[STAGES] = {&timing->renumber_seconds, &timing->allocation_seconds,
+                                    &timing->tile_ptr_seconds, &timing->tile_desc_seconds,
+                                    &timing->transpose_seconds};
+    double sum = 0;
+    for (int stage = 0; stage < STAGES; stage++) {
+        *stages[stage] = median_of(samples[stage], repeats);
+        sum += *stages[stage];
+    }
+    for (int stage = 0; stage < STAGES && sum > 0; stage++)
+        *stages[stage] *= timing->convert_seconds / sum;
+}
+
+// Measuring the stages makes the host wait between them. So the total comes from conversions without that,
+// and the stages give only their shares of it.
+static void time_conversions(Device *device, const Csr *a, HoldingRequest request,
+                             cgsolve_spmv_timing *timing) {
+    double totals[MOST_CONVERSIONS], stages[STAGES][MOST_CONVERSIONS];
+    const double start = clock_seconds();
+    int repeats = 0;
+    do {
+        for (int timed = 0; timed < 2; timed++) {
+            request.timed = timed;
+            HeldMatrix held = convert_afresh(device, a, request);
+            if (!timed)
+                totals[repeats] = held.seconds;
+            else if (held.op)
+                note_stages(&held, stages, repeats);
+            held_matrix_free(device, &held);
+        }
+        if (!device_ok(device))
+            return;
+    } while (++repeats < MOST_CONVERSIONS && clock_seconds() - start < ENOUGH_SECONDS);
+    timing->convert_seconds = median_of(totals, repeats);
+    share_out(stages, repeats, timing);
+}
+
+static void time_held_product(const HeldMatrix *held, const Csr *as_held, cgsolve_spmv_timing *timing) {
+    Operator *op = held->op;
+    const TimedProduct product = time_product(op, as_held);
+    int32_t worst_row = product.verdict.worst_row;
+    if (held->renumbering.old_row && worst_row >= 0)
+        device_download(op->device, &worst_row, held->renumbering.old_row + worst_row, sizeof worst_row);
     timing->omega = op->csr5->omega;
     timing->sigma = op->csr5->sigma;
-    (void)snprintf(timing->layout, sizeof timing->layout, "%s", op->csr5->layout);
-    timing->csr_bytes = csr_product_bytes(a, options.precision);
+    timing->node_size = op->csr5->node_size;
+    timing->one_triangle = op->csr5->one_triangle;
+    timing->renumbered = held->renumbering.old_row != NULL;
+    (void)snprintf(timing->layout, sizeof timing->layout, "%.*s", (int)sizeof timing->layout - 1,
+                   op->csr5->layout);
+    timing->csr_bytes = csr_product_bytes(as_held, op->precision);
     timing->csr5_bytes = operator_product_bytes(op, 1);
     timing->csr5_seconds = product.seconds;
     timing->wrong_rows = product.verdict.wrong_rows;
-    timing->worst_row = product.verdict.worst_row;
+    timing->worst_row = worst_row;
     timing->worst_error = product.verdict.worst_error;
-    operator_destroy(op);
+}
+
+// The conversion that serves the product also loads the kernels of those that are timed.
+static void time_csr5(Device *device, const Csr *a, cgsolve_options options, cgsolve_spmv_timing *timing) {
+    Csr on_device, renumbered = {0};
+    CsrFacts facts = {0};
+    options.spmv = CGSOLVE_SPMV_CSR5;
+    if (!csr_upload(device, a, &on_device))
+        return;
+    csr_inspect(device, &on_device, &facts);
+    HeldMatrix held = hold_matrix(device, &on_device, (HoldingRequest){&facts, &options, false, &renumbered});
+    if (held.op && device_ok(device))
+        time_held_product(&held, renumbered.row_start ? &renumbered : a, timing);
+    held_matrix_free(device, &held);
+    csr_free(&renumbered);
+    time_conversions(device, a, (HoldingRequest){.facts = &facts, .options = &options}, timing);
 }
 
 // NaN where cuSPARSE is missing, has no room or is wrong, none of which spoils our own figures.
@@ -90,12 +147,12 @@ static double time_best_cusparse(Device *device, const Csr *host, OperatorOption
     return best;
 }
 
-static void time_all(Device *device, const cgsolve_sparse *input, OperatorOptions tiling,
-                     cgsolve_spmv_timing *timing) {
+static void time_all(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
+                     OperatorOptions tiling, cgsolve_spmv_timing *timing) {
     Csr a = {0};
     if (canonical_host_copy(device, input, &a)) {
         scale_by_power_of_two(&a);
-        time_csr5(device, &a, tiling, timing);
+        time_csr5(device, &a, *options, timing);
         timing->cusparse_seconds = time_best_cusparse(device, &a, tiling);
     }
     if (device_ok(device))
@@ -118,11 +175,11 @@ cgsolve_status cgsolve_time_spmv(const cgsolve_sparse *a, const cgsolve_options 
 
     cgsolve_spmv_timing measured = CGSOLVE_INIT(cgsolve_spmv_timing);
     device_enter(device, true, options.stream);
-    time_all(device, a, tiling, &measured);
+    time_all(device, a, &options, tiling, &measured);
     device_leave(device);
     if (device_ok(device))
         write_sized(timing, &measured, sizeof measured);
     const cgsolve_status status = report_error(&device->error, out);
-    device_close(device);
+    close_device(device, &options);
     return status;
 }

@@ -55,6 +55,35 @@ static void queue_whole_batch(void *context) {
     queue_iterations(workspace, workspace->batch);
 }
 
+State workspace_halted_state(const Workspace *workspace) {
+    const Engine *engine = &workspace->engine;
+    return (State){.status = {.halt = HALT_PAUSE, .settled = 1},
+                   .precision = engine->precision,
+                   .uniform = engine->m->uniform,
+                   .operator_scale = 1,
+                   .hessenberg = engine->basis ? engine->basis->hessenberg : (Hessenberg){0}};
+}
+
+// Makes the GPU load the method's kernels before an attempt's clock runs. A capture does so for its
+// iteration.
+static void run_halted(Workspace *workspace) {
+    const Method *method = workspace->method;
+    const State halted = workspace_halted_state(workspace);
+    Engine unprofiled = workspace->engine;
+    unprofiled.profiler = NULL;
+    device_upload(unprofiled.device, unprofiled.state, &halted, sizeof halted);
+    engine_run(&unprofiled, unprofiled.schedules->clear_correction);
+    engine_run(&unprofiled, method->start);
+    if (unprofiled.precision == PRECISION_SINGLE) {
+        engine_run(&unprofiled, method->in_single.clear);
+        engine_run(&unprofiled, method->in_single.resume);
+    }
+    if (workspace->resident)
+        resident_iterate(workspace->resident, &unprofiled, 1);
+    else if (!wants_graph(workspace))
+        engine_run(&unprofiled, method->iteration);
+}
+
 static void capture(Workspace *workspace) {
     Engine *engine = &workspace->engine;
     Device *device = engine->device;
@@ -108,6 +137,8 @@ Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, 
         workspace->batch = batch_size(workspace);
         for (workspace->log_size = 1; workspace->log_size < workspace->batch;)
             workspace->log_size *= 2;
+        if (device->is_gpu)
+            run_halted(workspace);
         workspace_refresh(workspace);
     }
     if (device_wait(device))

@@ -19,10 +19,13 @@ typedef struct {
 } Workspace;
 
 // `outer` is the engine of the outer steps. The workspace shares its state, its scratch and, in double, its
-// Q. It borrows `a` and `m`. NULL on failure, an earlier one included.
+// Q. It overwrites all three, and borrows `a` and `m`. NULL on failure, an earlier one included.
 Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, Preconditioner *m,
                             bool may_be_resident);
 void workspace_destroy(Workspace *workspace);
+
+// A state in which every gate is closed.
+State workspace_halted_state(const Workspace *workspace);
 
 // Brings the graph up to date after the operator's values changed.
 void workspace_refresh(Workspace *workspace);

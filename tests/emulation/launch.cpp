@@ -1,8 +1,10 @@
 // Launches, within the card's limits. Registers and static shared memory aren't counted.
 #include <map>
+#include <set>
 #include <vector>
 
 #include "tests/emulation/emulator.h"
+#include "tests/emulation/launches.h"
 
 using namespace emulator;
 
@@ -61,6 +63,21 @@ static cudaError_t check_limits(const cudaLaunchConfig_t *config, const Grid &gr
     return cudaSuccess;
 }
 
+static std::set<const void *> &launched() {
+    static auto *kernels = new std::set<const void *>;
+    return *kernels;
+}
+
+int emulated_kernels_launched() {
+    const auto held = lock();
+    return (int)launched().size();
+}
+
+void emulated_forget_launches() {
+    const auto held = lock();
+    launched().clear();
+}
+
 cudaError_t emulated_launch(const cudaLaunchConfig_t *config, const void *kernel, void (*run)(const void *),
                             const void *closure, size_t closure_bytes) {
     Grid grid = {kernel, run, {}, config->gridDim.x, config->blockDim.x, config->dynamicSmemBytes, false};
@@ -73,6 +90,8 @@ cudaError_t emulated_launch(const cudaLaunchConfig_t *config, const void *kernel
     const cudaError_t status = check_limits(config, grid);
     if (status != cudaSuccess)
         return status;
+    const auto held = lock();
+    launched().insert(kernel);
     std::vector<char> copy((const char *)closure, (const char *)closure + closure_bytes);
     return enqueue(config->stream, [grid, copy = std::move(copy)]() mutable {
         grid.closure = {copy.data(), copy.size()};

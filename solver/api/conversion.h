@@ -1,0 +1,28 @@
+// Converts a matrix as a solver would, for the calls that time or describe that.
+#pragma once
+
+#include "solver/driver/holding.h"
+
+BEGIN_C
+
+typedef struct {
+    Operator *op;            // NULL on failure
+    Renumbering renumbering; // as the solver's
+    double seconds;          // from the moment that the device is idle until it is so again
+    double renumber_seconds; // a part of that, where the stages are timed
+} HeldMatrix;
+
+typedef struct {
+    const CsrFacts *facts;
+    const cgsolve_options *options; // in double or single precision
+    bool timed;                     // measure the stages, which makes the host wait after each
+    Csr *renumbered;                // may be NULL; gets a copy on the host if the matrix is renumbered
+} HoldingRequest;
+
+// Uses up `a`, which is on the device and may have any shape.
+HeldMatrix hold_matrix(Device *device, Csr *a, HoldingRequest request);
+void held_matrix_free(Device *device, HeldMatrix *held);
+
+cgsolve_layout layout_of(const Operator *op, const Renumbering *renumbering);
+
+END_C
