@@ -7,6 +7,9 @@
 
 enum { MANY_ITERATIONS = 100, OVERHEAD_REPEATS = 51 };
 
+// Of CSR's bytes, what one triangle may take.
+static const double TRIANGLE_SHARE = 0.7;
+
 // Enough to time, whether or not the solve converges.
 static int64_t iterations_to_time(const Bench *bench, const Problem *problem) {
     if (bench->tiny)
@@ -39,6 +42,7 @@ typedef struct {
     double marginal_seconds; // for one more iteration
     double mean_seconds;     // the whole solve, over its iterations
     double device_bytes;
+    cgsolve_layout layout;
 } EngineTiming;
 
 static EngineTiming time_engine(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options,
@@ -48,7 +52,9 @@ static EngineTiming time_engine(Bench *bench, Problem *problem, ResultRow *row, 
     solve_ours_checked(&ours, iterations);
     check_early_residual(&ours, peer_residual);
     EngineTiming timing = {.engine = engine_of(&ours),
-                           .device_bytes = ours.solver ? (double)ours.result.device_bytes : NAN};
+                           .device_bytes = ours.solver ? (double)ours.result.device_bytes : NAN,
+                           .layout = CGSOLVE_INIT(cgsolve_layout)};
+    cgsolve_solver_layout(ours.solver, &timing.layout);
     timing.mean_seconds = solve_ours(&ours, iterations, CGSOLVE_GPU);
     timing.mean_seconds /= (double)ours.result.iterations;
     timing.marginal_seconds = marginal_iteration_seconds(&ours);
@@ -56,11 +62,11 @@ static EngineTiming time_engine(Bench *bench, Problem *problem, ResultRow *row, 
     return timing;
 }
 
-// CSR, and the vectors of the method as textbooks give it, with b, x and the diagonal.
-static double textbook_bytes(const Csr *a, cgsolve_method method) {
+// A share of CSR, and the vectors of the method as textbooks give it, with b, x and the diagonal.
+static double textbook_bytes(const Csr *a, cgsolve_method method, double share) {
     const int vectors = method == CGSOLVE_METHOD_CG ? 7 : 10, in_a_product = 2;
-    return csr_product_bytes(a, PRECISION_DOUBLE) +
-           (double)(vectors - in_a_product) * a->rows * sizeof(double);
+    const double vector = (double)a->rows * sizeof(double);
+    return share * (csr_product_bytes(a, PRECISION_DOUBLE) - in_a_product * vector) + vectors * vector;
 }
 
 static void bench_method(Bench *bench, Problem *problem, ResultRow *row, cgsolve_method method) {
@@ -85,7 +91,12 @@ static void bench_method(Bench *bench, Problem *problem, ResultRow *row, cgsolve
                chosen.engine == CGSOLVE_ENGINE_RESIDENT ? chosen.marginal_seconds * MICRO : NAN);
     put_number(row, "whole_us", chosen.mean_seconds * MICRO);
     put_number(row, "vs_graph", graph.iteration_seconds / chosen.marginal_seconds);
-    put_number(row, "memory", chosen.device_bytes / textbook_bytes(&problem->host, method));
+    put_number(row, "memory", chosen.device_bytes / textbook_bytes(&problem->host, method, 1));
+    if (!chosen.layout.one_triangle)
+        return;
+    row->groups |= ONE_TRIANGLE;
+    put_number(row, "triangle_memory",
+               chosen.device_bytes / textbook_bytes(&problem->host, method, TRIANGLE_SHARE));
 }
 
 void bench_cg(Bench *bench, Problem *problem, ResultRow *row) {

@@ -14,10 +14,12 @@ static const char usage[] =
     "usage: bench [options] [WORD...]\n"
     "  WORD           a section to run, KIND:SIZE to generate, or part of the name of a matrix\n"
     "  --files DIR    also take the Matrix Market files in DIR on which CG takes over 100 iterations\n"
+    "  --fem FILE     take this system, in any format, in place of the generated FEM four; up to four times\n"
+    "  --one-pool     keep one memory pool for all matrices\n"
     "  --json FILE    write the results as JSON\n"
     "  --tiny         try the benchmark itself, on tiny matrices\n"
-    "sections: spmv conversion values cg bicgstab overhead profile mixed amg auto;\n"
-    "          and, only if named, sweep\n";
+    "sections: spmv conversion values cg bicgstab overhead profile mixed amg auto fresh;\n"
+    "          and, only if named, sweep placement\n";
 
 static const struct {
     const char *name;
@@ -25,28 +27,30 @@ static const struct {
     int groups;
     bool only_if_named;
 } sections[] = {
-    {"spmv", bench_spmv, LARGE | MESH | EXTRA, false},
+    {"spmv", bench_spmv, LARGE | FEM | MESH | EXTRA, false},
     {"sweep", bench_sweep, LARGE | MESH | EXTRA, true},
-    {"conversion", bench_conversion, LARGE | EXTRA, false},
-    {"values", bench_values, LARGE | EXTRA, false},
-    {"cg", bench_cg, LARGE | SMALL_GRID | FROM_FILE | EXTRA, false},
+    {"placement", bench_placement, LARGE | EXTRA, true},
+    {"conversion", bench_conversion, LARGE | FEM | EXTRA, false},
+    {"values", bench_values, LARGE | FEM | EXTRA, false},
+    {"cg", bench_cg, LARGE | FEM | SMALL_GRID | FROM_FILE | EXTRA, false},
     {"bicgstab", bench_bicgstab, LARGE | SMALL_GRID | BUS | EXTRA, false},
     {"overhead", bench_overhead, SMALL_GRID | BUS, false},
     {"profile", bench_profile, LARGE | SMALL_GRID | EXTRA, false},
     {"mixed", bench_mixed, LARGE_GRID | EXTRA, false},
     {"amg", bench_amg, LARGE | POISSON | FEM | EXTRA, false},
     {"auto", bench_auto, LARGE | FEM | EXTRA, false},
+    {"fresh", bench_fresh, SMALL_GRID | BUS, false},
 };
 
 static const struct {
     const char *source, *tiny_source;
     int groups;
 } generated[] = {
+    {"powerlaw:21", "powerlaw:7", LARGE | POWER_LAW}, // first, where cuSPARSE is fastest on it
     {"grid2d:1024", "grid2d:12", LARGE | LARGE_GRID | FEW_NEIGHBOURS},
     {"grid3d:200", "grid3d:6", LARGE | LARGE_GRID | LARGEST_GRID | FEW_NEIGHBOURS},
     {"box3d:128", "box3d:5", LARGE | LARGE_GRID | LARGEST_GRID | BOX},
     {"block3d:64", "block3d:3", LARGE | LARGE_GRID | LARGEST_GRID},
-    {"powerlaw:21", "powerlaw:7", LARGE | POWER_LAW},
     {"mesh3d:128", "mesh3d:5", MESH},
     {"grid2d:128", "grid2d:8", SMALL_GRID},
     {"box3d:32", "box3d:4", SMALL_GRID},
@@ -60,7 +64,9 @@ static const struct {
 
 typedef struct {
     const char *folder, *json;
-    bool tiny;
+    const char *fem_files[4];
+    size_t fem_count;
+    bool tiny, one_pool;
     bool runs[COUNT(sections)];
     char **words; // those that choose matrices
     int word_count;
@@ -83,13 +89,17 @@ static void read_words(char **words, int count, Choices *choices) {
 }
 
 static bool read_choices(int count, char **arguments, Choices *choices) {
-    static const struct option options[] = {{"files", required_argument, NULL, 'f'},
-                                            {"json", required_argument, NULL, 'j'},
-                                            {"tiny", no_argument, NULL, 't'},
-                                            {0}};
+    static const struct option options[] = {
+        {"files", required_argument, NULL, 'f'}, {"fem", required_argument, NULL, 'e'},
+        {"one-pool", no_argument, NULL, 'p'},    {"json", required_argument, NULL, 'j'},
+        {"tiny", no_argument, NULL, 't'},        {0}};
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'f')
             choices->folder = optarg;
+        else if (option == 'e' && choices->fem_count < COUNT(choices->fem_files))
+            choices->fem_files[choices->fem_count++] = optarg;
+        else if (option == 'p')
+            choices->one_pool = true;
         else if (option == 'j')
             choices->json = optarg;
         else if (option == 't')
@@ -132,9 +142,23 @@ static void finish_rows(Bench *bench, int first) {
         print_row(stderr, &results->rows[i]);
 }
 
+// A new device has a new pool, so that no matrix's times depend on what earlier ones left in theirs.
+static void renew_device(Bench *bench) {
+    Device *device = device_open_gpu(0, 0, &bench->device->error);
+    if (!device)
+        return;
+    device_leave(bench->device);
+    device_close(bench->device);
+    bench->device = device;
+    device_enter(device, false, NULL);
+    device_free(device, device_alloc(device, 1, pool_block_bytes(bench)));
+}
+
 static void measure(Bench *bench, const Choices *choices, const char *source, int groups) {
     if (!is_wanted(choices, source, groups))
         return;
+    if (!choices->one_pool && !(groups & FROM_FILE))
+        renew_device(bench);
     Results *results = bench->results;
     Problem problem;
     const bool suits = load_problem(bench->device, source, groups, &problem) &&
@@ -175,8 +199,11 @@ static void measure_all(Bench *bench, const Choices *choices) {
     finish_rows(bench, 0);
 
     for (size_t i = 0; i < COUNT(generated); i++)
-        measure(bench, choices, bench->tiny ? generated[i].tiny_source : generated[i].source,
-                generated[i].groups);
+        if (!(generated[i].groups & FEM && choices->fem_count))
+            measure(bench, choices, bench->tiny ? generated[i].tiny_source : generated[i].source,
+                    generated[i].groups);
+    for (size_t i = 0; i < choices->fem_count; i++)
+        measure(bench, choices, choices->fem_files[i], FEM | FEM_FILE);
     for (int i = 0; i < choices->word_count; i++)
         if (strchr(choices->words[i], ':'))
             measure(bench, choices, choices->words[i], EXTRA);
@@ -196,7 +223,14 @@ int main(int count, char **arguments) {
     }
     (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     Error error = {0};
-    Bench bench = {.device = device_open_gpu(0, 0, &error), .results = &results, .tiny = choices.tiny};
+    char program[4096]; // beside this one
+    const char *slash = strrchr(arguments[0], '/');
+    (void)snprintf(program, sizeof program, "%.*scgsolve", slash ? (int)(slash + 1 - arguments[0]) : 0,
+                   arguments[0]);
+    Bench bench = {.device = device_open_gpu(0, 0, &error),
+                   .results = &results,
+                   .program = program,
+                   .tiny = choices.tiny};
     if (!bench.device) {
         printf("The GPU benchmarks are skipped: %s\n", error.message);
         return 0;

@@ -66,7 +66,8 @@ PeerTiming time_peer(Bench *bench, Problem *problem, ResultRow *row, bool bicgst
     return timing;
 }
 
-double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double tol) {
+// NaN if the library graph's CG doesn't reach a relative residual of `tol`.
+static double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double tol) {
     Operator *cusparse = fastest_cusparse(bench, problem, row);
     Peer *peer = cusparse ? peer_create(cusparse, problem, false, PEER_LIBRARY_GRAPH) : NULL;
     int iterations = 0;
@@ -82,4 +83,21 @@ double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double
     peer_destroy(peer);
     operator_destroy(cusparse);
     return converged ? iterations : NAN;
+}
+
+// The peer is charged for its iterations alone, with no set-up and no stop test.
+void compare_with_graph(Bench *bench, Problem *problem, ResultRow *row, double seconds) {
+    if (problem->graph_seconds == 0) {
+        ResultRow checks = {0};
+        const PeerTiming timing = time_peer(bench, problem, &checks, false, PEER_LIBRARY_GRAPH);
+        problem->graph_iterations = peer_iterations_to(bench, problem, &checks, 1e-8);
+        // NaN, so that later rows can't meet a target with a wrong result.
+        problem->graph_seconds =
+            checks.failure[0] ? NAN : problem->graph_iterations * timing.iteration_seconds;
+        if (checks.failure[0])
+            fail_row(row, "%s", checks.failure);
+    }
+    put_number(row, "graph_iterations", problem->graph_iterations);
+    put_number(row, "graph_ms", problem->graph_seconds * MILLI);
+    put_number(row, "vs_graph", problem->graph_seconds / seconds);
 }

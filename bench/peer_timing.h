@@ -14,5 +14,5 @@ typedef struct {
 
 PeerTiming time_peer(Bench *bench, Problem *problem, ResultRow *row, bool bicgstab, PeerStyle style);
 
-// How many iterations the library graph's CG takes to a relative residual of `tol`. NaN if it doesn't.
-double peer_iterations_to(Bench *bench, Problem *problem, ResultRow *row, double tol);
+// Puts the library graph's CG to 1e-8 in the row, and the speed-up of a solve in `seconds` over it.
+void compare_with_graph(Bench *bench, Problem *problem, ResultRow *row, double seconds);

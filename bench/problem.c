@@ -8,35 +8,51 @@
 
 #include "bench/fem.h"
 #include "matrices/generate.h"
-#include "matrices/inspect.h"
 #include "runtime/memory.h"
 #include "runtime/threads.h"
 #include "spmv/reference.h"
 
 void name_problem(const char *source, int groups, char *name, size_t size) {
-    const char *slash = strrchr(source, '/');
-    (void)snprintf(name, size, "%s", slash ? slash + 1 : source);
-    char *mark = strstr(name, groups & FROM_FILE ? ".mtx" : ":");
+    const char *slash = strrchr(source, '/'), *base = slash ? slash + 1 : source;
+    (void)snprintf(name, size, "%s%s", groups & FEM_FILE && !names_fem_system(base) ? "fem-" : "", base);
+    char *mark = strstr(name, groups & FEM_FILE ? "." : groups & FROM_FILE ? ".mtx" : ":");
     if (mark)
-        *mark = groups & FROM_FILE ? '\0' : '-';
+        *mark = groups & (FROM_FILE | FEM_FILE) ? '\0' : '-';
 }
 
-// A folder may also hold right-hand sides and complex matrices, so a file that can't be read is no error.
-static bool read_square_matrix(const char *path, Csr *a, Error *error) {
+static void take_b(Device *device, const cgsolve_vectors *stored, Problem *problem) {
+    const Csr *a = &problem->host;
+    double *b = problem->host_b = host_zeroed(&device->error, a->rows, sizeof *b);
+    if (b && stored)
+        memcpy(b, cgsolve_vectors_values(stored), a->rows * sizeof *b);
+    for (int32_t row = 0; b && !stored && row < a->rows; row++)
+        for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
+            b[row] += a->value[k];
+}
+
+// A folder may also hold right-hand sides and complex matrices, so only a file that was named must be
+// readable.
+static bool read_system(Device *device, Problem *problem) {
+    const bool named = problem->groups & FEM_FILE;
     cgsolve_matrix *matrix = NULL;
-    if (cgsolve_matrix_read(path, NULL, &matrix, NULL) != CGSOLVE_OK)
-        return false;
+    cgsolve_error error;
+    if (cgsolve_matrix_read(problem->source, NULL, &matrix, &error) != CGSOLVE_OK)
+        return named && fail(&device->error, STATUS_BAD_INPUT, "%s", error.message);
     cgsolve_sparse view = CGSOLVE_INIT(cgsolve_sparse);
     cgsolve_matrix_view(matrix, &view);
-    const bool read =
-        view.rows == view.columns && csr_alloc(a, (int32_t)view.rows, (int32_t)view.rows, view.nnz, error);
+    Csr *a = &problem->host;
+    if (view.rows != view.columns && named)
+        fail(&device->error, STATUS_BAD_INPUT, "%s isn't square", problem->source);
+    const bool read = view.rows == view.columns &&
+                      csr_alloc(a, (int32_t)view.rows, (int32_t)view.rows, view.nnz, &device->error);
     if (read) {
-        memcpy(a->row_start, view.row, (view.rows + 1) * sizeof *a->row_start);
-        memcpy(a->column, view.column, view.nnz * sizeof *a->column);
-        memcpy(a->value, view.values, view.nnz * sizeof *a->value);
+        host_copy(a->row_start, view.row, (view.rows + 1) * sizeof *a->row_start, device->threads);
+        host_copy(a->column, view.column, view.nnz * sizeof *a->column, device->threads);
+        host_copy(a->value, view.values, view.nnz * sizeof *a->value, device->threads);
+        take_b(device, cgsolve_matrix_rhs(matrix), problem);
     }
     cgsolve_matrix_destroy(matrix);
-    return read;
+    return read && device_ok(device);
 }
 
 static bool generate(Device *device, const char *source, Problem *problem) {
@@ -51,9 +67,8 @@ static bool generate(Device *device, const char *source, Problem *problem) {
     return made;
 }
 
-static bool suits_cg(Device *device, const Csr *a) {
-    CsrFacts facts;
-    return csr_inspect(device, a, &facts) && facts.symmetric && facts.positive_diagonals == a->rows;
+static bool suits_cg(const Problem *problem) {
+    return problem->facts.symmetric && problem->facts.positive_diagonals == problem->host.rows;
 }
 
 static bool make_vectors(Device *device, Problem *problem) {
@@ -66,26 +81,24 @@ static bool make_vectors(Device *device, Problem *problem) {
     problem->x = device_zeroed(device, a->rows, sizeof(double));
     if (!device_ok(device))
         return false;
-    if (problem->groups & FROM_FILE) {
-        for (int32_t row = 0; row < a->rows; row++)
-            for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
-                problem->host_b[row] += a->value[k];
-    } else if (!has_load) {
+    if (!has_load)
         generate_random_vector(problem->host_b, a->rows, device->threads);
-    }
     device_upload(device, problem->b, problem->host_b, a->rows * sizeof(double));
     return device_wait(device);
 }
 
 bool load_problem(Device *device, const char *source, int groups, Problem *problem) {
-    *problem = (Problem){.groups = groups};
+    *problem = (Problem){.source = source, .groups = groups};
     name_problem(source, groups, problem->name, sizeof problem->name);
     if (strcmp(problem->name, "1138_bus") == 0)
         problem->groups |= BUS;
-    const bool loaded = groups & FROM_FILE ? read_square_matrix(source, &problem->host, &device->error)
-                                           : generate(device, source, problem);
+    if (groups & FEM && strstr(problem->name, "elasticity"))
+        problem->groups |= ELASTICITY;
+    const bool loaded =
+        groups & (FROM_FILE | FEM_FILE) ? read_system(device, problem) : generate(device, source, problem);
     return loaded && csr_upload(device, &problem->host, &problem->on_device) &&
-           (!(groups & FROM_FILE) || suits_cg(device, &problem->on_device)) && make_vectors(device, problem);
+           csr_inspect(device, &problem->on_device, &problem->facts) &&
+           (!(groups & FROM_FILE) || suits_cg(problem)) && make_vectors(device, problem);
 }
 
 void free_problem(Device *device, Problem *problem) {

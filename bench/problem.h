@@ -1,7 +1,7 @@
 // The benchmark's matrices, each with a right-hand side.
 #pragma once
 
-#include "matrices/csr.h"
+#include "matrices/inspect.h"
 #include "solver/cgsolve.h"
 
 BEGIN_C
@@ -22,12 +22,17 @@ enum {
     EXTRA = 2048,            // generated on request, and in no target
     FEM = 4096,              // the FEM four
     WITH_COORDINATES = 8192, // not a matrix, but a second row for each of the four that is elasticity
+    ELASTICITY = 16384,
+    FEM_FILE = 32768,     // given in place of a generated member of the four
+    ONE_TRIANGLE = 65536, // not a matrix, but a row whose solver held it so
 };
 
 typedef struct {
     char name[64];
+    const char *source;
     int groups;
     Csr host, on_device;
+    CsrFacts facts;
     double *host_b, *host_x;
     double *b, *x;       // on the device
     int32_t nodes;       // 0 unless it is a finite-element system
@@ -39,8 +44,9 @@ typedef struct {
     double graph_iterations, graph_seconds; // the library graph's CG to 1e-8, once it has run
 } Problem;
 
-// `source` is "KIND:SIZE", with its load or else a random b, or the path of a file, with b = A 1. A file is
-// passed over, with no error, unless its matrix is symmetric with a positive diagonal.
+// `source` is "KIND:SIZE", with its load or else a random b, or the path of a file, with the b that it holds
+// or else A 1. A file FROM_FILE is passed over, with no error, unless its matrix is symmetric with a positive
+// diagonal.
 bool load_problem(Device *device, const char *source, int groups, Problem *problem);
 void free_problem(Device *device, Problem *problem);
 

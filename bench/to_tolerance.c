@@ -3,14 +3,27 @@
 
 #include "bench/ours.h"
 #include "bench/peer_timing.h"
+#include "runtime/clock.h"
 #include "spmv/timing.h"
 
 enum { UPDATES = 3 };
 
+// By then `auto` has moved on, if it is going to.
+static const double MOST_WARM_UP_SECONDS = 0.3;
+
+static int is_past(const cgsolve_progress *progress, void *deadline) {
+    (void)progress;
+    return clock_seconds() > *(const double *)deadline;
+}
+
 // A first handle loads the kernels. The second, which is returned open, is timed on its first solve.
 static Ours solve_on_new_handle(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options) {
-    Ours ours = open_ours(bench, problem, row, options);
-    // Only a whole solve reaches the kernels of the preconditioner that `auto` ends with.
+    double deadline = INFINITY;
+    cgsolve_options hurried = options;
+    hurried.monitor = is_past;
+    hurried.monitor_data = &deadline;
+    Ours ours = open_ours(bench, problem, row, hurried);
+    deadline = clock_seconds() + MOST_WARM_UP_SECONDS;
     solve_ours(&ours, options.precond == CGSOLVE_PRECOND_AUTO ? -1 : WARM_UP_ITERATIONS, CGSOLVE_GPU);
     close_ours(&ours);
     ours = open_ours(bench, problem, row, options);
@@ -37,25 +50,6 @@ static cgsolve_result jacobi_solve(Bench *bench, Problem *problem, ResultRow *ro
         close_ours(&ours);
     }
     return problem->jacobi;
-}
-
-// The peer is charged for its iterations alone, with no set-up and no stop test.
-static void compare_with_graph(const Ours *ours, double seconds) {
-    Problem *problem = ours->problem;
-    ResultRow *row = ours->row;
-    if (problem->graph_seconds == 0) {
-        ResultRow checks = {0};
-        const PeerTiming timing = time_peer(ours->bench, problem, &checks, false, PEER_LIBRARY_GRAPH);
-        problem->graph_iterations = peer_iterations_to(ours->bench, problem, &checks, ours->options.tol);
-        // NaN, so that later rows can't meet a target with a wrong result.
-        problem->graph_seconds =
-            checks.failure[0] ? NAN : problem->graph_iterations * timing.iteration_seconds;
-        if (checks.failure[0])
-            fail_row(row, "%s", checks.failure);
-    }
-    put_number(row, "graph_iterations", problem->graph_iterations);
-    put_number(row, "graph_ms", problem->graph_seconds * MILLI);
-    put_number(row, "vs_graph", problem->graph_seconds / seconds);
 }
 
 void bench_mixed(Bench *bench, Problem *problem, ResultRow *row) {
@@ -93,7 +87,22 @@ static void measure_amg(Bench *bench, Problem *problem, ResultRow *row, cgsolve_
     put_number(row, "memory_over_jacobi",
                (double)max64(amg.device_bytes, ours.result.device_bytes) / (double)jacobi.device_bytes);
     if (!(problem->groups & POISSON))
-        compare_with_graph(&ours, total_seconds(amg));
+        compare_with_graph(bench, problem, row, total_seconds(amg));
+}
+
+static double jacobi_bytes(Bench *bench, Problem *problem, ResultRow *row) {
+    Ours ours = open_ours(bench, problem, row, jacobi_cg(bench));
+    solve_ours(&ours, WARM_UP_ITERATIONS, CGSOLVE_GPU);
+    close_ours(&ours);
+    return (double)ours.result.device_bytes;
+}
+
+static double plain_seconds(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options) {
+    options.reorder = CGSOLVE_REORDER_OFF;
+    options.storage = CGSOLVE_STORAGE_FULL;
+    Ours ours = solve_on_new_handle(bench, problem, row, options);
+    close_ours(&ours);
+    return total_seconds(ours.result) + ours.result.convert_seconds;
 }
 
 static void measure_auto(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options) {
@@ -109,10 +118,12 @@ static void measure_auto(Bench *bench, Problem *problem, ResultRow *row, cgsolve
     put_number(row, "setup_ms", result.setup_seconds * MILLI);
     put_number(row, "total_ms", total * MILLI);
     put_number(row, "converted_ms", converted * MILLI);
-    compare_with_graph(&ours, total);
+    compare_with_graph(bench, problem, row, total);
     put_number(row, "converted_vs_graph", problem->graph_seconds / converted);
-    put_number(row, "memory_over_jacobi",
-               (double)result.device_bytes / (double)jacobi_solve(bench, problem, row).device_bytes);
+    const double plain = plain_seconds(bench, problem, row, options);
+    put_number(row, "plain_ms", plain * MILLI);
+    put_number(row, "over_plain", converted / plain);
+    put_number(row, "memory_over_jacobi", (double)result.device_bytes / jacobi_bytes(bench, problem, row));
 }
 
 typedef void Measure(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options options);

@@ -26,8 +26,8 @@ ifeq ($(filter 1,$(CUDA) $(EMULATE)),)
 bench-gpu:
 	@echo 'The GPU benchmarks are skipped: this build has no CUDA.'
 else
-bench-program: $(BUILD)/bench
-bench-gpu: $(BUILD)/bench
+bench-program: $(BUILD)/bench $(BUILD)/cgsolve
+bench-gpu: $(BUILD)/bench $(BUILD)/cgsolve
 	$(Q)$< --json $(BENCH_OUT)/bench.json $(if $(MATRICES),--files $(MATRICES)) $(BENCH)
 endif
 
