@@ -21,11 +21,11 @@ typedef struct {
     void *data;
 } Preload;
 
-typedef struct Step {
-    void (*run)(Preload *preload, const Csr *a, const struct Step *step);
+typedef struct PreloadStep {
+    void (*run)(Preload *preload, const Csr *a, const struct PreloadStep *step);
     const char *matrix;
     OperatorOptions tiling;
-} Step;
+} PreloadStep;
 
 static bool is_stopped(const Preload *preload) {
     return preload->stop && preload->stop(preload->data);
@@ -56,20 +56,20 @@ static void solve(const Csr *a, const cgsolve_options *options) {
     free(b);
 }
 
-static void solve_as_asked(Preload *preload, const Csr *a, const Step *step) {
+static void solve_as_asked(Preload *preload, const Csr *a, const PreloadStep *step) {
     (void)step;
     solve(a, &preload->options);
 }
 
 // As a large system is solved.
-static void solve_by_graph(Preload *preload, const Csr *a, const Step *step) {
+static void solve_by_graph(Preload *preload, const Csr *a, const PreloadStep *step) {
     (void)step;
     cgsolve_options options = preload->options;
     options.resident = CGSOLVE_RESIDENT_OFF;
     solve(a, &options);
 }
 
-static void convert_and_multiply(Preload *preload, const Csr *a, const Step *step) {
+static void convert_and_multiply(Preload *preload, const Csr *a, const PreloadStep *step) {
     Device *device = preload->device;
     Csr copy;
     Operator *op = csr_upload(device, a, &copy) ? csr5_adopt(device, &copy, &step->tiling) : NULL;
@@ -82,7 +82,7 @@ static void convert_and_multiply(Preload *preload, const Csr *a, const Step *ste
 }
 
 // These are the longest steps, so they can be stopped after each stage of the set-up.
-static void build_multigrid(Preload *preload, const Csr *a, const Step *step) {
+static void build_multigrid(Preload *preload, const Csr *a, const PreloadStep *step) {
     const cgsolve_precond asked = preload->options.precond;
     if (asked != CGSOLVE_PRECOND_AUTO && asked != CGSOLVE_PRECOND_AMG)
         return;
@@ -105,7 +105,7 @@ static void build_multigrid(Preload *preload, const Csr *a, const Step *step) {
 }
 
 // The device pins its ring of buffers for the first upload that fills it.
-static void upload_much(Preload *preload, const Csr *a, const Step *step) {
+static void upload_much(Preload *preload, const Csr *a, const PreloadStep *step) {
     enum { BYTES = 16 << 20 };
     (void)a, (void)step;
     Device *device = preload->device;
@@ -115,7 +115,7 @@ static void upload_much(Preload *preload, const Csr *a, const Step *step) {
 }
 
 // CUB sorts a few keys with another kernel than many.
-static void scan_and_sort(Preload *preload, const Csr *a, const Step *step) {
+static void scan_and_sort(Preload *preload, const Csr *a, const PreloadStep *step) {
     enum { MANY_KEYS = 1 << 14, KEY_BITS = 16 };
     (void)a, (void)step;
     Device *device = preload->device;
@@ -128,7 +128,7 @@ static void scan_and_sort(Preload *preload, const Csr *a, const Step *step) {
 }
 
 // Every solve needs the first. The others serve large matrices, the likeliest first.
-static const Step STEPS[] = {
+static const PreloadStep STEPS[] = {
     {solve_as_asked, SCALAR_SYSTEM, {0}},
     {solve_by_graph, SCALAR_SYSTEM, {0}},
     {convert_and_multiply, SCALAR_SYSTEM, {.sigma = 8}},
@@ -166,7 +166,7 @@ static cgsolve_options tiny_options(cgsolve_context *context) {
     return options;
 }
 
-static void run_step(Preload *preload, const Step *step) {
+static void run_step(Preload *preload, const PreloadStep *step) {
     Device *device = preload->device;
     Csr a = {0};
     device_enter(device, false, NULL);

@@ -17,6 +17,25 @@ class Spmv(ProgramTest):
         self.assertRegex(text, "(?s)double.*omega.*sigma.*allocation.*tile_ptr.*tile_desc.*transpose")
         self.assertRegex(text, "(?s)GB/s.*GFlop/s.*one CPU core.*CSR5.*pass")
 
+    def test_the_stages_add_up_to_the_conversion(self):
+        report = self.report("spmv", POISSON)
+        self.assertAlmostEqual(sum(report["convert_seconds"].values()) / report["seconds"]["convert"], 1)
+
+
+class Holding(ProgramTest):
+    def test_every_command_says_the_same(self):
+        for flags in (), ("--reorder", "off", "--storage", "full"):
+            solve, spmv, info = (self.report(command, POISSON, *flags) for command in ("solve", "spmv", "info"))
+            run = self.report("compare", POISSON, *flags)["runs"][0]
+            for report in solve, spmv, info, run:
+                self.assertEqual(report["held"], solve["held"])
+                self.assertEqual((report["reorder"], report["storage"]), flags[1::2] or ("auto", "auto"))
+        for words in ("-v",), ("spmv",), ("info",):
+            self.assertRegex(self.solve(*words, POISSON, "--reorder", "off").stdout, "Tiles +omega.*numbered as given")
+
+    def test_info_leaves_out_what_no_solve_could_hold(self):
+        self.assertIsNone(self.report("info", self.write_matrix(tridiagonal(5), shape=(5, 7)))["held"])
+
 
 class Info(ProgramTest):
     def info(self, name):

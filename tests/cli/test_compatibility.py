@@ -23,6 +23,8 @@ SOLVE_OPTIONS = {
     "--blas": ["fused"],
     "--spmv": ["csr5"],
     "--resident": ["auto", "off"],
+    "--reorder": ["auto", "off"],
+    "--storage": ["auto", "full"],
     "--sigma": ["8"],
     "--threads": ["2"],
     "--output": ["x.mtx"],
@@ -38,15 +40,17 @@ GPU_VALUES += [("--spmv", "cusparse")]
 
 EVERY = "version matrix rows nnz warnings "
 DEVICE = "device device_name why_not_gpu threads peak_bandwidth "
-SETTINGS = "blas spmv precision tol atol "
+SETTINGS = "blas spmv precision reorder storage tol atol "
 STOP = "converged reason iterations relative_residual method precond engine "
 COLUMN = STOP + "residual b_norm condition smallest_eigenvalue largest_eigenvalue advice attempts "
 COLUMN += "settled_rows rest_relative_residual "
-RUN = COLUMN + SETTINGS + "x_error shortcut device_bytes seconds "
+RUN = COLUMN + SETTINGS + "x_error shortcut device_bytes held seconds "
 PARTS = "spmv dot update precond wait"
+HELD = "omega sigma node_size one_triangle renumbered description"
 KEYS = {
     "solve": EVERY + DEVICE + RUN + "b columns profile profile_calls profile_bytes profile_overhead profile_fusion",
-    "solve.seconds": "read device convert setup solve write total",
+    "solve.seconds": "read device convert setup startup solve write total",
+    "solve.held": HELD,
     "solve.profile": PARTS,
     "solve.profile_calls": PARTS,
     "solve.profile_bytes": PARTS,
@@ -55,15 +59,18 @@ KEYS = {
     "solve.attempts.seconds": "setup solve",
     "compare": EVERY + DEVICE + "b runs seconds",
     "compare.runs": RUN + "label flags error spmv_share",
-    "compare.runs.seconds": "convert setup solve",
+    "compare.runs.seconds": "convert setup startup solve",
+    "compare.runs.held": HELD,
     "compare.seconds": "read device total",
     "spmv": EVERY + DEVICE + "columns precision omega sigma layout check wrong_rows worst_error csr_bytes csr5_bytes "
-    "seconds convert_seconds",
+    "reorder storage held seconds convert_seconds",
+    "spmv.held": HELD,
     "spmv.seconds": "cpu convert csr5 cusparse",
-    "spmv.convert_seconds": "allocation tile_ptr tile_desc transpose",
+    "spmv.convert_seconds": "renumber allocation tile_ptr tile_desc transpose",
     "info": EVERY + "columns format frobenius_norm largest_magnitude symmetric one_triangle positive_diagonals "
     "negative_diagonals zero_diagonals dominant_rows empty_rows shortest_row median_row longest_row bandwidth "
-    "solve_bytes stored_right_hand_sides suggestion seconds",
+    "solve_bytes stored_right_hand_sides suggestion reorder storage held seconds",
+    "info.held": HELD,
     "info.seconds": "read total",
     "gen": EVERY,
 }

@@ -128,5 +128,7 @@ class Completion(ProgramTest):
         self.assertEqual(self.complete("info", "--t"), ["--threads"])
         self.assertEqual(self.complete("--precond", "b"), ["block-jacobi"])
         self.assertEqual(self.complete("--resident", "=", "o"), ["off"])
+        self.assertEqual(self.complete("info", "--storage", ""), ["auto", "full"])
+        self.assertEqual(self.complete("spmv", "--reorder", ""), ["auto", "off"])
         self.assertEqual(self.complete("compare", "--method", "cg,g"), ["cg,gmres"])
         self.assertEqual(self.complete("gen", "poisson"), ["poisson2d", "poisson3d"])

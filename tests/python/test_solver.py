@@ -29,6 +29,15 @@ class Solving(unittest.TestCase):
         self.assertEqual({len(history.seconds), len(history.restarted)}, {len(history)})
         self.assertGreaterEqual(result.profile.parts["spmv"].calls, result.iterations)
 
+    def test_the_layout_follows_the_options(self):
+        with cgsolve.Solver(A, reorder="off", storage="full") as solver:
+            result = solver.solve(B)
+            self.assertEqual(result.layout, solver.layout)
+        self.assertEqual((result.layout.renumbered, result.layout.one_triangle), (False, False))
+        self.assertGreater(result.startup_seconds, 0)
+        with self.assertRaisesRegex(cgsolve.InputError, "storage"):
+            cgsolve.solve(A, B, storage="half")
+
     def test_every_method_and_preconditioner(self):
         for method in ("cg", "bicgstab", "gmres", "minres"):
             for precond in ("none", "jacobi", "block-jacobi", "ilu", "amg"):
