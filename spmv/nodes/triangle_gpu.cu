@@ -3,8 +3,6 @@
 // Rows are summed in fixed point, by integer atomics, so their bits don't depend on the order. The unit
 // follows from bounds on x and on a row's magnitudes. The first kernel bounds x and clears the sums, the
 // second multiplies, and the third turns the sums into y.
-#include <stdlib.h>
-
 #include "spmv/gpu/row_writer.cuh"
 #include "spmv/nodes/lane_blocks.cuh"
 
@@ -19,13 +17,13 @@ struct BoundOnX {
 
 struct Triangle {
     NodeTiles tiles;
-    int rows, run;
+    int rows;
     const int64_t *largest_row_bits;
     const double *diagonal; // where it is summed apart
     BoundOnX *bound;
-    FixedSum *sums; // for each row
+    FixedSum
+        *sums; // for each row; in y itself where that is no input, which keeps one vector less in the cache
     Slot *slots;
-    int tune;
 };
 
 // Exponents that bound x and the rows. Each factor is in two parts, since the whole may be outside double's
@@ -113,69 +111,63 @@ static __device__ __forceinline__ void sum_towards_first_lane(double (&sum)[SIZE
     }
 }
 
-// A row begins with its diagonal block, which has no mirror image. So that lane sends the row's own sum.
-template <int SIZE, int BLOCKS>
+// A warp takes one tile. A row begins with its diagonal block, which has no mirror image, so that lane sends
+// the row's own sum.
+template <int SIZE>
 static __global__ __launch_bounds__(TILE_THREADS,
-                                    BLOCKS) void triangle_product(const __grid_constant__ Triangle a,
-                                                                  const double *x, const int *skip) {
-    typedef LaneBlocks<double, SIZE, 1> Blocks;
+                                    SIZE == 6   ? 3
+                                    : SIZE == 4 ? 6
+                                                : 8) void triangle_product(const __grid_constant__ Triangle a,
+                                                                           const double *x, const int *skip) {
     __shared__ OutgoingTerms<SIZE> rooms[TILE_WARPS];
     OutgoingTerms<SIZE> &room = rooms[threadIdx.x / WARP];
-    const int lane = (int)threadIdx.x % WARP, first = (int)(thread_index() / WARP) * a.run;
-    const int last = min(first + a.run, (int)a.tiles.count);
+    const int lane = (int)threadIdx.x % WARP, t = (int)(thread_index() / WARP);
     follow_earlier_kernel();
-    if ((skip && *skip) || first >= last)
+    if ((skip && *skip) || t >= a.tiles.count)
         return;
-    unsigned next_column;
-    Blocks::load_columns(a.tiles, first, &next_column);
-    int first_node = a.tiles.first_node[first];
+    unsigned column;
+    LaneBlocks<double, SIZE, 1> own;
+    own.load_columns(a.tiles, t, &column);
+    const int first_node = a.tiles.first_node[t];
+    own.load(a.tiles, t);
     const FixedPoint unit(a, a.bound->found);
+    const unsigned ends = __ballot_sync(ALL_LANES, column & ROW_END);
+    const int other = node_in(column), node = first_node + __popc(ends & ((1U << lane) - 1));
+    const bool is_padding = node == a.tiles.pattern.rows, is_diagonal = other == node;
+    double of_other[SIZE], of_node[SIZE], direct[SIZE] = {}, mirrored[SIZE] = {};
+#pragma unroll
+    for (int p = 0; p < SIZE; p++) {
+        of_other[p] = __ldg(x + other * SIZE + p);
+        of_node[p] = __ldg(x + (is_padding ? 0 : node) * SIZE + p);
+    }
+    __syncwarp(); // no load moves past it, so all are in flight together
+
+#pragma unroll
+    for (int e = 0; e < SIZE * SIZE; e++) {
+        const int p = e % SIZE, q = e / SIZE;
+        const double value = p == q && is_diagonal && a.diagonal ? 0 : own.at(0, p, q);
+        direct[p] += value * unit.scaled(of_other[q]);
+        mirrored[q] += value * unit.scaled(of_node[p]);
+    }
+    sum_towards_first_lane(direct, ends);
+#pragma unroll
+    for (int p = 0; p < SIZE; p++) {
+        room.term[lane * SIZE + p] = is_diagonal ? direct[p] : mirrored[p];
+        if (lane == 0)
+            room.term[WARP * SIZE + p] = is_diagonal ? 0 : direct[p];
+    }
+    room.node[lane] = is_padding ? -1 : other;
+    __syncwarp();
+#pragma unroll
+    for (int j = 0; j < SIZE; j++) {
+        const int at = j * WARP + lane, to = room.node[at / SIZE];
+        if (to >= 0)
+            atomicAdd(a.sums + (to * SIZE + at % SIZE), unit.to_fixed(room.term[at]));
+    }
+    if (lane < SIZE)
+        atomicAdd(a.sums + (first_node * SIZE + lane), unit.to_fixed(room.term[WARP * SIZE + lane]));
     if (thread_index() == 0)
         a.bound->kept = a.bound->found;
-#pragma unroll 1
-    for (int t = first; t < last; t++) {
-        Blocks own;
-        own.load(a.tiles, t);
-        const unsigned ends = __ballot_sync(ALL_LANES, next_column & ROW_END);
-        const int other = node_in(next_column), node = first_node + __popc(ends & ((1U << lane) - 1));
-        const bool is_padding = node == a.tiles.pattern.rows, is_diagonal = other == node;
-        double of_other[SIZE], of_node[SIZE], direct[SIZE] = {};
-#pragma unroll
-        for (int p = 0; p < SIZE; p++) {
-            of_other[p] = __ldg(x + (a.tune & 16 ? lane : other) * SIZE + p);
-            of_node[p] = __ldg(x + (is_padding ? 0 : node) * SIZE + p);
-        }
-        if (t + 1 < last)
-            Blocks::load_columns(a.tiles, t + 1, &next_column);
-        __syncwarp();
-
-        double mirrored[SIZE] = {};
-#pragma unroll
-        for (int e = 0; e < SIZE * SIZE; e++) {
-            const int p = e % SIZE, q = e / SIZE;
-            const double value = p == q && is_diagonal && a.diagonal ? 0 : own.at(0, p, q);
-            direct[p] += value * unit.scaled(of_other[q]);
-            mirrored[q] += value * unit.scaled(of_node[p]);
-        }
-        sum_towards_first_lane(direct, a.tune & 32 ? ~0U : ends);
-#pragma unroll
-        for (int p = 0; p < SIZE; p++) {
-            room.term[lane * SIZE + p] = is_diagonal ? direct[p] : mirrored[p];
-            if (lane == 0)
-                room.term[WARP * SIZE + p] = is_diagonal ? 0 : direct[p];
-        }
-        room.node[lane] = is_padding ? -1 : other;
-        __syncwarp();
-#pragma unroll
-        for (int j = 0; j < SIZE; j++) {
-            const int at = j * WARP + lane, to = room.node[at / SIZE];
-            if (to >= 0 && !(a.tune & 8 && room.term[at] != 1.2345))
-                atomicAdd(a.sums + (to * SIZE + at % SIZE), unit.to_fixed(room.term[at]));
-        }
-        if (lane < SIZE)
-            atomicAdd(a.sums + (first_node * SIZE + lane), unit.to_fixed(room.term[WARP * SIZE + lane]));
-        first_node += __popc(ends);
-    }
 }
 
 // It runs backward, and so starts on the rows that the cache still holds.
@@ -208,10 +200,6 @@ static __global__ __launch_bounds__(ROW_THREADS, 2) void close_sums(const __grid
         sum_over_grid(writer.dot, writer.square, a.slots, p.sums);
 }
 
-static int tuned(const char *name, int usual) {
-    return getenv(name) ? atoi(getenv(name)) : usual;
-}
-
 static int64_t row_blocks(const NodeOperator *m) {
     return min64(divide_up(m->base.rows, ROW_THREADS), 2 * (int64_t)m->base.device->gpu.multiprocessors);
 }
@@ -232,36 +220,25 @@ static void *create_scratch(const NodeOperator *m) {
     return scratch;
 }
 
-#define KERNEL_FOR(size, ...) triangle_product<size, size == 6 ? 3 : size == 4 ? 6 : 8>
+#define KERNEL_FOR(size, ...) triangle_product<size>
 
-static void multiply(Operator *base, const Product *product) {
+static void multiply(Operator *base, const Product *p) {
     const NodeOperator *m = (NodeOperator *)base;
     Device *device = base->device;
     Slot *slots = (Slot *)m->scratch, *after_slots = slots + 2 * row_blocks(m);
-    const bool y_is_read = product->y == product->add || product->y == product->dot_with ||
-                           (product->y == product->z && product->beta != 0);
-    const Triangle a = {m->tiles,
-                        base->rows,
-                        tuned("NT_RUN", 4),
-                        &m->census->largest_row_bits[m->diagonal != nullptr],
-                        m->diagonal,
-                        (BoundOnX *)after_slots,
-                        y_is_read ? after_slots + 1 : (FixedSum *)product->y,
-                        slots,
-                        tuned("NT_PARTS", 7)};
-    const double *x = (const double *)product->x;
-    const int b = tuned("NT_BLOCKS", 0);
-    if (a.tune & 1)
-        launch_as(device, LAUNCH_CHAINED, open_sums, row_blocks(m), ROW_THREADS, 0, a, x, product->skip);
-    if (a.tune & 2)
-        launch_as(device, LAUNCH_CHAINED,
-                  b == 6    ? triangle_product<3, 6>
-                  : b == 10 ? triangle_product<3, 10>
-                            : WITH_NODE_SIZE(a.tiles.size, KERNEL_FOR, ),
-                  divide_up(a.tiles.count, (int64_t)TILE_WARPS * a.run), TILE_THREADS, 0, a, x,
-                  product->skip);
-    if (a.tune & 4)
-        launch_as(device, LAUNCH_CHAINED, close_sums, row_blocks(m), ROW_THREADS, 0, a, *product);
+    const bool y_is_read = p->y == p->add || p->y == p->dot_with || (p->y == p->z && p->beta != 0);
+    const Triangle a = {.tiles = m->tiles,
+                        .rows = base->rows,
+                        .largest_row_bits = &m->census->largest_row_bits[m->diagonal != nullptr],
+                        .diagonal = m->diagonal,
+                        .bound = (BoundOnX *)after_slots,
+                        .sums = y_is_read ? after_slots + 1 : (FixedSum *)p->y,
+                        .slots = slots};
+    const double *x = (const double *)p->x;
+    launch_as(device, LAUNCH_CHAINED, open_sums, row_blocks(m), ROW_THREADS, 0, a, x, p->skip);
+    launch_as(device, LAUNCH_CHAINED, WITH_NODE_SIZE(a.tiles.size, KERNEL_FOR, ),
+              divide_up(a.tiles.count, TILE_WARPS), TILE_THREADS, 0, a, x, p->skip);
+    launch_as(device, LAUNCH_CHAINED, close_sums, row_blocks(m), ROW_THREADS, 0, a, *p);
 }
 
 const NodeKernel triangle_kernel_gpu = {shape_tiles, create_scratch, multiply};

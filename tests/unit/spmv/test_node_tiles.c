@@ -17,7 +17,8 @@ static uint64_t pair_hash(int64_t row, int64_t column, uint64_t seed) {
     return test_random(&seed);
 }
 
-// A block for each entry of `nodes`, which this uses up. Each entry of a block is missing by that chance.
+// A block for each entry of `nodes`, which this uses up. Each entry off the diagonal is missing by that
+// chance.
 static Csr blocks_of(Csr nodes, int size, double missing) {
     Csr a;
     CHECK(csr_alloc(&a, nodes.rows * size, nodes.columns * size, nodes.nnz * size * size, &(Error){0}));
@@ -26,7 +27,8 @@ static Csr blocks_of(Csr nodes, int size, double missing) {
         for (int64_t k = nodes.row_start[row / size] * size; k < nodes.row_start[row / size + 1] * size;
              k++) {
             a.column[a.nnz] = nodes.column[k / size] * size + (int)(k % size);
-            a.nnz += (double)(pair_hash(row, a.column[a.nnz], 1) % 1000) >= 1000 * missing;
+            a.nnz += a.column[a.nnz] == row ||
+                     (double)(pair_hash(row, a.column[a.nnz], 1) % 1000) >= 1000 * missing;
         }
         a.row_start[row + 1] = a.nnz;
     }
@@ -34,14 +36,15 @@ static Csr blocks_of(Csr nodes, int size, double missing) {
     return a;
 }
 
-// The pattern of a + a^T, which uses up `a`.
+// The pattern of a + a^T, which uses up `a`, with a diagonal. One row in 16 is empty instead.
 static Csr with_mirrors(Csr a) {
     Csr both;
-    CHECK(csr_alloc(&both, a.rows, a.rows, 2 * a.nnz, &(Error){0}));
+    CHECK(csr_alloc(&both, a.rows, a.rows, 2 * a.nnz + a.rows, &(Error){0}));
     both.nnz = both.row_start[0] = 0;
     for (int32_t row = 0; row < a.rows; row++) {
         for (int32_t column = 0; column < a.rows; column++)
-            if (find_entry(&a, row, column) >= 0 || find_entry(&a, column, row) >= 0)
+            if (row % 16 != 9 && column % 16 != 9 &&
+                (row == column || find_entry(&a, row, column) >= 0 || find_entry(&a, column, row) >= 0))
                 both.column[both.nnz++] = column;
         both.row_start[row + 1] = both.nnz;
     }
