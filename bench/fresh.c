@@ -73,14 +73,15 @@ static bool sample_fresh(const Bench *bench, const Problem *problem, int run, Sa
     return true;
 }
 
-// A repeated solve, unless `auto` moved on: a second solve would then skip the first attempt.
+// The first solve of a second solver. A repeated solve would be another, since `auto` learns from the last.
 static void sample_warm(Bench *bench, Problem *problem, ResultRow *row, int run, Samples *samples) {
     cgsolve_options options = fixed_options(bench, CGSOLVE_METHOD_AUTO, CGSOLVE_PRECOND_AUTO);
     for (options.profile = 0; options.profile < 2; options.profile++) {
         Ours ours = open_ours(bench, problem, row, options);
-        double seconds = solve_ours_checked(&ours, -1);
-        for (int again = 0; again < 2 && ours.result.attempts == 1; again++)
-            seconds = solve_ours(&ours, -1, CGSOLVE_HOST);
+        solve_ours_checked(&ours, -1);
+        close_ours(&ours);
+        ours = open_ours(bench, problem, row, options);
+        const double seconds = solve_ours(&ours, -1, CGSOLVE_HOST);
         cgsolve_profile profile = CGSOLVE_INIT(cgsolve_profile);
         if (cgsolve_solver_profile(ours.solver, &profile))
             for (int part = 0; part < PARTS; part++)

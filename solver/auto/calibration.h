@@ -7,6 +7,7 @@ typedef struct {
     double latency;                     // of an iteration of CG with Jacobi, beside its sweep
     double gmres_latency;               // what orthogonalising adds to that
     double new_attempt;                 // new vectors, a new graph and a true residual
+    double review;                      // the stall while the host judges an attempt
     double cycle_latency, cycle_sweeps; // an iteration of CG with multigrid
     double setup_latency, setup_sweeps; // multigrid's set-up
 } Timings;
@@ -15,6 +16,7 @@ typedef struct {
 static const Timings GPU_TIMINGS = {.latency = 9e-6,
                                     .gmres_latency = 20e-6,
                                     .new_attempt = 1e-3,
+                                    .review = 45e-6,
                                     .cycle_latency = 100e-6,
                                     .cycle_sweeps = 3,
                                     .setup_latency = 12e-3,

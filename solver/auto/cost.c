@@ -76,6 +76,10 @@ double jacobi_seconds(const SolveContext *context) {
     return method_seconds(context, &(Plan){.method = CGSOLVE_METHOD_CG, .precond = CGSOLVE_PRECOND_JACOBI});
 }
 
+double review_seconds(const SolveContext *context) {
+    return timings_of(context)->review;
+}
+
 FactorisationCost incomplete_factors_cost(const SolveContext *context, int effort) {
     const Device device = {.is_gpu = context->hardware.is_gpu,
                            .gpu.peak_bandwidth = context->hardware.peak_bandwidth};

@@ -14,6 +14,9 @@ Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost 
 // An iteration of CG with Jacobi.
 double jacobi_seconds(const SolveContext *context);
 
+// What it stalls the device to judge a running attempt.
+double review_seconds(const SolveContext *context);
+
 // Of incomplete factors at an effort, from the size of the matrix alone.
 FactorisationCost incomplete_factors_cost(const SolveContext *context, int effort);
 

@@ -8,6 +8,9 @@ enum { LONG_RESTART = 200 };
 // A pace takes so many iterations to show. Later reviews are each a quarter further on.
 enum { FIRST_REVIEW = 16, REVIEWS_PER_DOUBLING = 4 };
 
+// The share of a solve that its reviews may take.
+static const double REVIEWS_SHARE = 0.02;
+
 // Staying must cost so many times as much as a candidate: forecasts are rough, and Krylov methods speed up.
 // The pace of an attempt that was left early flatters it, so going back takes more.
 static const double MARGIN = 1.25, MARGIN_TO_GO_BACK = 2;
@@ -157,7 +160,7 @@ static int64_t crossing_iterations(const SolveContext *context, const Plan *plan
     return max64(max64(least, is_strong(plan->precond) ? root / 2 : 4 * root), 2 * (int64_t)plan->restart);
 }
 
-// A review stalls a GPU, so those that no pace could fail are left out.
+// A review stalls a GPU, so those that no pace could fail are left out, as are those that come too soon.
 int64_t next_review(const SolveContext *context) {
     const Attempt *last = last_attempt_of(context);
     const int64_t crossing = crossing_iterations(context, &last->plan);
@@ -166,11 +169,14 @@ int64_t next_review(const SolveContext *context) {
     for (int i = 0; i < all.count; i++)
         least_setup = fmin(least_setup, all.item[i].cost.setup);
     const double solves = 1 + (double)context->experience.solves;
-    const double repaying = least_setup / (solves * attempt_cost(context, last).iteration);
+    const double iteration = solves * attempt_cost(context, last).iteration,
+                 repaying = least_setup / iteration;
+    const double soonest = (double)last->iterations + review_seconds(context) / (REVIEWS_SHARE * iteration);
     int64_t at = last->iterations;
     do
         at = max64(FIRST_REVIEW, at + at / REVIEWS_PER_DOUBLING);
-    while (at < crossing && (double)at + horizon(context, &last->plan, at) < repaying);
+    while (at < crossing &&
+           ((double)at < soonest || (double)at + horizon(context, &last->plan, at) < repaying));
     return last->iterations < crossing ? min64(at, crossing) : at;
 }
 
