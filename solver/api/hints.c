@@ -17,6 +17,7 @@ static void *copy_array(Solver *solver, const char *name, const void *array, int
     return copy;
 }
 
+// The copy is in the solver's numbering.
 static double *copy_columns(Solver *solver, const char *name, const double *array, int64_t rows,
                             int64_t columns) {
     Device *device = solver->device;
@@ -30,7 +31,13 @@ static double *copy_columns(Solver *solver, const char *name, const double *arra
         fail(&device->error, STATUS_BAD_INPUT, "row %" PRId64 ", column %" PRId64 " of %s is not finite",
              first % rows + 1, first / rows + 1, name);
     device_free(device, found);
-    return copy;
+    if (!solver->renumbering.old_row)
+        return copy;
+    double *ordered = device_alloc(device, count, sizeof *ordered);
+    for (int64_t column = 0; column < columns && device_ok(device); column++)
+        to_new_order(device, &solver->renumbering, copy + column * rows, ordered + column * rows, rows);
+    device_free(device, copy);
+    return ordered;
 }
 
 // Returns how many rows are marked.

@@ -5,11 +5,18 @@
 #include "solver/auto/advice.h"
 #include "solver/driver/solver.h"
 
-// Returns x0 where the device can copy it from. A large one waits in the trial vector.
+// Returns x0 where the device can copy it from. A large or renumbered one waits in the trial vector.
 static const double *take_vectors(Solver *solver, const double *b, const double *x0, bool on_host) {
     Device *device = solver->device;
     void **vector = solver->outer.vector;
     const size_t size = vector_size(solver);
+    if (solver->renumbering.old_row) {
+        take_renumbered(solver, b, on_host, OUTER_B);
+        if (x0)
+            take_renumbered(solver, x0, on_host, OUTER_TRIAL);
+        device_wait(device);
+        return x0 ? vector[OUTER_TRIAL] : NULL;
+    }
     if (!on_host || !device->is_gpu) {
         device_copy(device, vector[OUTER_B], b, size);
         return x0;
@@ -26,15 +33,10 @@ static const double *take_vectors(Solver *solver, const double *b, const double 
 }
 
 static void give_x(Solver *solver, double *x, bool on_host) {
-    const size_t size = vector_size(solver);
-    if (solver->x_staged) {
-        memcpy(x, solver->staging + solver->outer.rows, size);
-    } else if (on_host) {
-        device_download(solver->device, x, solver->outer.vector[OUTER_X], size);
-    } else {
-        device_copy(solver->device, x, solver->outer.vector[OUTER_X], size);
-        device_wait(solver->device);
-    }
+    if (solver->x_staged)
+        memcpy(x, solver->staging + solver->outer.rows, vector_size(solver));
+    else
+        give_in_callers_order(solver, x, on_host);
 }
 
 static void describe(const Solver *solver, cgsolve_result *result) {
@@ -63,7 +65,7 @@ static void describe(const Solver *solver, cgsolve_result *result) {
 
 static void solve(Solver *solver, const double *b, const double *x0, double *x, bool on_host,
                   cgsolve_result *result) {
-    solver->x_wanted_on_host = on_host;
+    solver->x_wanted_on_host = on_host && !solver->renumbering.old_row;
     solver->x_staged = false;
     solver_run(solver, take_vectors(solver, b, x0, on_host));
     if (device_ok(solver->device)) {

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "runtime/clock.h"
-#include "runtime/memory.h"
 #include "solver/driver/decision.h"
 #include "solver/driver/solver.h"
 
@@ -245,11 +244,7 @@ static bool fails_review(Run *run) {
 
 // Returns whether the monitor cancels.
 static bool show_iterate(Solver *solver) {
-    if (!solver->monitor_x)
-        solver->monitor_x = host_alloc(&solver->device->error, solver->a->rows, sizeof(double));
-    return device_download(solver->device, solver->monitor_x, solver->outer.vector[OUTER_TRIAL],
-                           vector_size(solver)) &&
-           call_monitor(solver, solver->monitor_x);
+    return fetch_monitor_x(solver) && call_monitor(solver, solver->monitor_x);
 }
 
 // Fills run->now after a halt, with the true residual where the decision or the user needs it.

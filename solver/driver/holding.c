@@ -1,9 +1,112 @@
 #include "solver/driver/holding.h"
 
-Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
-                                const cgsolve_options *options) {
-    (void)device, (void)a, (void)facts, (void)options;
-    return (Renumbering){0};
+#include "matrices/renumbering/clusters.h"
+#include "matrices/renumbering/locality.h"
+#include "runtime/memory.h"
+
+// A GPU gains from where the resident engine no longer holds the system, and a CPU from where x outgrows a core's cache.
+enum { GPU_NNZ_PER_MULTIPROCESSOR = 30000, CPU_LEAST_ROWS = 1 << 18 };
+
+// The matrix is held twice while it is renumbered, in so many bytes an entry.
+static const double BYTES_PER_ENTRY = 26, BYTES_PER_ROW = 64, SHARE_OF_MEMORY = 0.5;
+
+// With fewer balanced rows, as in a mass matrix, a solve ends before renumbering has paid.
+static const double BALANCED_SHARE = 0.5;
+
+// Of the 16 entries in a cache line of x, neighbouring rows of a scattered matrix read fewer than
+// SCATTERED_USE. Since nodes are read whole, the bound is lower where they have under three unknowns.
+static const double SCATTERED_USE = 5.5, LESS_USE_PER_UNKNOWN = 1;
+
+// A new order is taken if it leaves at most this share of the lines to read.
+static const double LINES_LEFT = 0.7;
+
+RenumberingFloor renumbering_floor(const Device *device) {
+    return device->is_gpu ? (RenumberingFloor){.nnz = (int64_t)GPU_NNZ_PER_MULTIPROCESSOR * device->gpu.multiprocessors}
+                          : (RenumberingFloor){.rows = CPU_LEAST_ROWS};
+}
+
+// Block-Jacobi's blocks, ILU's factors and a saddle point's split all rest on the caller's order.
+static bool options_allow_renumbering(const cgsolve_options *options) {
+    return options->reorder == CGSOLVE_REORDER_AUTO && options->spmv != CGSOLVE_SPMV_CUSPARSE && !options->constraints &&
+           options->precond != CGSOLVE_PRECOND_BLOCK_JACOBI && options->precond != CGSOLVE_PRECOND_ILU &&
+           options->precond != CGSOLVE_PRECOND_SCHUR;
+}
+
+static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
+    const RenumberingFloor least = renumbering_floor(device);
+    if (a->rows != a->columns || a->nnz < least.nnz || a->rows < least.rows ||
+        facts->longest_row > LONGEST_RENUMBERED_ROW || facts->zero_diagonals > facts->empty_rows ||
+        facts->balanced_rows < BALANCED_SHARE * a->rows)
+        return false;
+    const size_t memory = device->is_gpu ? device->gpu.memory_bytes : host_memory_limit();
+    return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
+}
+
+static bool is_scattered(Locality locality, int node_size) {
+    const double use = SCATTERED_USE - LESS_USE_PER_UNKNOWN * (double)max64(3 - node_size, 0);
+    return locality.columns < use * locality.lines;
+}
+
+// As multigrid will take it. The options' hints are not checked yet.
+static int given_node_size(const Csr *a, const cgsolve_options *options) {
+    int64_t size = options->block_size;
+    if (!size && options->nodes > 0)
+        size = a->rows % options->nodes == 0 ? a->rows / options->nodes : options->dimensions;
+    return size > 0 && size <= MOST_NODE_SIZE ? (int)size : 0;
+}
+
+// The rows that stay together: multigrid's nodes, or the tiles' blocks where those are made of whole nodes.
+static Nodes nodes_to_keep(Device *device, const Csr *a, const cgsolve_options *options) {
+    const Nodes nodes = nodes_find(device, a, given_node_size(a, options));
+    const int block = nodes.first_row || !device_ok(device) ? 1 : csr5_node_size(device, a);
+    const bool in_blocks = block > nodes.size && block % nodes.size == 0 && a->rows % block == 0;
+    return in_blocks ? (Nodes){.size = block, .count = a->rows / block} : nodes;
+}
+
+static bool coordinates_can_follow(const Csr *a, const Nodes *nodes, const cgsolve_options *options) {
+    return options->nodes <= 0 || options->nodes == nodes->count ||
+           (!nodes->first_row && options->nodes % nodes->count == 0 && a->rows % options->nodes == 0);
+}
+
+// Uneven nodes are told from runs of like rows, and a new neighbour can prolong a run.
+static bool nodes_are_found_again(Device *device, const Csr *renumbered, const Nodes *nodes) {
+    Nodes found = nodes_find(device, renumbered, nodes->size);
+    const bool same = found.count == nodes->count;
+    nodes_free(device, &found);
+    return same;
+}
+
+// `before` is NULL to take any order.
+static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *options, const Locality *before) {
+    Renumbering renumbering = {0};
+    Csr renumbered = {0};
+    Nodes nodes = nodes_to_keep(device, a, options);
+    bool taken = device_ok(device) && coordinates_can_follow(a, &nodes, options) &&
+                 (!before || is_scattered(*before, nodes.size));
+    if (taken)
+        renumbering = renumbering_of_nodes(device, a->rows, &nodes, order_by_clusters(device, a, &nodes));
+    taken = taken && (!before || sample_locality(device, a, &renumbering).lines <= LINES_LEFT * before->lines) &&
+            matrix_in_new_order(device, &renumbering, a, nodes.size, &renumbered) &&
+            (!nodes.first_row || options->nodes <= 0 || nodes_are_found_again(device, &renumbered, &nodes));
+    nodes_free(device, &nodes);
+    csr_device_free(device, taken ? a : &renumbered);
+    if (taken)
+        *a = renumbered;
+    else
+        renumbering_free(device, &renumbering);
+    return renumbering;
+}
+
+Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts, const cgsolve_options *options) {
+    const Renumbering none = {0};
+    if (!device_ok(device) || !options_allow_renumbering(options) || !may_pay(device, a, facts))
+        return none;
+    const Locality before = sample_locality(device, a, &none);
+    return is_scattered(before, MOST_NODE_SIZE) ? renumber(device, a, options, &before) : none;
+}
+
+Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options) {
+    return renumber(device, a, options, NULL);
 }
 
 OperatorOptions tiling_for_solves(const CsrFacts *facts, const cgsolve_options *options) {

@@ -12,6 +12,16 @@ BEGIN_C
 Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
                                 const cgsolve_options *options);
 
+// The same, whatever the matrix's size and whether or not it pays. For tests.
+Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options);
+
+// Renumbering never pays for a matrix with fewer nonzeros or rows than these.
+typedef struct {
+    int64_t nnz, rows;
+} RenumberingFloor;
+
+RenumberingFloor renumbering_floor(const Device *device);
+
 OperatorOptions tiling_for_solves(const CsrFacts *facts, const cgsolve_options *options);
 
 END_C

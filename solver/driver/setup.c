@@ -28,6 +28,19 @@ static void forget_inspection(Solver *solver) {
     solver->sample = NULL;
 }
 
+// Messages name the first such entry in the caller's order, which only the matrix in that order can tell.
+static void name_callers_rows(Solver *solver, const Csr *a) {
+    CsrFacts *facts = &solver->facts, callers;
+    const cgsolve_method method = solver->options.method;
+    const bool refused = !facts->nearly_symmetric && method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
+    Csr restored = {0};
+    if (solver->renumbering.old_row && (refused || facts->zero_diagonals) &&
+        matrix_in_old_order(solver->device, &solver->renumbering, a, &restored) &&
+        csr_inspect(solver->device, &restored, &callers))
+        *facts = callers;
+    csr_device_free(solver->device, &restored);
+}
+
 // First values and new ones alike.
 static void inspect(Solver *solver, const Csr *a) {
     const CsrFacts *facts = &solver->facts;
@@ -35,6 +48,7 @@ static void inspect(Solver *solver, const Csr *a) {
     forget_inspection(solver);
     if (!device_ok(solver->device) || !csr_inspect_rows(solver->device, a, &solver->facts, &solver->rows))
         return;
+    name_callers_rows(solver, a);
     solver->facts_stale = false;
     solver->needs_settling = isolated_rows_spoil_symmetry(facts) &&
                              (method == CGSOLVE_METHOD_AUTO || method_of(method)->needs_symmetry);
@@ -49,6 +63,8 @@ static void inspect(Solver *solver, const Csr *a) {
 void solver_take_matrix(Solver *solver, Csr *a) {
     solver->ilu_budget = factorisation_budget(a->rows, a->nnz);
     inspect(solver, a);
+    solver->renumbering = renumber_for_solves(solver->device, a, &solver->facts, &solver->options);
+    renumber_row_facts(solver->device, &solver->renumbering, &solver->rows);
     solver->a = adopt(solver, a, PRECISION_DOUBLE);
 }
 
@@ -276,7 +292,7 @@ static void update_preconditioner(Solver *solver, const double *diagonal) {
     workspace_refresh(solver->workspace);
 }
 
-bool solver_take_values(Solver *solver, const double *values) {
+static bool take_ordered_values(Solver *solver, const double *values) {
     double *diagonal = solver->outer.vector[Q];
     const double largest = operator_set_values(solver->a, values, diagonal);
     if (!is_finite(largest) || !device_ok(solver->device))
@@ -305,7 +321,19 @@ bool solver_take_values(Solver *solver, const double *values) {
     return true;
 }
 
+bool solver_take_values(Solver *solver, const double *values) {
+    if (!solver->renumbering.old_row)
+        return take_ordered_values(solver, values);
+    double *ordered = device_alloc(solver->device, solver->a->nnz, sizeof *ordered);
+    values_to_new_order(solver->device, &solver->renumbering, values, ordered);
+    const bool finite = !device_ok(solver->device) || take_ordered_values(solver, ordered);
+    device_free(solver->device, ordered);
+    return finite;
+}
+
 void solver_release_setup(Solver *solver) {
+    renumbering_free(solver->device, &solver->renumbering);
+    device_free(solver->device, solver->reordered_x);
     drop_plans(solver);
     forget_inspection(solver);
     operator_destroy(solver->a_single);

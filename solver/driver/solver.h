@@ -48,7 +48,7 @@ typedef struct cgsolve_solver {
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;
     double convert_seconds, startup_seconds;
-    Renumbering renumbering;
+    Renumbering renumbering; // all but the row numbers in `facts` is in the new order
     ProblemHints hints; // the solver's own copies
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
@@ -84,6 +84,7 @@ typedef struct cgsolve_solver {
     bool cancelled;         // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
+    double *reordered_x; // on the device, on its way to monitor_x
     History history;
     Attempt attempts[MAX_ATTEMPTS];
     int attempt_count;
@@ -108,7 +109,7 @@ bool solver_count_fill(Solver *solver, Plan plan); // returns false if cancelled
 void solver_drop_stale_preconditioner(Solver *solver);
 void solver_release_setup(Solver *solver);
 
-// `values` are on the device, in CSR order. Returns false, with no error, if one of them isn't finite.
+// `values` are on the device, in the caller's CSR order. Returns false, with no error, if one of them isn't finite.
 bool solver_take_values(Solver *solver, const double *values);
 
 // solve.c: runs attempts on OUTER_B until one converges or no plan is left. The first starts from x0, which
@@ -178,6 +179,17 @@ void warn_of_unused_hints(Solver *solver);
 // warm_up.c: runs the kernels of the plan in use once, to no effect, so that no solve's time holds their
 // loading.
 void solver_warm_up(Solver *solver);
+
+// callers_order.c: vectors cross between the caller's numbering and the solver's.
+
+// Of a renumbered solver. `given` is on the host or on the device, and Q may be overwritten.
+void take_renumbered(Solver *solver, const double *given, bool on_host, VectorId to);
+
+// Of any solver. Q may be overwritten. Waits.
+void give_in_callers_order(Solver *solver, double *x, bool on_host);
+
+// Brings the trial x to solver->monitor_x, and leaves the device's vectors as they are.
+bool fetch_monitor_x(Solver *solver);
 
 // validate.c: each records an error where the input can't be solved.
 void refuse_unsuitable_method(Solver *solver);

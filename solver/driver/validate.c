@@ -17,15 +17,18 @@ void refuse_unsuitable_method(Solver *solver) {
          facts->unequal_column + 1, facts->unequal_row + 1, facts->unequal_mirror);
 }
 
-// Returns the row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
+// Returns the caller's row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
 static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *traits, double *value) {
     Device *device = solver->device;
     const double *entries = solver->outer.vector[vector];
     int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->live->log;
     device_upload(device, on_device, &first, sizeof first);
-    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, traits, on_device});
+    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, traits, solver->renumbering.old_row, on_device});
     const bool found = device_download(device, &first, on_device, sizeof first) && first < solver->outer.rows;
-    return found && device_download(device, value, entries + first, sizeof *value) ? first + 1 : 0;
+    int32_t place = (int32_t)first;
+    if (found && solver->renumbering.new_row)
+        device_download(device, &place, solver->renumbering.new_row + first, sizeof place);
+    return found && device_download(device, value, entries + place, sizeof *value) ? first + 1 : 0;
 }
 
 void refuse_empty_rows(Solver *solver) {

@@ -8,10 +8,11 @@
 typedef struct {
     const double *vector;
     const uint8_t *traits;
+    const int32_t *old_row; // or NULL
     int64_t *first;
 } BadEntrySearch;
 
 LOOP(find_bad_entry, BadEntrySearch) {
     if (a.traits ? a.traits[i] & ROW_EMPTY && a.vector[i] != 0 : !is_finite(a.vector[i]))
-        atomic_min64(a.first, i);
+        atomic_min64(a.first, a.old_row ? a.old_row[i] : i);
 }
