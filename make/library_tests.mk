@@ -9,7 +9,8 @@ $(BUILD)/examples/%: examples/%.c solver/cgsolve.h $(BUILD)/libcgsolve.so
 	    -L$(BUILD) -Wl,-rpath,'$$ORIGIN/..' -lcgsolve -lm
 
 # A binary of its own, because the linker sends all of its allocations through tests/allocations/ledger.c.
-ALLOCATION_OBJECTS := $(call objects_of,$(wildcard tests/allocations/*.c) tests/unit/main.c tests/unit/solver/api/api_system.c)
+ALLOCATION_OBJECTS := $(call objects_of,$(wildcard tests/allocations/*.c) tests/unit/main.c tests/unit/solver/api/api_system.c \
+                                        tests/unit/matrices/shuffled_mesh.c)
 WRAPPED := host_alloc host_zeroed host_aligned host_resize free \
            device_alloc device_zeroed device_uploaded device_free device_pinned_alloc device_pinned_free
 

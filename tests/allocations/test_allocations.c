@@ -1,11 +1,14 @@
 #include <inttypes.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "runtime/backend.h"
+#include "solver/driver/solver.h"
 #include "tests/allocations/ledger.h"
+#include "tests/unit/matrices/shuffled_mesh.h"
 #include "tests/unit/solver/api/api_system.h"
 
 static ApiSystem grid;
@@ -335,4 +338,64 @@ TEST_ON_DEVICES(a_thousand_rounds_leave_memory_level) {
     CHECK(ledger_live_blocks() == live);
     CHECK_THAT(heap_growth < (device->is_gpu ? 1 << 20 : 1 << 14), "the heap grew by %" PRId64, heap_growth);
     CHECK_THAT(card_growth < 8 << 20, "the card's use grew by %" PRId64, card_growth);
+}
+
+static Csr mesh;
+static Device *mesh_device;
+
+static void renumbering_life(void) {
+    Device *device = mesh_device;
+    Csr a = {0}, restored = {0};
+    Renumbering renumbering = {0};
+    if (csr_upload(device, &mesh, &a))
+        renumbering = renumber_regardless(device, &a, &options);
+    CHECK_THAT(device_ok(device) == (renumbering.old_row != NULL), "%s", trial);
+    if (device_ok(device))
+        matrix_in_old_order(device, &renumbering, &a, &restored);
+    renumbering_free(device, &renumbering);
+    csr_device_free(device, &a);
+    csr_device_free(device, &restored);
+    device->error.status = STATUS_OK;
+}
+
+TEST_ON_DEVICES(renumbering_survives_each_failed_allocation) {
+    start(device, 2);
+    mesh = shuffled_mesh((MeshShape){6, 6, 5, 3, .ragged = true}, NULL);
+    mesh_device = device;
+    options.block_size = 3;
+    options.nodes = 180;
+    fail_everywhere(device, "renumbering", renumbering_life);
+    csr_free(&mesh);
+}
+
+static int ignore_progress(const cgsolve_progress *progress, void *data) {
+    (void)progress, (void)data;
+    return 0;
+}
+
+static void renumbered_solver_life(void) {
+    const cgsolve_sparse input = {.size = sizeof input, .rows = mesh.rows, .columns = mesh.rows, .nnz = mesh.nnz,
+                                  .row = mesh.row_start, .column = mesh.column, .values = mesh.value,
+                                  .format = CGSOLVE_CSR, .row_type = CGSOLVE_INT64};
+    cgsolve_solver *solver = NULL;
+    if (ran_out(cgsolve_solver_create(&input, &options, &solver, &error)))
+        return;
+    CHECK(solver->renumbering.old_row);
+    INSIST(cgsolve_solver_set_values(solver, mesh.value, CGSOLVE_HOST, &error));
+    double *x = calloc((size_t)mesh.rows, sizeof *x);
+    INSIST(cgsolve_solve(solver, mesh.value, NULL, x, CGSOLVE_HOST, NULL, &error));
+    free(x);
+    cgsolve_solver_destroy(solver);
+}
+
+TEST_ON_CPU(a_renumbered_solver_survives_each_failed_allocation) {
+    start(device, 2);
+    mesh = shuffled_mesh((MeshShape){(int32_t)renumbering_floor(device).rows, 1, 1, .node_size = 1}, NULL);
+    options.precond = CGSOLVE_PRECOND_JACOBI;
+    options.max_iterations = 1;
+    options.near_null = mesh.value;
+    options.near_null_count = options.monitor_x = 1;
+    options.monitor = ignore_progress;
+    fail_everywhere(device, "a renumbered solver", renumbered_solver_life);
+    csr_free(&mesh);
 }

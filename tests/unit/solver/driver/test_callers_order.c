@@ -23,7 +23,7 @@ typedef struct {
 static MeshSystem make_system(const Device *device, int node_size, bool ragged) {
     const RenumberingFloor least = renumbering_floor(device);
     const int64_t rows = max64(least.rows, least.nnz / 12 / node_size) * 21 / 20;
-    const MeshShape shape = {(int32_t)divide_up(rows / node_size, 144), 12, 12, node_size, ragged};
+    const MeshShape shape = {(int32_t)divide_up(rows / node_size, 144), 12, 12, node_size, .ragged = ragged};
     MeshSystem s = {.options = api_options(device), .nodes = shape.x * 144};
     s.coordinates = calloc(3 * (size_t)s.nodes, sizeof(double));
     s.a = shuffled_mesh(shape, s.coordinates);
