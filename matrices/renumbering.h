@@ -26,9 +26,10 @@ typedef struct {
 Renumbering renumbering_of_nodes(Device *device, int32_t rows, const Nodes *nodes, int32_t *old_node);
 void renumbering_free(Device *device, Renumbering *renumbering);
 
-// Allocates P A P^T, with sorted rows, and notes where the entries went. It is quicker where rows are made of whole
-// blocks of `node_size` columns.
-bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a, int node_size, Csr *renumbered);
+// Allocates P A P^T, with sorted rows, and notes where the entries went. It is quicker where rows are made of
+// whole blocks of `node_size` columns.
+bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a, int node_size,
+                         Csr *renumbered);
 
 // Allocates P^T A P.
 bool matrix_in_old_order(Device *device, const Renumbering *renumbering, const Csr *a, Csr *restored);
@@ -39,7 +40,8 @@ bool matrix_in_old_order(Device *device, const Renumbering *renumbering, const C
 void values_to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to);
 
 // `count` is the rows, or else a multiple of the nodes: so many entries for each.
-void to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to, int64_t count);
+void to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to,
+                  int64_t count);
 void to_old_order(Device *device, const Renumbering *renumbering, const double *from, double *to);
 
 // Replaces those of the arrays that exist, if there is a new order.

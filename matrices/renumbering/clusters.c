@@ -1,13 +1,13 @@
-// Clusters grow from hashed seeds, and are contracted to the vertices of the next level. Then each level is sorted
-// by the order of the one above.
+// Clusters grow from hashed seeds, and are contracted to the vertices of the next level. Then each level is
+// sorted by the order of the one above.
 #include "matrices/renumbering/clusters_loops.h"
 #include "runtime/primitives.h"
 
 // Clusters have about 16 nodes, as a cache line of x does, and then about 8 clusters, until a few are left.
 enum { SEED_BITS = 4, COARSE_SEED_BITS = 3, TOP_CLUSTERS = 8, COARSE_LANES = 8 };
 
-// A solid mesh is covered in a few rounds, and its clusters' near links suffice. A thin graph, such as a plane
-// mesh or a chain, needs more rounds and all of its links.
+// A solid mesh is covered in a few rounds, and its clusters' near links suffice. A thin graph, such as a
+// plane mesh or a chain, needs more rounds and all of its links.
 enum { SOLID_NEIGHBOURS = 10, SOLID_ROUNDS = 4, SOLID_REACH = 2, THIN_ROUNDS = 12, THIN_REACH = 14 };
 
 static int32_t count_clusters(const ClusterLevel *level) {
@@ -23,11 +23,16 @@ static void form_clusters(Device *device, ClusterLevel *level) {
 }
 
 static ClusterLevel contract(Device *device, const ClusterLevel *level) {
-    ClusterLevel coarse = {.vertices = count_clusters(level), .lanes = device->is_gpu ? COARSE_LANES : 1, .seed_bits = COARSE_SEED_BITS, .rounds = level->rounds, .reach = level->reach};
+    ClusterLevel coarse = {.vertices = count_clusters(level),
+                           .lanes = device->is_gpu ? COARSE_LANES : 1,
+                           .seed_bits = COARSE_SEED_BITS,
+                           .rounds = level->rounds,
+                           .reach = level->reach};
     const int64_t slots = (int64_t)coarse.vertices * NEIGHBOUR_SLOTS;
     coarse.neighbours = device_alloc(device, slots, sizeof *coarse.neighbours);
     device_fill(device, coarse.neighbours, UNSET_BYTE, (size_t)slots * sizeof *coarse.neighbours);
-    link_clusters(device, (int64_t)level->vertices * level->lanes, (ClusterLinking){*level, coarse.neighbours});
+    link_clusters(device, (int64_t)level->vertices * level->lanes,
+                  (ClusterLinking){*level, coarse.neighbours});
     return coarse;
 }
 
@@ -38,7 +43,8 @@ static int32_t *sort_by_cluster(Device *device, const ClusterLevel *level, const
     job.order = device_alloc(device, level->vertices, sizeof *job.order);
     spread_cluster_ranks(device, level->vertices, job);
     key_by_cluster(device, (int64_t)level->vertices * level->lanes, job);
-    sort_by_key(device, job.keys, key_bits_for(count_clusters(level)) + PLACE_BITS, job.order, sizeof *job.order, level->vertices);
+    sort_by_key(device, job.keys, key_bits_for(count_clusters(level)) + PLACE_BITS, job.order,
+                sizeof *job.order, level->vertices);
     device_free_each(device, job.rank, job.keys);
     return job.order;
 }
@@ -62,8 +68,11 @@ static int32_t *order_level(Device *device, ClusterLevel level) {
 int32_t *order_by_clusters(Device *device, const Csr *a, const Nodes *nodes) {
     const int64_t edges = a->nnz / nodes->size;
     const bool solid = edges >= (int64_t)SOLID_NEIGHBOURS * a->rows;
-    return order_level(device, (ClusterLevel){.matrix = *a, .nodes = *nodes, .vertices = nodes->count,
-                                              .lanes = lanes_for(device, a->rows, 2 * edges), .seed_bits = SEED_BITS,
+    return order_level(device, (ClusterLevel){.matrix = *a,
+                                              .nodes = *nodes,
+                                              .vertices = nodes->count,
+                                              .lanes = lanes_for(device, a->rows, 2 * edges),
+                                              .seed_bits = SEED_BITS,
                                               .rounds = solid ? SOLID_ROUNDS : THIN_ROUNDS,
                                               .reach = solid ? SOLID_REACH : THIN_REACH});
 }

@@ -1,4 +1,5 @@
-// Orders the nodes of a graph by a hierarchy of compact clusters, much as a space-filling curve orders points.
+// Orders the nodes of a graph by a hierarchy of compact clusters, much as a space-filling curve orders
+// points.
 #pragma once
 
 #include "matrices/csr.h"

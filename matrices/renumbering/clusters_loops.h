@@ -39,11 +39,13 @@ LOOP_FUNCTION int32_t cluster_in(int32_t label) {
 // A node's first row stands for it, with one column of each block.
 LOOP_FUNCTION EdgeRange edges_of_lane(const ClusterLevel *level, int64_t vertex, Lane lane) {
     if (level->neighbours) {
-        const EdgeRange slots = {vertex * NEIGHBOUR_SLOTS + lane.index, (vertex + 1) * NEIGHBOUR_SLOTS, lane.count};
+        const EdgeRange slots = {vertex * NEIGHBOUR_SLOTS + lane.index, (vertex + 1) * NEIGHBOUR_SLOTS,
+                                 lane.count};
         return slots;
     }
     const int size = level->nodes.size;
-    const int64_t *start = level->matrix.row_start + (level->nodes.first_row ? level->nodes.first_row[vertex] : vertex * size);
+    const int64_t *start =
+        level->matrix.row_start + (level->nodes.first_row ? level->nodes.first_row[vertex] : vertex * size);
     const EdgeRange entries = {start[0] + (int64_t)lane.index * size, start[1], lane.count * size};
     return entries;
 }
@@ -107,7 +109,8 @@ typedef struct {
 // Vertices that no seed reached are beyond any reach, or they would link clusters that lie far apart.
 LOOP(link_clusters, ClusterLinking) {
     const Lane lane = lane_of(i, a.level.lanes);
-    const int32_t own = cluster_in(a.level.label[lane.row]), own_round = a.level.label[lane.row] >> CLUSTER_BITS;
+    const int32_t own = cluster_in(a.level.label[lane.row]),
+                  own_round = a.level.label[lane.row] >> CLUSTER_BITS;
     if (own_round > a.level.reach)
         return;
     int32_t *slots = a.neighbours + (int64_t)own * NEIGHBOUR_SLOTS;
@@ -118,7 +121,8 @@ LOOP(link_clusters, ClusterLinking) {
         if (other == own || distance > a.level.reach)
             continue;
         const int32_t link = distance << CLUSTER_BITS | other;
-        int32_t *slot = slots + scramble_bits((uint32_t)other + 0x9e3779b9U * (uint32_t)own) % NEIGHBOUR_SLOTS;
+        int32_t *slot =
+            slots + scramble_bits((uint32_t)other + 0x9e3779b9U * (uint32_t)own) % NEIGHBOUR_SLOTS;
         if (link < *(volatile int32_t *)slot)
             atomic_min32(slot, link);
     }

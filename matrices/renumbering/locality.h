@@ -3,7 +3,8 @@
 
 #include "matrices/renumbering.h"
 
-// Summed over windows of consecutive rows: the distinct columns of each, and the 128-byte lines of x that hold them.
+// Summed over windows of consecutive rows: the distinct columns of each, and the 128-byte lines of x that
+// hold them.
 typedef struct {
     int32_t columns, lines;
 } Locality;

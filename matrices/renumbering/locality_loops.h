@@ -22,7 +22,8 @@ LOOP(sample_reads_of_x, LocalitySampling) {
     const Lane lane = lane_of(i, a.lanes);
     const int64_t window = lane.row / LOCALITY_ROWS, share = a.matrix.rows / LOCALITY_WINDOWS;
     const int64_t first = window * share + scramble_bits((uint32_t)window) % (share + 1);
-    const int64_t place = (first + lane.row % LOCALITY_ROWS) % a.matrix.rows, row = a.old_row ? a.old_row[place] : place;
+    const int64_t place = (first + lane.row % LOCALITY_ROWS) % a.matrix.rows,
+                  row = a.old_row ? a.old_row[place] : place;
     int32_t columns = 0, lines = 0, *read = a.read + window * LINE_SLOTS;
     for (int64_t k = a.matrix.row_start[row] + lane.index; k < a.matrix.row_start[row + 1]; k += lane.count) {
         const uint32_t column = (uint32_t)(a.new_row ? a.new_row[a.matrix.column[k]] : a.matrix.column[k]);

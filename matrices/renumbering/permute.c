@@ -33,13 +33,17 @@ static void move_entries(Device *device, MatrixMove job) {
     move_ranked_entries(device, (int64_t)job.order.rows * job.lanes, job);
 }
 
-bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a, int node_size, Csr *renumbered) {
+bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a, int node_size,
+                         Csr *renumbered) {
     const int64_t rows = a->rows;
     renumbering->nnz = a->nnz;
     renumbering->old_start = device_alloc(device, rows + 1, sizeof *renumbering->old_start);
     renumbering->new_start = device_alloc(device, rows, sizeof *renumbering->new_start);
     renumbering->rank = device_alloc(device, a->nnz, sizeof *renumbering->rank);
-    MatrixMove job = {.order = *renumbering, .from = *a, .lanes = wide_lanes(device, rows, a->nnz / node_size), .node_size = node_size};
+    MatrixMove job = {.order = *renumbering,
+                      .from = *a,
+                      .lanes = wide_lanes(device, rows, a->nnz / node_size),
+                      .node_size = node_size};
     csr_device_alloc(device, &job.to, a->rows, a->columns, a->nnz);
     job.new_column = device_alloc(device, a->nnz, sizeof *job.new_column);
 
@@ -69,10 +73,12 @@ void values_to_new_order(Device *device, const Renumbering *renumbering, const d
     move_entries(device, (MatrixMove){.order = *renumbering, .from.value = (double *)from, .to.value = to});
 }
 
-void to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to, int64_t count) {
+void to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to,
+                  int64_t count) {
     move_vector_entries(device, count,
                         count == renumbering->rows ? (VectorMove){renumbering->old_row, from, to, 1}
-                                                   : (VectorMove){renumbering->old_node, from, to, (int)(count / renumbering->nodes)});
+                                                   : (VectorMove){renumbering->old_node, from, to,
+                                                                  (int)(count / renumbering->nodes)});
 }
 
 void to_old_order(Device *device, const Renumbering *renumbering, const double *from, double *to) {
@@ -82,8 +88,9 @@ void to_old_order(Device *device, const Renumbering *renumbering, const double *
 void renumber_row_facts(Device *device, const Renumbering *renumbering, RowFacts *rows) {
     if (!renumbering->old_row || (!rows->traits && !rows->largest))
         return;
-    const RowFacts moved = {rows->traits ? device_alloc(device, renumbering->rows, sizeof *rows->traits) : NULL,
-                            rows->largest ? device_alloc(device, renumbering->rows, sizeof *rows->largest) : NULL};
+    const RowFacts moved = {
+        rows->traits ? device_alloc(device, renumbering->rows, sizeof *rows->traits) : NULL,
+        rows->largest ? device_alloc(device, renumbering->rows, sizeof *rows->largest) : NULL};
     move_row_facts(device, renumbering->rows, (RowFactsMove){renumbering->old_row, *rows, moved});
     device_free_each(device, rows->traits, rows->largest);
     *rows = moved;

@@ -2,11 +2,12 @@
 #include <stdlib.h>
 
 #include "matrices/generate.h"
+#include "matrices/renumbering/locality.h"
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
 #include "runtime/primitives.h"
 #include "solver/api/context.h"
-#include "spmv/operator.h"
+#include "solver/driver/holding.h"
 
 // Both are large enough for two levels of multigrid.
 #define SCALAR_SYSTEM "mesh3d:7"
@@ -81,6 +82,18 @@ static void convert_and_multiply(Preload *preload, const Csr *a, const PreloadSt
     operator_destroy(op);
 }
 
+static void renumber(Preload *preload, const Csr *a, const PreloadStep *step) {
+    (void)step;
+    Device *device = preload->device;
+    Csr copy;
+    if (preload->options.reorder != CGSOLVE_REORDER_AUTO || !csr_upload(device, a, &copy))
+        return;
+    Renumbering renumbering = renumber_regardless(device, &copy, &preload->options);
+    sample_locality(device, &copy, &renumbering);
+    renumbering_free(device, &renumbering);
+    csr_device_free(device, &copy);
+}
+
 // These are the longest steps, so they can be stopped after each stage of the set-up.
 static void build_multigrid(Preload *preload, const Csr *a, const PreloadStep *step) {
     const cgsolve_precond asked = preload->options.precond;
@@ -135,6 +148,7 @@ static const PreloadStep STEPS[] = {
     {convert_and_multiply, NODE_SYSTEM, {.node_size = 3, .triangle = TRIANGLE_WHERE_POSSIBLE}},
     {scan_and_sort, NULL, {0}},
     {upload_much, NULL, {0}},
+    {renumber, SCALAR_SYSTEM, {0}},
     {build_multigrid, SCALAR_SYSTEM, {0}},
     {convert_and_multiply, SCALAR_SYSTEM, {.precision = PRECISION_SINGLE, .sigma = 8}}, // a large cycle's
     {build_multigrid, NODE_SYSTEM, {0}},

@@ -2,9 +2,9 @@
 
 #include "matrices/renumbering/clusters.h"
 #include "matrices/renumbering/locality.h"
-#include "runtime/memory.h"
 
-// A GPU gains from where the resident engine no longer holds the system, and a CPU from where x outgrows a core's cache.
+// A GPU gains from where the resident engine no longer holds the system, and a CPU from where x outgrows a
+// core's cache.
 enum { GPU_NNZ_PER_MULTIPROCESSOR = 30000, CPU_LEAST_ROWS = 1 << 18 };
 
 // The matrix is held twice while it is renumbered, in so many bytes an entry.
@@ -21,15 +21,16 @@ static const double SCATTERED_USE = 5.5, LESS_USE_PER_UNKNOWN = 1;
 static const double LINES_LEFT = 0.7;
 
 RenumberingFloor renumbering_floor(const Device *device) {
-    return device->is_gpu ? (RenumberingFloor){.nnz = (int64_t)GPU_NNZ_PER_MULTIPROCESSOR * device->gpu.multiprocessors}
-                          : (RenumberingFloor){.rows = CPU_LEAST_ROWS};
+    return device->is_gpu
+               ? (RenumberingFloor){.nnz = (int64_t)GPU_NNZ_PER_MULTIPROCESSOR * device->gpu.multiprocessors}
+               : (RenumberingFloor){.rows = CPU_LEAST_ROWS};
 }
 
 // Block-Jacobi's blocks, ILU's factors and a saddle point's split all rest on the caller's order.
 static bool options_allow_renumbering(const cgsolve_options *options) {
-    return options->reorder == CGSOLVE_REORDER_AUTO && options->spmv != CGSOLVE_SPMV_CUSPARSE && !options->constraints &&
-           options->precond != CGSOLVE_PRECOND_BLOCK_JACOBI && options->precond != CGSOLVE_PRECOND_ILU &&
-           options->precond != CGSOLVE_PRECOND_SCHUR;
+    return options->reorder == CGSOLVE_REORDER_AUTO && options->spmv != CGSOLVE_SPMV_CUSPARSE &&
+           !options->constraints && options->precond != CGSOLVE_PRECOND_BLOCK_JACOBI &&
+           options->precond != CGSOLVE_PRECOND_ILU && options->precond != CGSOLVE_PRECOND_SCHUR;
 }
 
 static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
@@ -38,7 +39,7 @@ static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
         facts->longest_row > LONGEST_RENUMBERED_ROW || facts->zero_diagonals > facts->empty_rows ||
         facts->balanced_rows < BALANCED_SHARE * a->rows)
         return false;
-    const size_t memory = device->is_gpu ? device->gpu.memory_bytes : host_memory_limit();
+    const size_t memory = device_memory_limit(device);
     return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
 }
 
@@ -85,7 +86,8 @@ static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *optio
                  (!before || is_scattered(*before, nodes.size));
     if (taken)
         renumbering = renumbering_of_nodes(device, a->rows, &nodes, order_by_clusters(device, a, &nodes));
-    taken = taken && (!before || sample_locality(device, a, &renumbering).lines <= LINES_LEFT * before->lines) &&
+    taken = taken &&
+            (!before || sample_locality(device, a, &renumbering).lines <= LINES_LEFT * before->lines) &&
             matrix_in_new_order(device, &renumbering, a, nodes.size, &renumbered) &&
             (!nodes.first_row || options->nodes <= 0 || nodes_are_found_again(device, &renumbered, &nodes));
     nodes_free(device, &nodes);
@@ -97,7 +99,8 @@ static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *optio
     return renumbering;
 }
 
-Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts, const cgsolve_options *options) {
+Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
+                                const cgsolve_options *options) {
     const Renumbering none = {0};
     if (!device_ok(device) || !options_allow_renumbering(options) || !may_pay(device, a, facts))
         return none;

@@ -12,7 +12,7 @@ BEGIN_C
 Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
                                 const cgsolve_options *options);
 
-// The same, whatever the matrix's size and whether or not it pays. For tests.
+// The same, whatever the matrix's size and whether or not it pays.
 Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options);
 
 // Renumbering never pays for a matrix with fewer nonzeros or rows than these.

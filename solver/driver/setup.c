@@ -32,7 +32,8 @@ static void forget_inspection(Solver *solver) {
 static void name_callers_rows(Solver *solver, const Csr *a) {
     CsrFacts *facts = &solver->facts, callers;
     const cgsolve_method method = solver->options.method;
-    const bool refused = !facts->nearly_symmetric && method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
+    const bool refused =
+        !facts->nearly_symmetric && method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
     Csr restored = {0};
     if (solver->renumbering.old_row && (refused || facts->zero_diagonals) &&
         matrix_in_old_order(solver->device, &solver->renumbering, a, &restored) &&

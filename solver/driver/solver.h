@@ -49,7 +49,7 @@ typedef struct cgsolve_solver {
     bool facts_stale, values_refused;
     double convert_seconds, startup_seconds;
     Renumbering renumbering; // all but the row numbers in `facts` is in the new order
-    ProblemHints hints; // the solver's own copies
+    ProblemHints hints;      // the solver's own copies
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
@@ -109,7 +109,8 @@ bool solver_count_fill(Solver *solver, Plan plan); // returns false if cancelled
 void solver_drop_stale_preconditioner(Solver *solver);
 void solver_release_setup(Solver *solver);
 
-// `values` are on the device, in the caller's CSR order. Returns false, with no error, if one of them isn't finite.
+// `values` are on the device, in the caller's CSR order. Returns false, with no error, if one of them isn't
+// finite.
 bool solver_take_values(Solver *solver, const double *values);
 
 // solve.c: runs attempts on OUTER_B until one converges or no plan is left. The first starts from x0, which

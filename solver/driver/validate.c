@@ -23,7 +23,8 @@ static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t 
     const double *entries = solver->outer.vector[vector];
     int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->live->log;
     device_upload(device, on_device, &first, sizeof first);
-    find_bad_entry(device, solver->outer.rows, (BadEntrySearch){entries, traits, solver->renumbering.old_row, on_device});
+    find_bad_entry(device, solver->outer.rows,
+                   (BadEntrySearch){entries, traits, solver->renumbering.old_row, on_device});
     const bool found = device_download(device, &first, on_device, sizeof first) && first < solver->outer.rows;
     int32_t place = (int32_t)first;
     if (found && solver->renumbering.new_row)

@@ -22,6 +22,8 @@ static void touch_host_memory(Solver *solver) {
 
 static void copy_vectors(Solver *solver) {
     void **vector = solver->outer.vector;
+    if (solver->renumbering.old_row)
+        to_old_order(solver->device, &solver->renumbering, vector[OUTER_X], vector[Q]);
     if (!solver->staging)
         return;
     device_copy(solver->device, vector[OUTER_B], solver->staging, vector_size(solver));

@@ -374,9 +374,15 @@ static int ignore_progress(const cgsolve_progress *progress, void *data) {
 }
 
 static void renumbered_solver_life(void) {
-    const cgsolve_sparse input = {.size = sizeof input, .rows = mesh.rows, .columns = mesh.rows, .nnz = mesh.nnz,
-                                  .row = mesh.row_start, .column = mesh.column, .values = mesh.value,
-                                  .format = CGSOLVE_CSR, .row_type = CGSOLVE_INT64};
+    const cgsolve_sparse input = {.size = sizeof input,
+                                  .rows = mesh.rows,
+                                  .columns = mesh.rows,
+                                  .nnz = mesh.nnz,
+                                  .row = mesh.row_start,
+                                  .column = mesh.column,
+                                  .values = mesh.value,
+                                  .format = CGSOLVE_CSR,
+                                  .row_type = CGSOLVE_INT64};
     cgsolve_solver *solver = NULL;
     if (ran_out(cgsolve_solver_create(&input, &options, &solver, &error)))
         return;

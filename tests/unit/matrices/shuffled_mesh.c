@@ -15,7 +15,8 @@ static int list_neighbours(MeshShape shape, int32_t point, const int32_t *node_a
     int count = 0;
     for (int step = -7; step <= 7; step++) {
         const int sign = step < 0 ? -1 : 1, axes = abs(step);
-        const int32_t x = point % shape.x + sign * (axes & 1), y = point / shape.x % shape.y + sign * (axes >> 1 & 1),
+        const int32_t x = point % shape.x + sign * (axes & 1),
+                      y = point / shape.x % shape.y + sign * (axes >> 1 & 1),
                       z = point / shape.x / shape.y + sign * (axes >> 2);
         if (x >= 0 && x < shape.x && y >= 0 && y < shape.y && z >= 0 && z < shape.z)
             to[count++] = node_at[x + shape.x * (y + shape.y * z)];
@@ -25,7 +26,8 @@ static int list_neighbours(MeshShape shape, int32_t point, const int32_t *node_a
 }
 
 // Unlike components are coupled weakly, so that each translation is nearly a null vector.
-static void add_row(Csr *a, int32_t row, int32_t node, const int32_t *neighbours, int count, const int32_t *first_row) {
+static void add_row(Csr *a, int32_t row, int32_t node, const int32_t *neighbours, int count,
+                    const int32_t *first_row) {
     int64_t diagonal = 0;
     double sum = 0;
     for (int n = 0; n < count; n++)
@@ -48,13 +50,15 @@ Csr shuffled_mesh(MeshShape shape, double *coordinates) {
     CHECK(point_of);
     int32_t *node_at = point_of + nodes, *first_row = node_at + nodes;
     for (int32_t node = 0; node < nodes; node++) {
-        const int32_t other = shape.ordered ? node : (int32_t)(test_random(&shape.seed) % (uint64_t)(node + 1));
+        const int32_t other =
+            shape.ordered ? node : (int32_t)(test_random(&shape.seed) % (uint64_t)(node + 1));
         point_of[node] = point_of[other];
         point_of[other] = node;
         first_row[node + 1] = first_row[node] + shape.node_size - (shape.ragged && node % 16 == 5);
     }
     for (int32_t node = 0; node < nodes; node++) {
-        const int32_t point = point_of[node], at[] = {point % shape.x, point / shape.x % shape.y, point / shape.x / shape.y};
+        const int32_t point = point_of[node],
+                      at[] = {point % shape.x, point / shape.x % shape.y, point / shape.x / shape.y};
         node_at[point] = node;
         for (int axis = 0; axis < 3 && coordinates; axis++)
             coordinates[(int64_t)axis * nodes + node] = at[axis];

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t seed;
 } MeshShape;
 
-// A node is coupled to the 14 nearest of a tetrahedral mesh, by random weights. The matrix is symmetric and definite, and
-// Jacobi CG needs few iterations, though most rows sum to zero. `coordinates` is NULL or has room for 3 columns.
+// A node is coupled to the 14 nearest of a tetrahedral mesh, by random weights. The matrix is symmetric and
+// definite, and Jacobi CG needs few iterations, though most rows sum to zero. `coordinates` is NULL or has
+// room for 3 columns.
 Csr shuffled_mesh(MeshShape shape, double *coordinates);

@@ -34,9 +34,15 @@ static MeshSystem make_system(const Device *device, int node_size, bool ragged) 
     uint64_t seed = 1;
     for (int32_t i = 0; i < s.a.rows; i++)
         s.b[i] = test_uniform(&seed);
-    s.input = (cgsolve_sparse){.size = sizeof s.input, .rows = s.a.rows, .columns = s.a.rows, .nnz = s.a.nnz,
-                               .row = s.a.row_start, .column = s.a.column, .values = s.a.value,
-                               .format = CGSOLVE_CSR, .row_type = CGSOLVE_INT64};
+    s.input = (cgsolve_sparse){.size = sizeof s.input,
+                               .rows = s.a.rows,
+                               .columns = s.a.rows,
+                               .nnz = s.a.nnz,
+                               .row = s.a.row_start,
+                               .column = s.a.column,
+                               .values = s.a.value,
+                               .format = CGSOLVE_CSR,
+                               .row_type = CGSOLVE_INT64};
     s.options.tol = 1e-4;
     return s;
 }
@@ -91,10 +97,12 @@ TEST_ON_DEVICES(renumbered_vectors_keep_the_callers_order) {
     CHECK(check_solves(&s, s.x).iterations == 0 && !memcmp(s.spare, s.x, size));
 
     create_solver(&s);
-    double *b = device_uploaded(device, s.b, s.a.rows, sizeof *b), *x = device_zeroed(device, s.a.rows, sizeof *x);
+    double *b = device_uploaded(device, s.b, s.a.rows, sizeof *b),
+           *x = device_zeroed(device, s.a.rows, sizeof *x);
     CHECK(device_wait(device));
     for (int again = 0; again < 2; again++) {
-        CHECK_OK(cgsolve_solve(s.solver, b, again ? x : NULL, x, device->is_gpu ? CGSOLVE_GPU : CGSOLVE_HOST, NULL, &error));
+        CHECK_OK(cgsolve_solve(s.solver, b, again ? x : NULL, x, device->is_gpu ? CGSOLVE_GPU : CGSOLVE_HOST,
+                               NULL, &error));
         CHECK(device_download(device, s.x, x, size) && !memcmp(s.spare, s.x, size));
     }
     device_free_each(device, b, x);
@@ -144,7 +152,8 @@ TEST_ON_DEVICES(renumbered_values_keep_the_callers_order) {
         reverse(s.a.value, coo ? nnz : 1, sizeof(double));
         check_solves(&s, NULL);
         s.a.value[77] = NAN;
-        CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT, "values[77]");
+        CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT,
+                    "values[77]");
         free(rows);
         free_system(&s);
     }
@@ -169,8 +178,10 @@ TEST_ON_DEVICES(renumbered_hints_follow_their_nodes) {
         int32_t *slot = calloc((size_t)a.rows, sizeof *slot);
         for (int32_t i = 0; i < a.rows; i++)
             slot[i] = i;
-        CHECK(nodes.count == s.nodes && (!ragged || device_download(own, slot, nodes.slot, (size_t)a.rows * sizeof *slot)));
-        CHECK(device_download(own, s.coordinates, s.solver->hints.coordinates, 3 * (size_t)s.nodes * sizeof(double)));
+        CHECK(nodes.count == s.nodes &&
+              (!ragged || device_download(own, slot, nodes.slot, (size_t)a.rows * sizeof *slot)));
+        CHECK(device_download(own, s.coordinates, s.solver->hints.coordinates,
+                              3 * (size_t)s.nodes * sizeof(double)));
         for (const double *axis = s.coordinates; axis < s.coordinates + 3 * (size_t)s.nodes; axis += s.nodes)
             for (int32_t i = 0; i < a.rows; i++)
                 for (int64_t k = a.row_start[i]; k < a.row_start[i + 1]; k++)
@@ -184,7 +195,8 @@ TEST_ON_DEVICES(renumbered_hints_follow_their_nodes) {
         s.options.near_null = s.b;
         s.options.near_null_count = 1;
         create_solver(&s);
-        to_old_order(s.solver->device, &s.solver->renumbering, s.solver->hints.near_null, s.solver->outer.vector[Q]);
+        to_old_order(s.solver->device, &s.solver->renumbering, s.solver->hints.near_null,
+                     s.solver->outer.vector[Q]);
         CHECK(device_download(s.solver->device, s.x, s.solver->outer.vector[Q], vector_size(s.solver)));
         CHECK(!memcmp(s.x, s.b, vector_size(s.solver)));
         free_system(&s);
@@ -206,7 +218,8 @@ TEST_ON_DEVICES(renumbered_messages_name_the_callers_rows) {
         clear_row_and_column(&s.a, i);
     create_solver(&s);
     CHECK(strstr(cgsolve_solver_warning(s.solver, 0), "first in row 501;"));
-    CHECK_FAILS(cgsolve_solve(s.solver, s.b, NULL, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT, "row 501 of");
+    CHECK_FAILS(cgsolve_solve(s.solver, s.b, NULL, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT,
+                "row 501 of");
     for (int32_t i = 450; i < 550; i++) {
         clear_row_and_column(&s.a, i);
         s.b[i] = 0;
@@ -216,8 +229,10 @@ TEST_ON_DEVICES(renumbered_messages_name_the_callers_rows) {
 
     for (int32_t i = 100; i < 150; i++)
         s.spare[i] = i == 100 ? -INFINITY : INFINITY;
-    CHECK_FAILS(cgsolve_solve(s.solver, s.spare, NULL, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT, "entry 101 of b is not finite (-inf)");
-    CHECK_FAILS(cgsolve_solve(s.solver, s.b, s.spare, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT, "entry 101 of x0");
+    CHECK_FAILS(cgsolve_solve(s.solver, s.spare, NULL, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT,
+                "entry 101 of b is not finite (-inf)");
+    CHECK_FAILS(cgsolve_solve(s.solver, s.b, s.spare, s.x, CGSOLVE_HOST, NULL, &error), CGSOLVE_BAD_INPUT,
+                "entry 101 of x0");
 
     for (int32_t i = 0; i < s.a.rows; i++)
         for (int64_t k = s.a.row_start[i]; k < s.a.row_start[i + 1]; k++)
@@ -225,7 +240,8 @@ TEST_ON_DEVICES(renumbered_messages_name_the_callers_rows) {
     cgsolve_solver *fresh = NULL;
     cgsolve_error unordered;
     CHECK(cgsolve_solver_create(&s.input, &s.options, &fresh, &unordered) == CGSOLVE_BAD_INPUT);
-    CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT, unordered.message);
+    CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT,
+                unordered.message);
     free_system(&s);
 }
 

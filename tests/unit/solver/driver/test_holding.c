@@ -15,7 +15,8 @@ static void *fetched(Device *device, const void *array, int64_t count, size_t si
     return host;
 }
 
-static void check_is_permuted(Device *device, const Csr *on_device, const Csr *given, const int32_t *old_row) {
+static void check_is_permuted(Device *device, const Csr *on_device, const Csr *given,
+                              const int32_t *old_row) {
     Csr a;
     CHECK(csr_download(device, on_device, &a) && a.nnz == given->nnz && a.row_start[a.rows] == a.nnz);
     for (int32_t row = 0; row < a.rows; row++) {
@@ -69,7 +70,10 @@ static void thin_out(Csr *a, double kept, uint64_t seed) {
 }
 
 TEST_ON_DEVICES(renumbering_permutes_any_pattern) {
-    const MeshShape shapes[] = {{1, 1, 1, .node_size = 1}, {17, 1, 1, .node_size = 1}, {700, 1, 1, .node_size = 1}, {25, 21, 1, .node_size = 2}, {9, 8, 7, .node_size = 1}, {6, 6, 5, .node_size = 3}, {4, 3, 3, .node_size = 6}};
+    const MeshShape shapes[] = {{1, 1, 1, .node_size = 1},   {17, 1, 1, .node_size = 1},
+                                {700, 1, 1, .node_size = 1}, {25, 21, 1, .node_size = 2},
+                                {9, 8, 7, .node_size = 1},   {6, 6, 5, .node_size = 3},
+                                {4, 3, 3, .node_size = 6}};
     for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
         Csr a = shuffled_mesh(shapes[s], NULL);
         free(check_renumbers(device, &a, 0));
@@ -121,23 +125,29 @@ TEST_ON_DEVICES(renumbering_is_the_same_on_any_device_and_threads) {
 }
 
 TEST_ON_CPU(renumbering_gathers_the_reads_of_a_shuffled_mesh) {
-    const MeshShape shapes[] = {{40, 40, 40, .node_size = 1}, {250, 250, 1, .node_size = 1}, {60000, 1, 1, .node_size = 1}, {24, 24, 24, .node_size = 3}};
+    const MeshShape shapes[] = {{40, 40, 40, .node_size = 1},
+                                {250, 250, 1, .node_size = 1},
+                                {60000, 1, 1, .node_size = 1},
+                                {24, 24, 24, .node_size = 3}};
     const cgsolve_options options = api_options(device);
     for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
         Csr given = shuffled_mesh(shapes[s], NULL), a;
         const Renumbering none = {0};
         CHECK(csr_upload(device, &given, &a));
         Renumbering renumbering = renumber_regardless(device, &a, &options);
-        const Locality before = sample_locality(device, &given, &none), after = sample_locality(device, &a, &none);
+        const Locality before = sample_locality(device, &given, &none),
+                       after = sample_locality(device, &a, &none);
         CHECK(sample_locality(device, &given, &renumbering).lines == after.lines);
-        CHECK_THAT(3 * after.lines < before.lines, "shape %zu: %d lines, from %d", s, after.lines, before.lines);
+        CHECK_THAT(3 * after.lines < before.lines, "shape %zu: %d lines, from %d", s, after.lines,
+                   before.lines);
         renumbering_free(device, &renumbering);
         csr_device_free(device, &a);
         csr_free(&given);
     }
 }
 
-static bool is_renumbered(Device *device, const Csr *given, const CsrFacts *facts, const cgsolve_options *options) {
+static bool is_renumbered(Device *device, const Csr *given, const CsrFacts *facts,
+                          const cgsolve_options *options) {
     Csr a;
     CHECK(csr_upload(device, given, &a));
     Renumbering renumbering = renumber_for_solves(device, &a, facts, options);
@@ -155,7 +165,8 @@ TEST_ON_DEVICES(renumbering_is_taken_only_where_it_pays) {
     const cgsolve_options options = api_options(device);
     Csr mesh = shuffled_mesh((MeshShape){length, 20, 20, .node_size = 1}, NULL);
     Csr grid = shuffled_mesh((MeshShape){length, 20, 20, 1, .ordered = true}, NULL);
-    Csr small = shuffled_mesh((MeshShape){length / 2, 20, 20, .node_size = 1}, NULL), random = hard_random(mesh.rows, 14, 1);
+    Csr small = shuffled_mesh((MeshShape){length / 2, 20, 20, .node_size = 1}, NULL),
+        random = hard_random(mesh.rows, 14, 1);
     const CsrFacts facts = {.longest_row = 15, .balanced_rows = mesh.rows};
     CHECK(is_renumbered(device, &mesh, &facts, &options));
     CHECK(!is_renumbered(device, &grid, &facts, &options));
@@ -171,7 +182,8 @@ TEST_ON_DEVICES(renumbering_is_taken_only_where_it_pays) {
     forbidding[1].precond = CGSOLVE_PRECOND_ILU;
     forbidding[2].precond = CGSOLVE_PRECOND_BLOCK_JACOBI;
     for (int k = 0; k < 3; k++)
-        CHECK(!is_renumbered(device, &mesh, &unfit[k], &options) && !is_renumbered(device, &mesh, &facts, &forbidding[k]));
+        CHECK(!is_renumbered(device, &mesh, &unfit[k], &options) &&
+              !is_renumbered(device, &mesh, &facts, &forbidding[k]));
     csr_free(&mesh);
     csr_free(&grid);
     csr_free(&small);
