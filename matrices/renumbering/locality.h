@@ -3,10 +3,9 @@
 
 #include "matrices/renumbering.h"
 
-// Summed over windows of consecutive rows: the distinct columns of each, and the 128-byte lines of x that
-// hold them.
+// Summed over windows of consecutive rows: their entries, and the 128-byte lines of x that each window reads.
 typedef struct {
-    int32_t columns, lines;
+    int32_t entries, lines;
 } Locality;
 
 // As it would be in that order, which may be empty. `a` is on the device, in the old order. Waits.

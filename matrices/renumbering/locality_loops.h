@@ -12,30 +12,26 @@ enum { LINE_SLOTS = 4096 };
 typedef struct {
     Csr matrix;
     const int32_t *old_row, *new_row; // or NULL
-    int32_t *read;                    // for each slot, a bit for each entry of its line
+    int32_t *read;                    // for each slot, whether a line of it is read
     Locality *total;
     int lanes;
 } LocalitySampling;
 
-// Whichever turn sets a bit first counts it, so the totals don't depend on their order.
+// Whichever turn marks a slot first counts it, so the totals don't depend on their order.
 LOOP(sample_reads_of_x, LocalitySampling) {
     const Lane lane = lane_of(i, a.lanes);
     const int64_t window = lane.row / LOCALITY_ROWS, share = a.matrix.rows / LOCALITY_WINDOWS;
     const int64_t first = window * share + scramble_bits((uint32_t)window) % (share + 1);
     const int64_t place = (first + lane.row % LOCALITY_ROWS) % a.matrix.rows,
                   row = a.old_row ? a.old_row[place] : place;
-    int32_t columns = 0, lines = 0, *read = a.read + window * LINE_SLOTS;
+    int32_t lines = 0, *read = a.read + window * LINE_SLOTS;
     for (int64_t k = a.matrix.row_start[row] + lane.index; k < a.matrix.row_start[row + 1]; k += lane.count) {
         const uint32_t column = (uint32_t)(a.new_row ? a.new_row[a.matrix.column[k]] : a.matrix.column[k]);
-        const int32_t bit = 1 << column % LINE_ENTRIES;
-        const int32_t before = atomic_or32(read + scramble_bits(column / LINE_ENTRIES) % LINE_SLOTS, bit);
-        columns += !(before & bit);
-        lines += !before;
+        lines += !atomic_or32(read + scramble_bits(column / LINE_ENTRIES) % LINE_SLOTS, 1);
     }
-    columns = (int32_t)lanes_sum(lane, columns);
     lines = (int32_t)lanes_sum(lane, lines);
     if (lane.index == 0) {
-        atomic_add32(&a.total->columns, columns);
+        atomic_add32(&a.total->entries, (int32_t)(a.matrix.row_start[row + 1] - a.matrix.row_start[row]));
         atomic_add32(&a.total->lines, lines);
     }
 }

@@ -13,9 +13,9 @@ static const double BYTES_PER_ENTRY = 26, BYTES_PER_ROW = 64, SHARE_OF_MEMORY = 
 // With fewer balanced rows, as in a mass matrix, a solve ends before renumbering has paid.
 static const double BALANCED_SHARE = 0.5;
 
-// Of the 16 entries in a cache line of x, neighbouring rows of a scattered matrix read fewer than
-// SCATTERED_USE. Since nodes are read whole, the bound is lower where they have under three unknowns.
-static const double SCATTERED_USE = 5.5, LESS_USE_PER_UNKNOWN = 1;
+// A numbering is scattered where products read more cache lines of x for each entry. Grids read under 0.06,
+// and a mesher's nodes of three unknowns 0.04.
+static const double SCATTERED_LINES = 0.075;
 
 // A new order is taken if it leaves at most this share of the lines to read.
 static const double LINES_LEFT = 0.7;
@@ -41,11 +41,6 @@ static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
         return false;
     const size_t memory = device_memory_limit(device);
     return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
-}
-
-static bool is_scattered(Locality locality, int node_size) {
-    const double use = SCATTERED_USE - LESS_USE_PER_UNKNOWN * (double)max64(3 - node_size, 0);
-    return locality.columns < use * locality.lines;
 }
 
 // As multigrid will take it. The options' hints are not checked yet.
@@ -82,8 +77,7 @@ static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *optio
     Renumbering renumbering = {0};
     Csr renumbered = {0};
     Nodes nodes = nodes_to_keep(device, a, options);
-    bool taken = device_ok(device) && coordinates_can_follow(a, &nodes, options) &&
-                 (!before || is_scattered(*before, nodes.size));
+    bool taken = device_ok(device) && coordinates_can_follow(a, &nodes, options);
     if (taken)
         renumbering = renumbering_of_nodes(device, a->rows, &nodes, order_by_clusters(device, a, &nodes));
     taken = taken &&
@@ -105,7 +99,7 @@ Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
     if (!device_ok(device) || !options_allow_renumbering(options) || !may_pay(device, a, facts))
         return none;
     const Locality before = sample_locality(device, a, &none);
-    return is_scattered(before, MOST_NODE_SIZE) ? renumber(device, a, options, &before) : none;
+    return before.lines > SCATTERED_LINES * before.entries ? renumber(device, a, options, &before) : none;
 }
 
 Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options) {
