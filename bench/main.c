@@ -46,7 +46,7 @@ static const struct {
     const char *source, *tiny_source;
     int groups;
 } generated[] = {
-    {"powerlaw:21", "powerlaw:7", LARGE | POWER_LAW}, // first, where cuSPARSE is fastest on it
+    {"powerlaw:21", "powerlaw:7", LARGE | POWER_LAW},
     {"grid2d:1024", "grid2d:12", LARGE | LARGE_GRID | FEW_NEIGHBOURS},
     {"grid3d:200", "grid3d:6", LARGE | LARGE_GRID | LARGEST_GRID | FEW_NEIGHBOURS},
     {"box3d:128", "box3d:5", LARGE | LARGE_GRID | LARGEST_GRID | BOX},

@@ -29,19 +29,17 @@ static double product_us(Operator *op, const Problem *problem) {
 }
 
 // x and y are allocated for each timing, so a block in their place moves them while the matrix stays.
-static void move_vectors(Operator *op, const Problem *problem, ResultRow *row) {
+TimeRange time_with_vectors_moved(Operator *op, const Problem *problem) {
     void *in_the_way[SHIFTS];
-    double least = NAN, most = NAN;
+    TimeRange range = {NAN, NAN};
     for (int i = 0; i < SHIFTS; i++) {
         in_the_way[i] = device_alloc(op->device, problem->host.rows + problem->host.rows / 3, sizeof(double));
-        const double us = product_us(op, problem);
-        least = fmin(least, us);
-        most = fmax(most, us);
+        const double seconds = time_product(op, &problem->host).seconds;
+        range = (TimeRange){fmin(range.least, seconds), fmax(range.most, seconds)};
     }
     for (int i = 0; i < SHIFTS; i++)
         device_free(op->device, in_the_way[i]);
-    put_number(row, "x_moved_least_us", least);
-    put_number(row, "x_moved_most_us", most);
+    return range;
 }
 
 static void heat_and_rest(const Bench *bench, Operator *op, const Problem *problem, ResultRow *row) {
@@ -68,7 +66,9 @@ static void time_in_pool(Bench *bench, const Problem *problem, bool alg1, Pool p
     Operator *op = cusparse_adopt(device, &copy, &(OperatorOptions){.cusparse_alg1 = alg1});
     put_number(row, keys[pool], product_us(op, problem));
     if (op && pool == POOL_IN_ONE_BLOCK) {
-        move_vectors(op, problem, row);
+        const TimeRange moved = time_with_vectors_moved(op, problem);
+        put_number(row, "x_moved_least_us", moved.least * MICRO);
+        put_number(row, "x_moved_most_us", moved.most * MICRO);
         heat_and_rest(bench, op, problem, row);
     }
     operator_destroy(op);

@@ -65,12 +65,16 @@ double our_product_seconds(Bench *bench, Problem *problem, ResultRow *row) {
     return problem->product_seconds;
 }
 
+// Its time depends on where x lies, so it gets the best of several places.
 static void time_cusparse(Bench *bench, Problem *problem, ResultRow *row) {
-    for (int alg1 = 0; alg1 < 2; alg1++)
-        if (!(problem->cusparse_seconds[alg1] > 0))
-            problem->cusparse_seconds[alg1] =
-                seconds_then_destroy(cusparse_operator(bench, problem, alg1), problem,
-                                     alg1 ? "cuSPARSE ALG1" : "cuSPARSE ALG2", row);
+    for (int alg1 = 0; alg1 < 2; alg1++) {
+        if (problem->cusparse_seconds[alg1] > 0)
+            continue;
+        Operator *op = cusparse_operator(bench, problem, alg1);
+        const double moved = op ? time_with_vectors_moved(op, problem).least : NAN;
+        problem->cusparse_seconds[alg1] =
+            fmin(moved, seconds_then_destroy(op, problem, alg1 ? "cuSPARSE ALG1" : "cuSPARSE ALG2", row));
+    }
 }
 
 Operator *fastest_cusparse(Bench *bench, Problem *problem, ResultRow *row) {

@@ -34,6 +34,13 @@ void judge_targets(Results *results);
 
 enum { MICRO = 1000000, MILLI = 1000, MOST_REPEATS = 9 };
 
+typedef struct {
+    double least, most;
+} TimeRange;
+
+// Of a product, with x and y at several places in memory.
+TimeRange time_with_vectors_moved(Operator *op, const Problem *problem);
+
 // A matrix's pool starts as one block of this size, in which the matrix and a copy of it fit.
 PORTABLE size_t pool_block_bytes(const Bench *bench) {
     return (size_t)min64((int64_t)1 << (bench->tiny ? 18 : 32), (int64_t)bench->device->gpu.memory_bytes / 8);
