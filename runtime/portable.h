@@ -28,6 +28,9 @@
 #define UNROLLED _Pragma("GCC unroll 36")
 #endif
 
+// Keeps the rare branch out of line, where a short kernel would notice the jump over it.
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 
 PORTABLE size_t precision_bytes(Precision precision) {

@@ -39,7 +39,7 @@ PORTABLE void halt_after(State *s, Halt why) {
 // numerator / denominator, or 0 and a breakdown where the working precision can't hold that.
 PORTABLE double quotient(State *s, double numerator, double denominator) {
     const double value = numerator / denominator;
-    if (fabs(value) <= precision_largest(s->precision))
+    if (LIKELY(fabs(value) <= precision_largest(s->precision)))
         return value;
     halt_after(s, is_finite(numerator) && is_finite(denominator) ? HALT_BREAKDOWN : HALT_NOT_FINITE);
     return 0;
@@ -58,13 +58,17 @@ PORTABLE void end_iteration(State *s, double squared_residual, double alpha, dou
     if (now->keep_now)
         now->squared_best = squared_residual;
 
+    // One branch, where the four below would each wait for their comparison.
+    if (LIKELY((squared_residual > s->stop.squared_goal) & (squared_residual <= s->stop.squared_ceiling) &
+               (squared_residual > now->squared_floor) & (now->iteration < s->stop.pause_at)))
+        return;
     if (squared_residual <= s->stop.squared_goal)
         now->halt = HALT_GOAL;
     else if (!(squared_residual <= s->stop.squared_ceiling))
         now->halt = is_finite(squared_residual) ? HALT_DIVERGED : HALT_NOT_FINITE;
     else if (squared_residual <= now->squared_floor)
         now->halt = HALT_REPLACE;
-    else if (now->iteration >= s->stop.pause_at)
+    else
         halt_after(s, HALT_PAUSE);
 }
 

@@ -48,19 +48,20 @@ static __global__ __launch_bounds__(RESIDENT_THREADS,
     const bool leads = blockIdx.x == 0 && threadIdx.x == 0;
     Worker<REACH, ROWS> worker(a);
     worker.s = *a.state;
+    worker.s.precision = sizeof(Real) == sizeof(float) ? PRECISION_SINGLE : PRECISION_DOUBLE; // as a constant
     if (worker.s.status.halt)
         return;
     worker.subdomain = a.partition.subdomains[blockIdx.x];
     worker.shared = (ResidentShared *)memory;
-    worker.values = (Real *)(worker.shared + 1);
-    worker.columns = (uint16_t *)(worker.values + a.partition.most_sigma * RESIDENT_THREADS);
-    worker.x = (Real *)(worker.columns + a.partition.most_sigma * RESIDENT_THREADS);
-    worker.staged = worker.x + a.partition.most_rows;
+    worker.x = (Real *)(worker.shared + 1);
+    worker.staged = worker.x + room_for_x(a.partition, REACH, ROWS);
+    Real *const values = worker.staged + room_for_rows(a.partition.most_own);
+    worker.find_tile(values, (uint16_t *)(values + a.partition.most_sigma * a.partition.threads));
     worker.exchange = a.first_exchange + 1;
     worker.timing = leads && a.totals;
     if (!leads)
         worker.s.log = nullptr;
-    for (int *word = (int *)memory + threadIdx.x; word < (int *)worker.values; word += RESIDENT_THREADS)
+    for (int *word = (int *)memory + threadIdx.x; word < (int *)worker.x; word += blockDim.x)
         *word = 0;
     __syncthreads();
 
@@ -92,7 +93,7 @@ static ResidentKernel kernel_for(int rows_per_thread) {
         return nullptr;
     else if (rows_per_thread == 1)
         return resident_kernel<Iteration, LASTING, LAST_SCALAR, REACH, 1>;
-    else if (rows_per_thread <= 3)
+    else if (rows_per_thread == 3)
         return resident_kernel<Iteration, LASTING, LAST_SCALAR, REACH, 3>;
     else
         return resident_kernel<Iteration, LASTING, LAST_SCALAR, REACH, RESIDENT_MOST_ROWS / RESIDENT_THREADS>;

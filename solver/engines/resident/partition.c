@@ -4,7 +4,13 @@
 
 #include "runtime/memory.h"
 
-enum { TILE_LANES = 32 };
+// Every warp repeats the sums and the scalar functions, so a lone block is quickest with few and busy warps.
+static int threads_for(const Csr *a, int blocks) {
+    enum { LANE_ROWS = 3, LANE_ENTRIES = 12 };
+    const int64_t lanes = max64(divide_up(a->rows, LANE_ROWS), divide_up(a->nnz, LANE_ENTRIES));
+    return blocks > 1 ? RESIDENT_THREADS
+                      : (int)min64(RESIDENT_THREADS, divide_up(lanes, RESIDENT_LANES) * RESIDENT_LANES);
+}
 
 static bool split_rows(Partition *partition, const Csr *a) {
     const int64_t total = a->nnz + RESIDENT_ROW_WEIGHT * (int64_t)a->rows;
@@ -20,9 +26,9 @@ static bool split_rows(Partition *partition, const Csr *a) {
         subdomain->first_entry = (int)a->row_start[subdomain->first_row];
         subdomain->entries = (int)a->row_start[row] - subdomain->first_entry;
         subdomain->sigma =
-            (int)divide_up(subdomain->entries, (int64_t)RESIDENT_THREADS * RESIDENT_PIECE) * RESIDENT_PIECE;
+            (int)divide_up(subdomain->entries, (int64_t)partition->threads * RESIDENT_PIECE) * RESIDENT_PIECE;
         subdomain->first_column = partition->column_count;
-        partition->column_count += subdomain->sigma * RESIDENT_THREADS;
+        partition->column_count += subdomain->sigma * partition->threads;
         partition->most_own = (int)max64(partition->most_own, subdomain->own);
         partition->most_sigma = (int)max64(partition->most_sigma, subdomain->sigma);
     }
@@ -56,18 +62,20 @@ static bool find_ghosts(Partition *partition, const Csr *a, Subdomain *subdomain
 }
 
 static void tile_subdomain(Partition *partition, const Csr *a, int block, const int *place) {
-    const Subdomain *subdomain = &partition->subdomains[block];
+    Subdomain *subdomain = &partition->subdomains[block];
     LaneDesc *lanes = partition->lanes + (size_t)block * RESIDENT_THREADS;
     uint16_t *columns = partition->columns + subdomain->first_column;
     for (int thread = 0, k = 0; k < subdomain->entries; thread++)
         for (int i = 0; i < subdomain->sigma && k < subdomain->entries; i++, k++)
-            columns[resident_place(thread, i)] = (uint16_t)(place[a->column[subdomain->first_entry + k]] - 1);
+            columns[resident_place(subdomain->sigma, thread, i)] =
+                (uint16_t)(place[a->column[subdomain->first_entry + k]] - 1);
     for (int row = subdomain->first_row; row < subdomain->first_row + subdomain->own; row++) {
         const int first = (int)a->row_start[row] - subdomain->first_entry;
         const int last = (int)a->row_start[row + 1] - 1 - subdomain->first_entry;
         lanes[last / subdomain->sigma].bit_flag |= 1U << last % subdomain->sigma;
-        partition->spans[row] = (TileSpan){(uint8_t)(first / subdomain->sigma / TILE_LANES),
-                                           (uint8_t)(last / subdomain->sigma / TILE_LANES)};
+        partition->spans[row] = (TileSpan){(uint8_t)(first / subdomain->sigma / RESIDENT_LANES),
+                                           (uint8_t)(last / subdomain->sigma / RESIDENT_LANES)};
+        subdomain->has_long_rows |= partition->spans[row].last > partition->spans[row].first + 1;
     }
     for (int thread = 1; thread < RESIDENT_THREADS; thread++)
         lanes[thread].y_offset =
@@ -89,7 +97,9 @@ static bool tile_subdomains(Partition *partition, const Csr *a, int *place) {
 }
 
 bool partition_create(Partition *partition, const Csr *a, int blocks, Error *error) {
-    *partition = (Partition){.blocks = blocks, .subdomains = host_zeroed(error, blocks, sizeof(Subdomain))};
+    *partition = (Partition){.blocks = blocks,
+                             .threads = threads_for(a, blocks),
+                             .subdomains = host_zeroed(error, blocks, sizeof(Subdomain))};
     bool fits = partition->subdomains && split_rows(partition, a);
     if (fits) {
         partition->lanes = host_zeroed(error, (int64_t)blocks * RESIDENT_THREADS, sizeof(LaneDesc));

@@ -82,7 +82,7 @@ static void move_partition_to_device(Resident *resident) {
 static void launch_kernel(const Resident *resident) {
     const ResidentArguments &a = resident->arguments;
     launch_as(resident->device, a.partition.blocks > 1 ? LAUNCH_COOPERATIVE : LAUNCH_PLAIN, resident->kernel,
-              a.partition.blocks, RESIDENT_THREADS, resident->shared_bytes, a);
+              a.partition.blocks, a.partition.threads, resident->shared_bytes, a);
 }
 
 // Under MPS or a debugger, fewer blocks may run at once than the card's facts promise, and only a launch
@@ -121,8 +121,7 @@ Resident *resident_create(const Engine *engine, const Method *method) {
     const Partition &partition = resident->arguments.partition;
     resident->kernel =
         (engine->precision == PRECISION_SINGLE ? resident_kernel_single : resident_kernel_double)(
-            method->id, partition.blocks > 1 ? REACH_GRID : REACH_BLOCK,
-            (int)divide_up(partition.most_rows, RESIDENT_THREADS));
+            method->id, reach_of(partition), resident_rows_per_thread(&partition));
     allow_all_shared_memory(device, resident->kernel);
     move_partition_to_device(resident);
     if (partition.blocks == 1 || launch_is_accepted(resident))

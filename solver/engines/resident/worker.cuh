@@ -17,25 +17,30 @@ struct alignas(2 * sizeof(Real)) ValuePair {
     Real first, second;
 };
 
-// Its row j is the block's row j * RESIDENT_THREADS + thread.
 template <Reach REACH, int ROWS>
 struct Worker {
     const ResidentArguments &a;
     Subdomain subdomain;
     ResidentShared *shared;
-    Real *values, *x, *staged;
-    uint16_t *columns;
+    Real *x, *staged;
+    ValuePair *values; // from this lane's first
+    uint2 *columns;
     LaneDesc desc;
     unsigned exchange, products = 0;
     bool timing;
 
     State s;
     Real held[ROWS][MAX_VECTORS], inverse[ROWS];
-    int link[ROWS]; // of a ghost, its row in the matrix; of an own row, its TileSpan
+    int link[ROWS]; // of a ghost, its row in the matrix; of an own row, see link_of()
 
     __device__ __forceinline__ explicit Worker(const ResidentArguments &arguments) : a(arguments) {}
 
-    static __device__ __forceinline__ int place(int j) { return j * RESIDENT_THREADS + (int)threadIdx.x; }
+    // Of its row j, among the block's. A lone block may have fewer threads; the others send rows side by
+    // side.
+    static __device__ __forceinline__ int place(int j) {
+        return REACH == REACH_BLOCK ? (int)threadIdx.x * ROWS + j : j * RESIDENT_THREADS + (int)threadIdx.x;
+    }
+
     __device__ __forceinline__ bool owns(int j) const { return place(j) < subdomain.own; }
     __device__ __forceinline__ bool holds(int j) const { return owns(j) || is_ghost(j); }
     __device__ __forceinline__ bool is_ghost(int j) const {
@@ -43,7 +48,7 @@ struct Worker {
     }
 
     __device__ __forceinline__ void lap(Part part) {
-        if (!timing)
+        if (LIKELY(!timing))
             return;
         const long long now = clock64();
         shared->cycles[part] += now - shared->lap_start;
@@ -51,24 +56,37 @@ struct Worker {
         shared->lap_start = now;
     }
 
-    // Values lie in pairs, so that a warp's loads are free of bank conflicts.
-    static __device__ __forceinline__ int value_place(int thread, int i) {
-        return (i / 2 * RESIDENT_THREADS + thread) * 2 + i % 2;
+    // A warp's lanes take turns with pairs of values and pieces of columns, so its loads have no bank
+    // conflicts.
+    __device__ __forceinline__ void find_tile(Real *all_values, uint16_t *all_columns) {
+        const int thread = (int)threadIdx.x, lane = thread % WARP;
+        values = (ValuePair *)(all_values + (thread - lane) * subdomain.sigma) + lane;
+        columns = (uint2 *)(all_columns + resident_place(subdomain.sigma, thread, 0));
+    }
+
+    __device__ __forceinline__ ValuePair &pair_at(int i) const { return values[i * (WARP / 2)]; }
+    __device__ __forceinline__ uint2 &piece_at(int i) const { return columns[i * (WARP / RESIDENT_PIECE)]; }
+
+    __device__ __forceinline__ Real fetch_value(int i) const {
+        const int k = (int)threadIdx.x * subdomain.sigma + i;
+        return k < subdomain.entries ? (Real)value_at(a.tiles, subdomain.first_entry + k) : 0;
     }
 
     __device__ __forceinline__ void load_tiles() {
         const int thread = (int)threadIdx.x;
         desc = a.partition.lanes[blockIdx.x * RESIDENT_THREADS + thread];
         for (int i = 0; i < subdomain.sigma; i += RESIDENT_PIECE) {
-            const int at = resident_place(thread, i);
-            *(uint2 *)(columns + at) = *(const uint2 *)(a.partition.columns + subdomain.first_column + at);
+            piece_at(i) = *(const uint2 *)(a.partition.columns + subdomain.first_column +
+                                           resident_place(subdomain.sigma, thread, i));
 #pragma unroll
-            for (int e = i; e < i + RESIDENT_PIECE; e++) {
-                const int k = thread * subdomain.sigma + e;
-                values[value_place(thread, e)] =
-                    k < subdomain.entries ? (Real)value_at(a.tiles, subdomain.first_entry + k) : 0;
-            }
+            for (int e = i; e < i + RESIDENT_PIECE; e += 2)
+                pair_at(e) = {fetch_value(e), fetch_value(e + 1)};
         }
+    }
+
+    // The low byte is the tile that hands the row its first part, and the next is the tile that it ends in.
+    static __device__ __forceinline__ int link_of(TileSpan span) {
+        return (span.first < span.last ? span.first : ResidentShared::WARPS) | span.last << 8;
     }
 
     // Only the vectors that one iteration hands to the next are loaded and stored.
@@ -78,7 +96,7 @@ struct Worker {
             int row = subdomain.first_row + place(j);
             link[j] = 0;
             if (owns(j))
-                link[j] = a.partition.spans[row].first | a.partition.spans[row].last << 8;
+                link[j] = link_of(a.partition.spans[row]);
             else if (holds(j))
                 link[j] = row = a.partition.ghost_rows[subdomain.first_ghost + place(j) - subdomain.own];
             inverse[j] = holds(j) && a.inverse ? ((const Real *)a.inverse)[row] : (Real)s.uniform;
@@ -190,9 +208,8 @@ struct Worker {
         unsigned flags = desc.bit_flag;
 #pragma unroll 2
         for (int i = 0; i < subdomain.sigma; i += RESIDENT_PIECE, flags >>= RESIDENT_PIECE) {
-            const uint2 packed = *(const uint2 *)(columns + resident_place(thread, i));
-            const ValuePair low = *(const ValuePair *)(values + value_place(thread, i));
-            const ValuePair high = *(const ValuePair *)(values + value_place(thread, i + 2));
+            const uint2 packed = piece_at(i);
+            const ValuePair low = pair_at(i), high = pair_at(i + 2);
             const Real value[] = {low.first, low.second, high.first, high.second};
             const Real entry[] = {x[packed.x & 0xffff], x[packed.x >> 16], x[packed.y & 0xffff],
                                   x[packed.y >> 16]};
@@ -216,6 +233,26 @@ struct Worker {
             shared->open[thread / WARP] = sum;
     }
 
+    // Calibration: a row that began in an earlier tile gets its parts from there. Only long rows need a
+    // branch.
+    template <VectorId Y>
+    __device__ __forceinline__ void calibrate() {
+        FOR_EACH_ROW (j)
+            if (owns(j))
+                held[j][Y] = staged[place(j)] + (Real)shared->open[link[j] & 0xff];
+        if (LIKELY(!subdomain.has_long_rows))
+            return;
+        FOR_EACH_ROW (j)
+#pragma unroll 1
+            for (int tile = (link[j] & 0xff) + 1; owns(j) && tile < link[j] >> 8; tile++)
+                held[j][Y] += (Real)shared->open[tile];
+    }
+
+    // A lone block's spare rows hold zeros, and cost less than the branches around them.
+    __device__ __forceinline__ bool counts(int j) const {
+        return REACH == REACH_BLOCK || owns(j);
+    }
+
     template <VectorId Y, VectorId X, VectorId WITH, ProductDots DOTS>
     __device__ __forceinline__ void product() {
         if (s.status.halt)
@@ -228,14 +265,11 @@ struct Worker {
             multiply_tile();
         __syncthreads();
         double sum[MAX_SUMS] = {};
+        calibrate<Y>();
         FOR_EACH_ROW (j) {
-            if (!owns(j))
+            if (!counts(j))
                 continue;
-            Real y = staged[place(j)];
-#pragma unroll 1
-            for (int tile = link[j] & 0xff; tile < link[j] >> 8; tile++) // calibration
-                y += (Real)shared->open[tile];
-            held[j][Y] = y;
+            const Real y = held[j][Y];
             if constexpr (REACH != REACH_BLOCK)
                 send(row_box(subdomain.first_row + place(j)), y, exchange);
             sum[0] += (double)held[j][WITH] * (double)y;
@@ -270,9 +304,9 @@ struct Worker {
             for (int v = 0; v < MAX_VECTORS; v++)
                 if (v != BEST)
                     held[j][v] = row.value[v];
-            if (!owns(j)) // ghosts come last, so the sums so far are those of own rows
+            if (!counts(j)) // ghosts come last, so the sums so far are those of own rows
                 continue;
-            if (touched.writes >> BEST & 1 && s.status.keep_now)
+            if (touched.writes >> BEST & 1 && s.status.keep_now && owns(j))
                 ((Real *)a.vector[BEST])[subdomain.first_row + place(j)] = row.value[BEST];
 #pragma unroll
             for (int i = 0; i < MAX_SUMS; i++)

@@ -114,6 +114,17 @@ TEST_ON_DEVICES(engines_agree_and_repeat_to_the_bit) {
         (AmgPlane){.size = device->is_gpu ? 50 : 130, .shift = 1, .convection = 1, .hubs = 1});
 }
 
+// From one warp to all of them, with spare rows, and with hub rows that cover whole tiles.
+TEST_ON_GPU(engines_agree_in_a_lone_block) {
+    const int sizes[] = {4, 9, 21, 38};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        check_engines_agree(device, CGSOLVE_METHOD_CG, (AmgPlane){.size = sizes[i], .shift = 1});
+        check_engines_agree(
+            device, CGSOLVE_METHOD_BICGSTAB,
+            (AmgPlane){.size = sizes[i] - (i == 3) * 6, .shift = 1, .convection = 1, .hubs = 1});
+    }
+}
+
 TEST_ON_DEVICES(condition_estimate_matches_poisson) {
     enum { SIZE = 12 };
     SolveTrial trial = solve_trial_open(plane(SIZE, 0, 0));
