@@ -47,7 +47,7 @@ uninstall:
 	rm -f $(call staged,$(LIBDIR)/$(SONAME)) $(call staged,$(LIBDIR)/libcgsolve.so)
 
 DIST_NAME := cgsolve-$(VERSION)
-DIST_FILES := $(LIBRARY_FOLDERS) cli python examples tests bench docs make .ci .clang-* .gitignore \
+DIST_FILES := $(LIBRARY_FOLDERS) mpi cli python examples tests bench docs make .ci .clang-* .gitignore \
               Makefile LICENSE* MANIFEST.in setup.py *.md *.toml *.ini
 
 dist:

@@ -3,7 +3,7 @@
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
-CODE_FOLDERS := $(LIBRARY_FOLDERS) cli bench examples python tests
+CODE_FOLDERS := $(LIBRARY_FOLDERS) mpi cli bench examples python tests
 FILES ?= $(call find_files,$(CODE_FOLDERS),*) $(wildcard *.py)
 C_FILES = $(filter %.c %.h %.cpp %.cu %.cuh,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
@@ -24,7 +24,7 @@ format:
 	$(Q)$(if $(PYTHON_FILES),ruff check --quiet --select I --fix $(PYTHON_FILES) && ruff format $(PYTHON_FILES))
 
 # CUDA files are read as C++ with the emulator's headers, so no toolkit is needed.
-TIDY_FLAGS := -I. -Isolver -Itests/emulation/include -D_GNU_SOURCE -DCGSOLVE_CUDA -DCGSOLVE_EMULATED -fopenmp
+TIDY_FLAGS = -I. -Isolver $(MPI_CPPFLAGS) -Itests/emulation/include -D_GNU_SOURCE -DCGSOLVE_CUDA -DCGSOLVE_EMULATED -fopenmp
 TIDY_FLAGS.c := -std=c11
 TIDY_FLAGS.cpp := -std=c++17
 TIDY_FLAGS.cu := -x c++ -std=c++17 -D__CUDACC__ -DCUDA_LIBRARY_FOLDER='""' -include cuda_runtime.h

@@ -6,6 +6,7 @@
 
 #include "runtime/backend.h"
 #include "runtime/memory.h"
+#include "runtime/ranks/collectives.h"
 #include "runtime/threads.h"
 
 static const Backend *backend(const Device *device) {
@@ -30,6 +31,7 @@ void device_close(Device *device) {
     if (!device)
         return;
     backend(device)->close(device);
+    ranks_release(device->ranks);
     free(device->state->blocks);
     free(device->state);
     free(device);

@@ -30,7 +30,9 @@ typedef struct Device {
     void *stream; // a cudaStream_t, never the legacy default stream, so it can be captured
     size_t bytes_held, bytes_peak;
     Progress *progress; // while set, long work on the host repeats its last report, and may be cancelled
-    struct DeviceState *state; // private to runtime/
+    struct cgsolve_ranks *ranks; // NULL unless the rows are shared out; see ranks/collectives.h
+    struct Nccl *nccl;           // carries what those exchange, or else is NULL
+    struct DeviceState *state;   // private to runtime/
 } Device;
 
 // `threads` of 0 means all cores. Both return NULL on failure, with the reason in `error`.

@@ -8,6 +8,7 @@ bool fail(Error *error, Status status, const char *format, ...) {
     if (error->status != STATUS_OK)
         return false;
     error->status = status;
+    error->shared = false;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     Status status;
     char message[1024];
+    bool shared; // every rank has this failure
 } Error;
 
 // Records a failure unless one is recorded already, since the first names the cause. Returns false.

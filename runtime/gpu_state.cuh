@@ -73,3 +73,7 @@ double gpu_marker_seconds(Device *device, Marker *from, Marker *to);
 
 // libraries.cu
 void close_libraries(Device *device);
+
+// Takes a copy that has all of `functions`, which end with NULL, and prefers one that the process has
+// already. It stays loaded, since loading is slow.
+void *load_library(Error *error, const char *name, int major, const char *const *functions);

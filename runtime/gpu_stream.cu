@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/gpu_state.cuh"
+#include "runtime/ranks/nccl.h"
 
 bool fail_in_call(Device *device, Status status, const char *call, const char *reason) {
     const char *end = call + strcspn(call, "(<"), *name = end;
@@ -27,6 +28,8 @@ bool outside_capture(Device *device, const char *action) {
 void gpu_wait(Device *device) {
     if (!outside_capture(device, "a wait"))
         return;
+    if (device->nccl)
+        nccl_wait(device, nullptr);
     CUDA_RELEASE(device, cudaStreamSynchronize(stream_of(device)));
     gpu_of(device)->staging_used = 0;
 }
@@ -55,6 +58,8 @@ void gpu_marker_record(Device *device, Marker *marker) {
 }
 
 void gpu_marker_wait(Device *device, Marker *marker) {
+    if (device->nccl)
+        nccl_wait(device, marker);
     (void)CUDA_CALL(device, cudaEventSynchronize((cudaEvent_t)marker));
 }
 

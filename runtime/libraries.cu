@@ -49,8 +49,7 @@ static bool try_copy(Loading *loading, const char *path, int flags) {
     return false;
 }
 
-// Prefers a copy that the process has already. It stays loaded, since loading is slow.
-static void *load_library(Device *device, const char *name, int major, const char *const *functions) {
+void *load_library(Error *error, const char *name, int major, const char *const *functions) {
     constexpr int CUDA_MAJOR = CUDART_VERSION / 1000;
     char soname[64];
     snprintf(soname, sizeof soname, "lib%s.so.%d", name, major);
@@ -58,7 +57,7 @@ static void *load_library(Device *device, const char *name, int major, const cha
     const auto accept = [](const char *path, void *context) { return try_copy((Loading *)context, path, 0); };
     const LibrarySearch search = {soname, name, CUDA_MAJOR, CUDA_LIBRARY_FOLDER, accept, &loading};
     if (!try_copy(&loading, soname, RTLD_NOLOAD) && !search_for_library(&search))
-        fail(&device->error, STATUS_DEVICE,
+        fail(error, STATUS_DEVICE,
              "can't load %s%s: install the CUDA %d libraries or pip's nvidia-%s%s, or add their folder to "
              "LD_LIBRARY_PATH",
              soname, loading.refusal, CUDA_MAJOR, name, CUDA_MAJOR == 12 ? "-cu12" : "");
@@ -70,13 +69,13 @@ static void *load_library(Device *device, const char *name, int major, const cha
 
 static void load_cublas(Device *device, Cublas *table) {
     const char *const functions[] = {CUBLAS_FUNCTIONS(FUNCTION_NAME) NULL};
-    void *library = load_library(device, "cublas", CUBLAS_VER_MAJOR, functions);
+    void *library = load_library(&device->error, "cublas", CUBLAS_VER_MAJOR, functions);
     CUBLAS_FUNCTIONS(FIND_FUNCTION)
 }
 
 static void load_cusparse(Device *device, Cusparse *table) {
     const char *const functions[] = {CUSPARSE_FUNCTIONS(FUNCTION_NAME) NULL};
-    void *library = load_library(device, "cusparse", CUSPARSE_VER_MAJOR, functions);
+    void *library = load_library(&device->error, "cusparse", CUSPARSE_VER_MAJOR, functions);
     CUSPARSE_FUNCTIONS(FIND_FUNCTION)
     FIND_FUNCTION(cusparseSpMV_preprocess)
     table->library = library;

@@ -86,6 +86,13 @@ typedef enum { CGSOLVE_REORDER_AUTO = 0, CGSOLVE_REORDER_OFF = 1 } cgsolve_reord
 /* Whether a solver may hold only one triangle of an exactly symmetric matrix. */
 typedef enum { CGSOLVE_STORAGE_AUTO = 0, CGSOLVE_STORAGE_FULL = 1 } cgsolve_storage;
 
+/* What carries data between ranks. AUTO takes NCCL where each rank has a GPU of its own. */
+typedef enum {
+    CGSOLVE_TRANSPORT_AUTO = 0,
+    CGSOLVE_TRANSPORT_NCCL = 1,
+    CGSOLVE_TRANSPORT_MPI = 2
+} cgsolve_transport;
+
 typedef enum {
     CGSOLVE_ENGINE_CPU = 0,
     CGSOLVE_ENGINE_FUSED = 1,
@@ -117,12 +124,21 @@ CGSOLVE_API const char *cgsolve_precision_name(cgsolve_precision precision);
 CGSOLVE_API const char *cgsolve_resident_name(cgsolve_resident resident);
 CGSOLVE_API const char *cgsolve_reorder_name(cgsolve_reorder reorder);
 CGSOLVE_API const char *cgsolve_storage_name(cgsolve_storage storage);
+CGSOLVE_API const char *cgsolve_transport_name(cgsolve_transport transport);
 CGSOLVE_API const char *cgsolve_engine_name(cgsolve_engine engine);
 CGSOLVE_API const char *cgsolve_reason_name(cgsolve_reason reason);
 
 /* Options */
 
 typedef struct cgsolve_context cgsolve_context;
+
+/* The processes of an MPI job, from cgsolve_mpi.h. Where options name them, each holds a run of the rows, in
+ * the order of the ranks, and all make the same calls. They then return the same status, message and results.
+ */
+typedef struct cgsolve_ranks cgsolve_ranks;
+
+/* A solver holds its ranks until it is destroyed, so this may come first. Call it before MPI_Finalize. */
+CGSOLVE_API void cgsolve_ranks_destroy(cgsolve_ranks *ranks);
 
 typedef struct {
     size_t size;
@@ -185,6 +201,9 @@ typedef struct {
     cgsolve_reorder reorder;
     cgsolve_storage storage;
     cgsolve_context *context; /* may be NULL; lends its GPU, if that is the one asked for */
+    cgsolve_ranks
+        *ranks;        /* may be NULL. A rank then takes GPU gpu_index + its place on its machine, in turn. */
+    int64_t transport; /* a cgsolve_transport */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -319,7 +338,9 @@ typedef enum {
     CGSOLVE_PART_DOT = 1,
     CGSOLVE_PART_UPDATE = 2,
     CGSOLVE_PART_PRECOND = 3,
-    CGSOLVE_PART_WAIT = 4
+    CGSOLVE_PART_WAIT = 4,
+    CGSOLVE_PART_HALO = 5, /* these two only between ranks */
+    CGSOLVE_PART_ALLREDUCE = 6
 } cgsolve_part;
 
 /* Arrays are indexed by cgsolve_part. */
@@ -330,6 +351,9 @@ typedef struct {
     double bytes[8];         /* the least that the calls must move */
     double overhead_seconds; /* what measuring added; it is included in `seconds` */
     char fusion[256];        /* which parts share a kernel, and where their time is counted */
+
+    /* Over several ranks, `seconds` is their mean, `bytes` their sum, and these are the spread. */
+    double least_seconds[8], most_seconds[8];
 } cgsolve_profile;
 
 /* The extreme eigenvalues of the preconditioned matrix, by magnitude, from CG's Lanczos coefficients. */
@@ -345,6 +369,13 @@ typedef struct {
     int32_t node_size;    /* a tile's entry is a block of so many rows and columns */
     int32_t one_triangle, renumbered;
     char description[164]; /* in words */
+
+    /* How the rows are shared out. With one rank the transport is AUTO. The members above describe rank 0. */
+    int64_t ranks, transport;       /* a cgsolve_transport */
+    int64_t repartitioned;          /* 1 where rows moved to other ranks, to make the halos smaller */
+    int64_t fewest_rows, most_rows; /* of a rank */
+    int64_t halo_rows, most_halo_rows,
+        most_neighbours; /* received for one product: by all ranks, and by one */
 } cgsolve_layout;
 
 /* Each returns 1, or 0 where there is no such thing. `index` counts from 0. */

@@ -41,7 +41,18 @@ PORTABLE double compensated_residual(double b, Compensated row) {
 typedef struct {
     const double *b, *x;
     double *r;
+
+    // Unless these are NULL, some rows of Ax have been begun elsewhere. The first counts those before each
+    // row.
+    const int32_t *begun_before;
+    const Compensated *begun;
 } Residual;
+
+PORTABLE void finish_residual(Residual residual, int64_t row, Compensated sum) {
+    if (residual.begun && residual.begun_before[row + 1] > residual.begun_before[row])
+        sum = compensated_add(sum, residual.begun[residual.begun_before[row]]);
+    residual.r[row] = compensated_residual(residual.b[row], sum);
+}
 
 // What a stretch of entries leaves unfinished.
 typedef struct {
@@ -61,5 +72,5 @@ PORTABLE void join_stretches(const StretchEnds *ends, int64_t stretch, Residual 
         if (ends[earlier].head_row >= 0)
             break;
     }
-    residual.r[row] = compensated_residual(residual.b[row], total);
+    finish_residual(residual, row, total);
 }

@@ -90,7 +90,7 @@ __global__ void sum_residual(int64_t lanes, CusparseCsr m, Residual residual) {
         sum += compensated_product(((const double *)m.value)[k], residual.x[m.column.get(k)]);
     segmented_sum(sum, lane % ROW_LANES == 0);
     if (lane < lanes && lane % ROW_LANES == ROW_LANES - 1)
-        residual.r[row] = compensated_residual(residual.b[row], sum);
+        finish_residual(residual, row, sum);
 }
 
 bool is_aligned(const void *vector) {

@@ -2,11 +2,14 @@
 
 #include "runtime/clock.h"
 #include "spmv/cpu/csr5_cpu.h"
+#include "spmv/distributed.h"
 #include "spmv/gpu/csr5_gpu.h"
 #include "spmv/nodes/node_tiles.h"
 #include "spmv/operator_loops.h"
 
 static Operator *convert(Device *device, Csr *a, bool adopt, const OperatorOptions *options) {
+    if (options->halo)
+        return distributed_create(device, a, adopt, options);
     const int size = node_size_for(device, a, options);
     Operator *nodes = size > 1 ? node_tiles_create(device, a, adopt, size, options) : NULL;
     if (nodes)
@@ -29,7 +32,7 @@ Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options) {
 
 Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options) {
 #ifdef CGSOLVE_CUDA
-    if (options->cusparse)
+    if (options->cusparse && !options->halo)
         return cusparse_adopt(device, a, options);
 #endif
     return csr5_adopt(device, a, options);
@@ -74,7 +77,7 @@ bool operator_multiply(Operator *a, const Product *product) {
         add_scaled(
             a->device, a->rows,
             (ScaledSum){a->precision, 1, plain.y, product->scale, product->add, product->y, product->skip});
-    return product->sums && !a->unfinished_y;
+    return product->sums && !a->unfinished_y && !a->halo;
 }
 
 static bool has_entries(Operator *a) {

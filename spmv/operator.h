@@ -6,6 +6,11 @@
 
 BEGIN_C
 
+// Learns where the parts of a product between ranks end: before the last, which the caller times itself.
+typedef struct ProductClock {
+    void (*end_part)(struct ProductClock *clock, bool of_halo);
+} ProductClock;
+
 // y = add + scale .* (alpha A x + beta z), with the sums that a Krylov method wants from it.
 // Vectors are on the device, in the operator's precision. y is never read; it may be z or add, but not x.
 typedef struct {
@@ -18,6 +23,7 @@ typedef struct {
     const void *dot_with; // with `sums`: sums[0] = dot_with . y and sums[1] = y . y, both summed in double
     double *sums;         // on the device
     const int *skip;      // on the device: where it is not 0, y need not be formed
+    ProductClock *clock;
 } Product;
 
 // How a CSR5 tile stores its columns on the GPU.
@@ -46,6 +52,7 @@ typedef struct {
     bool cusparse;              // for operator_adopt()
     bool cusparse_alg1;         // instead of ALG2. It may be faster, but its bits can change from run to run.
     bool cusparse_wide_indices; // 64 bits even where 32 would do
+    struct Halo *halo;          // of the columns, where these are one rank's rows; it outlives the operator
 } OperatorOptions;
 
 typedef struct {
@@ -89,6 +96,11 @@ struct Operator {
     double bytes_read;        // of the matrix, by one product
     double fixed_point_error; // over x's largest magnitude: what a row of a product may lose besides rounding
     int revision;             // grows whenever a captured product becomes invalid
+
+    // Of one rank's rows, and otherwise NULL. Products and residuals are then collective, and x has only the
+    // rank's own entries, though `columns` counts the ghosts too.
+    struct Halo *halo;
+    Operator *local; // without the ghosts' columns
 };
 
 // The arrays of `a` are on the device and stay the caller's. NULL on failure.

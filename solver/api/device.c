@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/memory.h"
+#include "runtime/ranks/collectives.h"
 #include "runtime/threads.h"
 #include "solver/api/arguments.h"
 #include "solver/api/context.h"
@@ -91,6 +92,10 @@ void cgsolve_context_destroy(cgsolve_context *context) {
     if (context)
         device_close(context->gpu);
     free(context);
+}
+
+void cgsolve_ranks_destroy(cgsolve_ranks *ranks) {
+    ranks_release(ranks);
 }
 
 cgsolve_status cgsolve_device_probe(const cgsolve_options *options, cgsolve_device_info *info,

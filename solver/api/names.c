@@ -47,6 +47,10 @@ const char *cgsolve_storage_name(cgsolve_storage storage) {
     RETURN_WORD(storage, "auto", "full");
 }
 
+const char *cgsolve_transport_name(cgsolve_transport transport) {
+    RETURN_WORD(transport, "auto", "nccl", "mpi");
+}
+
 const char *cgsolve_engine_name(cgsolve_engine engine) {
     RETURN_WORD(engine, "cpu", "fused", "cublas", "resident");
 }

@@ -41,6 +41,6 @@ bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *er
            CHECK_COUNT(restart, INT32_MAX) && CHECK_COUNT(block_size, INT32_MAX) &&
            (full->ilu_effort == -1 || CHECK_COUNT(ilu_effort, MOST_ILU_EFFORT)) &&
            CHECK_COUNT(sigma, INT32_MAX) && CHECK_COUNT(true_every, INT64_MAX) &&
-           CHECK_COUNT(hint_memory, CGSOLVE_GPU) && check_tolerance(error, "tol", full->tol) &&
-           check_tolerance(error, "atol", full->atol);
+           CHECK_COUNT(hint_memory, CGSOLVE_GPU) && CHECK_COUNT(transport, CGSOLVE_TRANSPORT_MPI) &&
+           check_tolerance(error, "tol", full->tol) && check_tolerance(error, "atol", full->atol);
 }

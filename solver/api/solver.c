@@ -79,7 +79,7 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
         return refuse_null("solver", error);
     *solver = NULL;
     const double start = clock_seconds();
-    Error failure = {STATUS_OK, ""};
+    Error failure = {0};
     Solver *made = host_zeroed(&failure, 1, sizeof *made);
     if (made && read_options(options, &made->options, &failure))
         made->device = open_device(&made->options, &made->device_info, &failure);
@@ -128,7 +128,7 @@ cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_op
                                         cgsolve_error *error) {
     if (!solver)
         return refuse_null("solver", error);
-    Error failure = {STATUS_OK, ""};
+    Error failure = {0};
     cgsolve_options given, *held = &solver->options;
     if (read_options(options, &given, &failure)) {
         held->tol = given.tol;

@@ -28,7 +28,7 @@ void ignore_boundary_rows(Solver *solver, bool all) {
 
 static void queue_residual_of_x(Solver *solver) {
     void **vector = solver->outer.vector;
-    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_X], vector[Q]});
+    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_X], .r = vector[Q]});
     profiler_record(solver->outer.profiler, PART_SPMV, operator_product_bytes(solver->a, 2), NULL);
 }
 

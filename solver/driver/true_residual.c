@@ -114,7 +114,7 @@ bool confirm_residual(Solver *solver) {
         return device_ok(solver->device);
     void **vector = solver->outer.vector;
     profiler_idle(solver->outer.profiler);
-    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], vector[Q]});
+    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], .r = vector[Q]});
     profile_product(solver);
     ignore_boundary_rows(solver, false);
     engine_run(&solver->outer, solver->outer.schedules->measure);

@@ -17,7 +17,7 @@ PORTABLE void add_entry(const CpuCsr5 *m, TileEntry entry, const void *context) 
         ends->head_row = entry.row;
         ends->head = ends->open;
     } else {
-        chunk->residual.r[entry.row] = compensated_residual(chunk->residual.b[entry.row], ends->open);
+        finish_residual(chunk->residual, entry.row, ends->open);
     }
     ends->open = (Compensated){0};
 }
@@ -25,7 +25,8 @@ PORTABLE void add_entry(const CpuCsr5 *m, TileEntry entry, const void *context) 
 static void sum_chunk(const CpuCsr5 *m, int64_t chunk, const void *context) {
     const Residual residual = *(const Residual *)context;
     const int32_t first = chunk_first_row(m, chunk), end = chunk_first_row(m, chunk + 1);
-    memcpy(residual.r + first, residual.b + first, (size_t)(end - first) * sizeof(double)); // for empty rows
+    for (int64_t row = first; row < end; row++) // for those that are empty
+        finish_residual(residual, row, (Compensated){0});
     StretchEnds ends = {.head_row = -1};
     visit_entries(m, chunk, &(ChunkSum){residual, &ends}, add_entry);
     m->stretch_ends[chunk] = ends;

@@ -24,8 +24,7 @@ static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Re
                 x[i] = __ldg(residual.x + column[i]);
 
             const auto finish = [&](int segment, Compensated total) {
-                const int row = row_of(a, tile, segment);
-                residual.r[row] = compensated_residual(residual.b[row], total);
+                finish_residual(residual, row_of(a, tile, segment), total);
             };
             Compensated first = {};
             int segment = y_offset(desc);
@@ -66,7 +65,7 @@ static __global__ void finish_other_rows(Tiles a, Residual residual, Stretches s
     if (i < stretches.count)
         join_stretches(stretches.ends, i, residual);
     if (i < a.empty_count)
-        residual.r[a.empty_rows[i]] = residual.b[a.empty_rows[i]];
+        finish_residual(residual, a.empty_rows[i], Compensated{});
 }
 
 // Short stretches while that fills more of the card, and then longer ones, which leave fewer ends to store.

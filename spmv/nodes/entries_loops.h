@@ -235,7 +235,7 @@ LOOP_FUNCTION void residual_of_node(int size, const NodeAccess *a, Lane lane) {
         const int64_t row = lane.row * size + p;
         const Compensated total = lanes_compensated_sum(lane, sum[p]);
         if (lane.index == 0)
-            a->residual.r[row] = compensated_residual(a->residual.b[row], total);
+            finish_residual(a->residual, row, total);
     }
 }
 

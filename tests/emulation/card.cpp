@@ -97,6 +97,11 @@ cudaError_t cudaDriverGetVersion(int *version) {
     return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetPCIBusId(char *id, int room, int device) {
+    (void)snprintf(id, (size_t)room, "0000:%02x:00.0", device);
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int *count) {
     if (setting("DRIVER", CUDART_VERSION) < CUDART_VERSION)
         return refuse(cudaErrorInsufficientDriver);

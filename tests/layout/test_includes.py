@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["runtime", "matrices", "spmv", "precond", "solver", "cli"]
+LAYERS = ["runtime", "matrices", "spmv", "precond", "solver", "mpi", "cli"]
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh"}
 
 
@@ -14,7 +14,7 @@ def may_include(folder, header):
     if target not in LAYERS or ".." in header:
         return False
     if folder == "cli":
-        return target == "cli" or header == "solver/cgsolve.h"
+        return target == "cli" or header in ("solver/cgsolve.h", "mpi/cgsolve_mpi.h")
     return LAYERS.index(target) <= LAYERS.index(folder)
 
 

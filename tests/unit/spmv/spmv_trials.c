@@ -96,7 +96,7 @@ void check_residual(Trial *trial) {
         r[row] = NAN;
     }
     double *block = copy_to_device(trial->device, x, count, sizeof *x);
-    operator_residual(trial->op, (Residual){block + (b - x), block, block + (r - x)});
+    operator_residual(trial->op, (Residual){block + (b - x), block, .r = block + (r - x)});
     CHECK_TRIAL(trial, device_download(trial->device, r, block + (r - x), a->rows * sizeof *r));
     for (int32_t row = 0; row < a->rows; row++) {
         const ExactRow exact = exact_row(a, row, x, b[row]);

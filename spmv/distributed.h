@@ -1,0 +1,7 @@
+// One rank's rows of a matrix, as two operators: one for the rank's own columns, and one for the ghosts.
+#pragma once
+
+#include "spmv/operator.h"
+
+// As csr5_adopt() or csr5_create(), for options that have a halo.
+Operator *distributed_create(Device *device, Csr *a, bool adopt, const OperatorOptions *options);
