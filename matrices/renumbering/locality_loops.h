@@ -4,13 +4,16 @@
 #include "matrices/renumbering/scramble.h"
 #include "runtime/lanes.h"
 
-enum { LOCALITY_WINDOWS = 64, LOCALITY_ROWS = 64, LINE_ENTRIES = 16 };
+enum { LINE_ENTRIES = 16 };
 
-// A window's lines are hashed into so many slots. The few that collide count as one.
-enum { LINE_SLOTS = 4096 };
+// A window's lines are hashed into slots. The few that collide count as one.
+typedef struct {
+    int count, rows, slot_bits;
+} SampleWindows;
 
 typedef struct {
     Csr matrix;
+    SampleWindows windows;
     const int32_t *old_row, *new_row; // or NULL
     int32_t *read;                    // for each slot, a bit for each entry of its line
     Locality *total;
@@ -20,15 +23,16 @@ typedef struct {
 // Whichever turn sets a bit first counts it, so the totals don't depend on their order.
 LOOP(sample_reads_of_x, LocalitySampling) {
     const Lane lane = lane_of(i, a.lanes);
-    const int64_t window = lane.row / LOCALITY_ROWS, share = a.matrix.rows / LOCALITY_WINDOWS;
+    const int64_t window = (int)lane.row / a.windows.rows, share = a.matrix.rows / a.windows.count;
     const int64_t first = window * share + scramble_bits((uint32_t)window) % (share + 1);
-    const int64_t place = (first + lane.row % LOCALITY_ROWS) % a.matrix.rows,
+    const int64_t place = (first + (int)lane.row % a.windows.rows) % a.matrix.rows,
                   row = a.old_row ? a.old_row[place] : place;
-    int32_t columns = 0, lines = 0, *read = a.read + window * LINE_SLOTS;
+    int32_t columns = 0, lines = 0, *read = a.read + (window << a.windows.slot_bits);
     for (int64_t k = a.matrix.row_start[row] + lane.index; k < a.matrix.row_start[row + 1]; k += lane.count) {
         const uint32_t column = (uint32_t)(a.new_row ? a.new_row[a.matrix.column[k]] : a.matrix.column[k]);
         const int32_t bit = 1 << column % LINE_ENTRIES;
-        const int32_t before = atomic_or32(read + scramble_bits(column / LINE_ENTRIES) % LINE_SLOTS, bit);
+        const uint32_t slot = scramble_bits(column / LINE_ENTRIES) & ((1U << a.windows.slot_bits) - 1);
+        const int32_t before = atomic_or32(read + slot, bit);
         columns += !(before & bit);
         lines += !before;
     }

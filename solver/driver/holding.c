@@ -20,6 +20,9 @@ static const double SCATTERED_USE = 5.5, LESS_USE_PER_UNKNOWN = 1;
 // A new order is taken if it leaves at most this share of the lines to read.
 static const double LINES_LEFT = 0.7;
 
+// The same two for a CPU, whose sample spans far more rows. A mesher's order uses 4 to 6, and ours over 7.
+static const double CPU_SCATTERED_USE = 7, CPU_LINES_LEFT = 0.5;
+
 RenumberingFloor renumbering_floor(const Device *device) {
     return device->is_gpu
                ? (RenumberingFloor){.nnz = (int64_t)GPU_NNZ_PER_MULTIPROCESSOR * device->gpu.multiprocessors}
@@ -43,9 +46,14 @@ static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
     return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
 }
 
-static bool is_scattered(Locality locality, int node_size) {
+static bool is_scattered(const Device *device, Locality locality, int node_size) {
     const double use = SCATTERED_USE - LESS_USE_PER_UNKNOWN * (double)max64(3 - node_size, 0);
-    return locality.columns < use * locality.lines;
+    return locality.columns < (device->is_gpu ? use : CPU_SCATTERED_USE) * locality.lines;
+}
+
+static bool gathers_reads(Device *device, const Csr *a, const Renumbering *renumbering, Locality before) {
+    const double left = device->is_gpu ? LINES_LEFT : CPU_LINES_LEFT;
+    return sample_locality(device, a, renumbering).lines <= left * before.lines;
 }
 
 // As multigrid will take it. The options' hints are not checked yet.
@@ -83,11 +91,10 @@ static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *optio
     Csr renumbered = {0};
     Nodes nodes = nodes_to_keep(device, a, options);
     bool taken = device_ok(device) && coordinates_can_follow(a, &nodes, options) &&
-                 (!before || is_scattered(*before, nodes.size));
+                 (!before || is_scattered(device, *before, nodes.size));
     if (taken)
         renumbering = renumbering_of_nodes(device, a->rows, &nodes, order_by_clusters(device, a, &nodes));
-    taken = taken &&
-            (!before || sample_locality(device, a, &renumbering).lines <= LINES_LEFT * before->lines) &&
+    taken = taken && (!before || gathers_reads(device, a, &renumbering, *before)) &&
             matrix_in_new_order(device, &renumbering, a, nodes.size, &renumbered) &&
             (!nodes.first_row || options->nodes <= 0 || nodes_are_found_again(device, &renumbered, &nodes));
     nodes_free(device, &nodes);
@@ -105,7 +112,7 @@ Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
     if (!device_ok(device) || !options_allow_renumbering(options) || !may_pay(device, a, facts))
         return none;
     const Locality before = sample_locality(device, a, &none);
-    return is_scattered(before, MOST_NODE_SIZE) ? renumber(device, a, options, &before) : none;
+    return is_scattered(device, before, MOST_NODE_SIZE) ? renumber(device, a, options, &before) : none;
 }
 
 Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options) {

@@ -49,9 +49,11 @@ Csr shuffled_mesh(MeshShape shape, double *coordinates) {
     int32_t *point_of = calloc(3 * (size_t)nodes + 1, sizeof *point_of);
     CHECK(point_of);
     int32_t *node_at = point_of + nodes, *first_row = node_at + nodes;
-    for (int32_t node = 0; node < nodes; node++) {
-        const int32_t other =
-            shape.ordered ? node : (int32_t)(test_random(&shape.seed) % (uint64_t)(node + 1));
+    const int32_t run = shape.run ? shape.run : 1;
+    for (int32_t node = 0, other = 0; node < nodes; node++) {
+        other = shape.ordered ? node
+                : node % run  ? other + 1
+                              : (int32_t)(test_random(&shape.seed) % (uint64_t)(node / run + 1)) * run;
         point_of[node] = point_of[other];
         point_of[other] = node;
         first_row[node + 1] = first_row[node] + shape.node_size - (shape.ragged && node % 16 == 5);

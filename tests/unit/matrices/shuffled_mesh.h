@@ -8,6 +8,7 @@ typedef struct {
     int node_size;
     bool ragged;  // one node in 16 lacks its last unknown
     bool ordered; // not shuffled after all
+    int32_t run;  // so many consecutive nodes stay together, if it divides their number; 0 for 1
     uint64_t seed;
 } MeshShape;
 

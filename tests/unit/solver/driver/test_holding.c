@@ -159,6 +159,15 @@ static bool is_renumbered(Device *device, const Csr *given, const CsrFacts *fact
     return taken;
 }
 
+// As in a refined mesh, a few neighbouring rows read together, and the next few far away.
+TEST_ON_CPU(renumbering_is_taken_where_only_short_runs_of_rows_are_neighbours) {
+    const int32_t length = (int32_t)renumbering_floor(device).rows / 1024;
+    const cgsolve_options options = api_options(device);
+    Csr mesh = shuffled_mesh((MeshShape){length, 32, 32, 1, .run = 4}, NULL);
+    CHECK(is_renumbered(device, &mesh, &(CsrFacts){.longest_row = 15, .balanced_rows = mesh.rows}, &options));
+    csr_free(&mesh);
+}
+
 TEST_ON_DEVICES(renumbering_is_taken_only_where_it_pays) {
     const RenumberingFloor least = renumbering_floor(device);
     const int32_t length = (int32_t)max64(least.rows, least.nnz / 12) / 400 + 1;
