@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrices/inspect.h"
-#include "precond/amg/nodes.h"
+#include "matrices/node_pattern.h"
 
 BEGIN_C
 

@@ -157,7 +157,7 @@ LOOP(key_by_cluster, ClusterSorting) {
     count = (int32_t)lanes_sum(lane, count);
     if (lane.index != 0)
         return;
-    const int32_t place = ((lean + count) << PLACE_BITS) / (2 * count + 1);
+    const int32_t place = (lean + count) * (1 << PLACE_BITS) / (2 * count + 1);
     a.keys[lane.row] = (uint64_t)own << PLACE_BITS | (uint64_t)place;
     a.order[lane.row] = (int32_t)lane.row;
 }

@@ -18,7 +18,7 @@ LOOP(measure_moved_nodes, NodeExpansion) {
 LOOP(list_rows_of_moved_nodes, NodeExpansion) {
     const int32_t node = a.order.old_node[i], *first_row = a.nodes.first_row;
     const int32_t from = first_row ? first_row[node] : node * a.nodes.size;
-    const int32_t to = first_row ? a.first_new_row[i] : (int32_t)i * a.nodes.size;
+    const int32_t to = a.first_new_row ? a.first_new_row[i] : (int32_t)i * a.nodes.size;
     const int32_t rows = first_row ? first_row[node + 1] - from : a.nodes.size;
     for (int32_t p = 0; p < rows; p++) {
         a.order.old_row[to + p] = from + p;
@@ -109,8 +109,8 @@ typedef struct {
 } RowFactsMove;
 
 LOOP(move_row_facts, RowFactsMove) {
-    if (a.from.traits)
+    if (a.from.traits && a.to.traits)
         a.to.traits[i] = a.from.traits[a.old_row[i]];
-    if (a.from.largest)
+    if (a.from.largest && a.to.largest)
         a.to.largest[i] = a.from.largest[a.old_row[i]];
 }

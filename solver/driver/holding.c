@@ -2,6 +2,7 @@
 
 #include "matrices/renumbering/clusters.h"
 #include "matrices/renumbering/locality.h"
+#include "precond/amg/nodes.h"
 
 // A GPU gains from where the resident engine no longer holds the system, and a CPU from where x outgrows a
 // core's cache.

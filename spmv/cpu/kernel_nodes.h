@@ -46,9 +46,10 @@ INLINED void NAMED(multiply_node_tile)(int size, const NodeOperator *m, int64_t 
     Real staged[STAGED_ROWS];
     for (int64_t first = a->first_node[tile]; first < a->first_node[tile + 1]; first += STAGED_ROWS / size) {
         const int count = (int)min64(STAGED_ROWS / size, a->first_node[tile + 1] - first);
-        for (int i = 0; i < count; i++)
-            NAMED(sum_node)(size, a, first + i, product->x, staged + (ptrdiff_t)i * size);
-        NAMED(finish_rows)(product, (int32_t)(first * size), staged, count * size, &sums);
+        int rows = 0;
+        for (int i = 0; i < count; i++, rows += size)
+            NAMED(sum_node)(size, a, first + i, product->x, staged + rows);
+        NAMED(finish_rows)(product, (int32_t)(first * size), staged, rows, &sums);
     }
     ((ProductSums *)m->scratch)[tile] = sums;
 }
@@ -60,8 +61,8 @@ static TARGET void NAMED(multiply_any_node_tile)(const NodeOperator *m, int64_t 
 
 static void NAMED(multiply_nodes)(const NodeOperator *m, const Product *product) {
     const int64_t tiles = m->tiles.count;
-    const int threads = tiles < PARALLEL_CHUNKS ? 1 : m->base.device->threads;
-#pragma omp parallel for schedule(static) num_threads(threads_granted(threads, m->base.nnz))
+#pragma omp parallel for schedule(static)                                                                    \
+    num_threads(threads_granted(tiles < PARALLEL_CHUNKS ? 1 : m->base.device->threads, m->base.nnz))
     for (int64_t tile = 0; tile < tiles; tile++)
         NAMED(multiply_any_node_tile)(m, tile, product);
     if (!product->sums)

@@ -161,18 +161,18 @@ STORE_LOOP(6)
 typedef struct {
     int64_t place;
     bool transposed;
-} HeldBlock;
+} BlockPlace;
 
-LOOP_FUNCTION HeldBlock held_block(const NodeTiles *a, int64_t node, int64_t k) {
+LOOP_FUNCTION BlockPlace held_block(const NodeTiles *a, int64_t node, int64_t k) {
     const int32_t other = a->pattern.column[k];
     const bool transposed = a->one_triangle && other < node;
-    const HeldBlock held = {transposed ? place_of_block(a, other, entry_up_to(&a->pattern, other, node))
-                                       : place_of_block(a, node, k),
-                            transposed};
+    const BlockPlace held = {transposed ? place_of_block(a, other, entry_up_to(&a->pattern, other, node))
+                                        : place_of_block(a, node, k),
+                             transposed};
     return held;
 }
 
-LOOP_FUNCTION double held_value(int size, const NodeTiles *a, HeldBlock block, int p, int q) {
+LOOP_FUNCTION double held_value(int size, const NodeTiles *a, BlockPlace block, int p, int q) {
     return load_real(a->values, a->precision,
                      value_place(size, a, block.place, block.transposed ? q : p, block.transposed ? p : q));
 }
@@ -180,7 +180,7 @@ LOOP_FUNCTION double held_value(int size, const NodeTiles *a, HeldBlock block, i
 LOOP_FUNCTION void export_node(int size, const NodeAccess *a, Lane lane) {
     const NodeTiles *tiles = &a->tiles;
     FOR_EACH_BLOCK (k, tiles->pattern, lane) {
-        const HeldBlock block = held_block(tiles, lane.row, k);
+        const BlockPlace block = held_block(tiles, lane.row, k);
         const int32_t leading = tiles->pattern.column[k] * size;
         for (int p = 0; p < size; p++) {
             BlockRow to = block_row(size, tiles, lane.row, k, p);
@@ -221,7 +221,7 @@ LOOP_FUNCTION void residual_of_node(int size, const NodeAccess *a, Lane lane) {
     const NodeTiles *tiles = &a->tiles;
     Compensated sum[LARGEST_TILE_NODE] = {{0, 0, 0}};
     FOR_EACH_BLOCK (k, tiles->pattern, lane) {
-        const HeldBlock block = held_block(tiles, lane.row, k);
+        const BlockPlace block = held_block(tiles, lane.row, k);
         const double *x = a->residual.x + (int64_t)tiles->pattern.column[k] * size;
         UNROLLED
         for (int e = 0; e < size * size; e++) {
