@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/csr.h"
+#include "runtime/hash.h"
 
 typedef struct {
     int32_t size, rows; // there are size^dimensions nodes, or 2^size where that is 0
@@ -13,14 +14,6 @@ typedef struct {
 typedef bool Generator(Geometry geometry, int threads, Csr *a, Error *error);
 
 Generator generate_grid, generate_poisson, generate_convdiff, generate_powerlaw, generate_mesh;
-
-// Number `index` of the SplitMix64 sequence, so that any thread can compute any of them.
-static inline uint64_t random_bits(uint64_t seed, uint64_t index) {
-    uint64_t z = seed + (index + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31);
-}
 
 static inline double random_uniform(uint64_t seed, uint64_t index) {
     return (double)(int64_t)(random_bits(seed, index) >> 11) * 0x1p-53;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrices/renumbering/clusters.h"
-#include "matrices/renumbering/scramble.h"
+#include "runtime/hash.h"
 #include "runtime/lanes.h"
 
 // A label is the round in which a vertex was reached, above its cluster, so the least label is the nearest

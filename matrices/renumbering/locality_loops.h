@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrices/renumbering/locality.h"
-#include "matrices/renumbering/scramble.h"
+#include "runtime/hash.h"
 #include "runtime/lanes.h"
 
 enum { LINE_ENTRIES = 16 };

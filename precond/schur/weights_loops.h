@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "runtime/hash.h"
 #include "runtime/loop.h"
 
 enum { PROBE_CHUNK = 128 };
@@ -20,9 +21,7 @@ typedef struct {
 
 // Noise of the same energy in every row.
 LOOP(schur_draw_probe, SchurProbe) {
-    uint64_t bits = ((uint64_t)i + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    const uint64_t bits = random_bits(0, (uint64_t)i);
     store_real(a.z, a.precision, i, ((double)(bits >> 11) * 0x1p-52 - 1) / sqrt(fabs(a.diagonal[i])));
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "runtime/hash.h"
 #include "runtime/loop.h"
 
 typedef struct {
@@ -28,8 +29,6 @@ LOOP(round_to_single, InPlace) {
 
 // Twice over, it changes nothing.
 LOOP(scramble_signs, InPlace) {
-    uint64_t hash = (uint64_t)(i + 1) * 0x9e3779b97f4a7c15ULL;
-    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9ULL;
-    if (hash >> 63)
+    if (random_bits(0, (uint64_t)i) >> 63)
         a.x[i] = -a.x[i];
 }

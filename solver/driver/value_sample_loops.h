@@ -4,6 +4,7 @@
 
 #include "matrices/entries.h"
 #include "matrices/inspect.h"
+#include "runtime/hash.h"
 
 // A diagonal entry may move by so many powers of two beside the others before its row may have become, or
 // ceased to be, a boundary row.
@@ -45,7 +46,7 @@ LOOP(draw_value_sample, Sampling) {
         return;
     const int64_t first = a.matrix.nnz * i / a.pair_count,
                   stretch = a.matrix.nnz * (i + 1) / a.pair_count - first;
-    const int64_t entry = first + (int64_t)(((uint64_t)i * 0x9e3779b97f4a7c15ULL >> 32) % (uint64_t)stretch);
+    const int64_t entry = first + (int64_t)((golden_steps((uint64_t)i) >> 32) % (uint64_t)stretch);
     const int32_t row = row_holding(a.matrix.row_start, a.matrix.rows, entry),
                   column = a.matrix.column[entry];
     const MirrorPair pair = {entry, find_entry(&a.matrix, column, row), row, column};

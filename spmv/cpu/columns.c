@@ -1,6 +1,7 @@
 // How tiles store their columns, and the sigma that lets them store the fewest.
 #include "matrices/search.h"
 #include "runtime/atomic.h"
+#include "runtime/hash.h"
 #include "spmv/cpu/format.h"
 
 enum { SIGMA_SAMPLES = 256 };
@@ -15,8 +16,7 @@ static bool lanes_shift_by_one(const int32_t *column, int sigma) {
 int csr5_cpu_choose_sigma(const Csr *a) {
     int votes[MAX_SIGMA + 1] = {0};
     for (uint64_t sample = 1; sample <= SIGMA_SAMPLES && a->nnz > MAX_TILE; sample++) {
-        // Steps of the golden ratio don't fall in with a grid's period.
-        const double fraction = (double)(sample * 0x9e3779b97f4a7c15U >> 11) * 0x1p-53;
+        const double fraction = (double)(golden_steps(sample) >> 11) * 0x1p-53;
         const int64_t entry = (int64_t)(fraction * (double)(a->nnz - MAX_TILE));
         const int32_t row = row_holding(a->row_start, a->rows, entry);
         const int64_t length = a->row_start[row + 1] - a->row_start[row];

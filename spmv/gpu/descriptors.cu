@@ -1,11 +1,12 @@
 // tile_ptr and tile_desc: where the rows lie in the tiles.
 #include "matrices/search.h"
+#include "runtime/hash.h"
 #include "runtime/primitives.h"
 #include "spmv/gpu/matrix.cuh"
 
 // One warp: each lane takes a row at random, and a length that most of them share wins.
 static __global__ void vote_on_row_length(const int64_t *row_start, int rows, int *usual) {
-    const int row = (int)(((threadIdx.x + 1) * 0x9e3779b97f4a7c15ULL >> 32) * (unsigned)rows >> 32);
+    const int row = sampled_place(threadIdx.x, rows);
     const int length = (int)min64(row_start[row + 1] - row_start[row], 1 << 20);
     const unsigned majority =
         __ballot_sync(ALL_LANES, __popc(__match_any_sync(ALL_LANES, length)) > WARP / 2);

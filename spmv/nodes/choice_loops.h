@@ -1,6 +1,7 @@
 #pragma once
 
 #include "matrices/node_pattern.h"
+#include "runtime/hash.h"
 #include "runtime/lanes.h"
 
 enum { TILE_NODE_SIZES = 4, SAMPLED_NODES = 256 };
@@ -38,8 +39,7 @@ LOOP(sample_block_fill, FillSample) {
                   p = lane.row / TILE_NODE_SIZES / SAMPLED_NODES;
     if (p >= size || a.matrix.rows % size != 0 || a.matrix.columns % size != 0)
         return;
-    const uint64_t share = (uint64_t)(sample + 1) * 0x9e3779b97f4a7c15ULL >> 32; // no grid repeats with it
-    const int64_t row = (int64_t)(share * (uint64_t)(a.matrix.rows / size) >> 32) * size + p;
+    const int64_t row = (int64_t)sampled_place((uint64_t)sample, a.matrix.rows / size) * size + p;
     const int64_t length = min64(length_of_row(&a.matrix, row), LONGEST_NODE_ROW / 8);
     double blocks = 0;
     for (int64_t k = lane.index; k < length; k += lane.count)
