@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "matrices/search.h"
-#include "runtime/clock.h"
 #include "runtime/memory.h"
 #include "runtime/primitives.h"
 #include "spmv/cpu/format.h"
@@ -104,12 +103,6 @@ static bool allocate_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
     return device_ok(device);
 }
 
-static double lap_seconds(double *start) {
-    const double previous = *start;
-    *start = clock_seconds();
-    return *start - previous;
-}
-
 static void report_layout(CpuCsr5 *m, int64_t shifted_tiles) {
     const size_t value_bytes = precision_bytes(m->base.precision);
     const int64_t columns = m->base.nnz - shifted_tiles * (OMEGA - 1) * m->statistics.sigma;
@@ -124,25 +117,24 @@ static void report_layout(CpuCsr5 *m, int64_t shifted_tiles) {
                    shared, value_bytes == 4 ? 32 : 64);
 }
 
-static bool convert_to_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
+static bool convert_to_tiles(CpuCsr5 *m, Csr *a, bool adopt, StageClock *clock) {
     const Csr source = *a;
     ConversionSeconds *seconds = &m->statistics.conversion;
-    double start = clock_seconds();
     if (!allocate_tiles(m, a, adopt))
         return false;
-    seconds->allocation = lap_seconds(&start);
+    end_stage_in(clock, &seconds->allocation);
 
     for_each_chunk(m, find_first_rows, &source);
     m->tile_ptr[m->tiles] = (uint32_t)source.rows;
-    seconds->tile_ptr = lap_seconds(&start);
+    end_stage_in(clock, &seconds->tile_ptr);
 
     if (!describe_tiles(m, &source))
         return false;
-    seconds->tile_desc = lap_seconds(&start);
+    end_stage_in(clock, &seconds->tile_desc);
 
     report_layout(m, csr5_cpu_set_columns(m, source.column));
     csr5_cpu_set_values(&m->base, source.value, NULL);
-    seconds->transpose = lap_seconds(&start);
+    end_stage_in(clock, &seconds->transpose);
     return true;
 }
 
@@ -174,7 +166,8 @@ static CpuCsr5 *new_cpu_csr5(Device *device, const Csr *a, const OperatorOptions
 
 Operator *csr5_cpu_create(Device *device, Csr *a, bool adopt, const OperatorOptions *options) {
     CpuCsr5 *m = new_cpu_csr5(device, a, options);
-    const bool converted = m && convert_to_tiles(m, a, adopt);
+    StageClock clock = start_stage_clock(device, options);
+    const bool converted = m && convert_to_tiles(m, a, adopt, &clock);
     if (adopt)
         csr_device_free(device, a);
     if (!converted) {
