@@ -127,7 +127,7 @@ TEST_ON_DEVICES(renumbering_is_the_same_on_any_device_and_threads) {
 TEST_ON_CPU(renumbering_gathers_the_reads_of_a_shuffled_mesh) {
     const MeshShape shapes[] = {{40, 40, 40, .node_size = 1},
                                 {250, 250, 1, .node_size = 1},
-                                {60000, 1, 1, .node_size = 1},
+                                {300000, 1, 1, .node_size = 1},
                                 {24, 24, 24, .node_size = 3}};
     const cgsolve_options options = api_options(device);
     for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
