@@ -81,7 +81,7 @@ static bool coordinates_can_follow(const Csr *a, const Nodes *nodes, const cgsol
 // Uneven nodes are told from runs of like rows, and a new neighbour can prolong a run.
 static bool nodes_are_found_again(Device *device, const Csr *renumbered, const Nodes *nodes) {
     Nodes found = nodes_find(device, renumbered, nodes->size);
-    const bool same = found.count == nodes->count;
+    const bool same = device_ok(device) && found.count == nodes->count;
     nodes_free(device, &found);
     return same;
 }

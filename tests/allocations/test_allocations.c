@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "matrices/search.h"
 #include "runtime/backend.h"
 #include "solver/driver/solver.h"
 #include "tests/allocations/ledger.h"
@@ -343,6 +344,12 @@ TEST_ON_DEVICES(a_thousand_rounds_leave_memory_level) {
 static Csr mesh;
 static Device *mesh_device;
 
+// A device's own list of blocks appears with its first allocation, and must not count as a leak.
+static void use_for_mesh(Device *device) {
+    mesh_device = device;
+    device_free(device, device_alloc(device, 1, 1));
+}
+
 static void renumbering_life(void) {
     Device *device = mesh_device;
     Csr a = {0}, restored = {0};
@@ -361,10 +368,42 @@ static void renumbering_life(void) {
 TEST_ON_DEVICES(renumbering_survives_each_failed_allocation) {
     start(device, 2);
     mesh = shuffled_mesh((MeshShape){6, 6, 5, 3, .ragged = true}, NULL);
-    mesh_device = device;
+    use_for_mesh(device);
     options.block_size = 3;
     options.nodes = 180;
     fail_everywhere(device, "renumbering", renumbering_life);
+    csr_free(&mesh);
+}
+
+// New values first ask for a diagonal apart, and then for both triangles.
+static void triangle_life(void) {
+    Device *device = mesh_device;
+    const OperatorOptions halved = {.node_size = 3, .triangle = TRIANGLE_WHERE_POSSIBLE};
+    Csr a = {0};
+    Operator *op = csr_upload(device, &mesh, &a) ? csr5_adopt(device, &a, &halved) : NULL;
+    double *values = device_uploaded(device, mesh.value, mesh.nnz, sizeof *values);
+    const int64_t changed[] = {find_entry(&mesh, 0, 0), mesh.row_start[mesh.rows - 1]};
+    const bool made = op && device_ok(device);
+    for (int step = 0; step < 2 && made; step++) {
+        const double penalty = 1e30;
+        device_upload(device, values + changed[step], &penalty, sizeof penalty);
+        operator_set_values(op, values, NULL);
+        if (!device_ok(device)) {
+            device->error.status = STATUS_OK;
+            operator_set_values(op, values, NULL);
+        }
+        CHECK_THAT(device_ok(device) && op->csr5->one_triangle == (step == 0), "%s", trial);
+    }
+    device_free(device, values);
+    operator_destroy(op);
+    device->error.status = STATUS_OK;
+}
+
+TEST_ON_GPU(one_triangle_survives_each_failed_allocation) {
+    start(device, 2);
+    mesh = shuffled_mesh((MeshShape){3, 3, 3, .node_size = 3}, NULL);
+    use_for_mesh(device);
+    fail_everywhere(device, "one triangle", triangle_life);
     csr_free(&mesh);
 }
 
