@@ -9,6 +9,9 @@ static const double HIDDEN_SHARE = 1e-3;
 // So many roundings of the largest boundary value are as near as a boundary row's residual need come to 0.
 enum { BOUNDARY_ROUNDINGS = 16 };
 
+// They are also settled first where their values would cost a product in fixed point this share of b.
+static const double SWAMPING_SHARE = 1e-12;
+
 // With every row scaled to 1, a relative residual above both this and so many tolerances earns a warning.
 static const double LARGE_RESIDUAL = 1e-4, TOLERANCES = 1e3;
 
@@ -45,6 +48,16 @@ static double rest_of_b(Solver *solver) {
     return measure_q(solver);
 }
 
+// The unit of a product in fixed point follows the largest entry of x, so identity rows far below the others
+// would leave those few digits. Once they are settled, the iterations see zeros there.
+static bool boundary_values_swamp(Solver *solver, double b_norm) {
+    const double error = solver->a->fixed_point_error * sqrt(solver->a->rows);
+    double largest = 0;
+    return error > 0 &&
+           device_download(solver->device, &largest, solver->largest_boundary_value, sizeof largest) &&
+           error * largest > SWAMPING_SHARE * b_norm;
+}
+
 bool settle_boundary_rows(Solver *solver, const double *x0) {
     Device *device = solver->device;
     const int64_t boundary = solver->facts.boundary_rows, others = solver->a->rows - boundary;
@@ -56,7 +69,7 @@ bool settle_boundary_rows(Solver *solver, const double *x0) {
     const double whole = solver->settling.b_norm, rest = rest_of_b(solver);
     // A few rows have a small share of any b.
     const bool hidden = rest < HIDDEN_SHARE * whole * fmin(1, sqrt((double)others / (double)boundary));
-    if (!is_finite(whole) || !(hidden || solver->needs_settling)) {
+    if (!is_finite(whole) || !(hidden || solver->needs_settling || boundary_values_swamp(solver, whole))) {
         solver->settling.rows = 0;
         return false;
     }

@@ -5,85 +5,26 @@
 #include <string.h>
 
 #include "matrices/search.h"
+#include "precond/amg/nodes.h"
 #include "solver/driver/solver.h"
-#include "tests/unit/matrices/shuffled_mesh.h"
-#include "tests/unit/solver/api/api_system.h"
-
-typedef struct {
-    Csr a;
-    cgsolve_sparse input;
-    cgsolve_options options;
-    cgsolve_solver *solver;
-    int32_t nodes;
-    double *b, *x, *spare, *coordinates;
-    double monitored; // the residual of the last x shown
-} MeshSystem;
+#include "tests/unit/solver/driver/mesh_system.h"
 
 // Just large enough to be renumbered on this device.
 static MeshSystem make_system(const Device *device, int node_size, bool ragged) {
     const RenumberingFloor least = renumbering_floor(device);
     const int64_t rows = max64(least.rows, least.nnz / 12 / node_size) * 21 / 20;
-    const MeshShape shape = {(int32_t)divide_up(rows / node_size, 144), 12, 12, node_size, .ragged = ragged};
-    MeshSystem s = {.options = api_options(device), .nodes = shape.x * 144};
-    s.coordinates = calloc(3 * (size_t)s.nodes, sizeof(double));
-    s.a = shuffled_mesh(shape, s.coordinates);
-    s.b = calloc(3 * (size_t)s.a.rows, sizeof(double));
-    CHECK(s.b);
-    s.x = s.b + s.a.rows;
-    s.spare = s.x + s.a.rows;
-    uint64_t seed = 1;
-    for (int32_t i = 0; i < s.a.rows; i++)
-        s.b[i] = test_uniform(&seed);
-    s.input = (cgsolve_sparse){.size = sizeof s.input,
-                               .rows = s.a.rows,
-                               .columns = s.a.rows,
-                               .nnz = s.a.nnz,
-                               .row = s.a.row_start,
-                               .column = s.a.column,
-                               .values = s.a.value,
-                               .format = CGSOLVE_CSR,
-                               .row_type = CGSOLVE_INT64};
-    s.options.tol = 1e-4;
-    return s;
+    return mesh_system(
+        device, (MeshShape){(int32_t)divide_up(rows / node_size, 144), 12, 12, node_size, .ragged = ragged});
 }
 
 static void create_solver(MeshSystem *s) {
-    cgsolve_error error;
-    cgsolve_solver_destroy(s->solver);
-    CHECK_OK(cgsolve_solver_create(&s->input, &s->options, &s->solver, &error));
+    mesh_create_solver(s);
     CHECK(s->solver->renumbering.old_row);
-}
-
-static void free_system(MeshSystem *s) {
-    cgsolve_solver_destroy(s->solver);
-    csr_free(&s->a);
-    free(s->b);
-    free(s->coordinates);
-}
-
-static double residual_of(const MeshSystem *s, const double *x) {
-    double residual = 0, b_norm = 0;
-    for (int32_t i = 0; i < s->a.rows; i++) {
-        double r = s->b[i];
-        for (int64_t k = s->a.row_start[i]; k < s->a.row_start[i + 1]; k++)
-            r -= s->a.value[k] * x[s->a.column[k]];
-        residual += r * r;
-        b_norm += s->b[i] * s->b[i];
-    }
-    return sqrt(residual / b_norm);
-}
-
-static cgsolve_result check_solves(MeshSystem *s, const double *x0) {
-    cgsolve_error error;
-    cgsolve_result result = CGSOLVE_INIT(cgsolve_result);
-    CHECK_OK(cgsolve_solve(s->solver, s->b, x0, s->x, CGSOLVE_HOST, &result, &error));
-    CHECK(result.reason == CGSOLVE_CONVERGED && residual_of(s, s->x) <= 1.001 * s->options.tol);
-    return result;
 }
 
 static int note_residual(const cgsolve_progress *progress, void *data) {
     MeshSystem *s = data;
-    s->monitored = residual_of(s, progress->x);
+    s->monitored = mesh_residual(s, progress->x);
     return 0;
 }
 
@@ -92,9 +33,9 @@ TEST_ON_DEVICES(renumbered_vectors_keep_the_callers_order) {
     MeshSystem s = make_system(device, 1, false);
     const size_t size = (size_t)s.a.rows * sizeof(double);
     create_solver(&s);
-    check_solves(&s, NULL);
+    mesh_check_solves(&s, NULL);
     memcpy(s.spare, s.x, size);
-    CHECK(check_solves(&s, s.x).iterations == 0 && !memcmp(s.spare, s.x, size));
+    CHECK(mesh_check_solves(&s, s.x).iterations == 0 && !memcmp(s.spare, s.x, size));
 
     create_solver(&s);
     double *b = device_uploaded(device, s.b, s.a.rows, sizeof *b),
@@ -111,9 +52,9 @@ TEST_ON_DEVICES(renumbered_vectors_keep_the_callers_order) {
     s.options.monitor_data = &s;
     s.options.monitor_x = 1;
     CHECK_OK(cgsolve_solver_configure(s.solver, &s.options, &error));
-    check_solves(&s, NULL);
+    mesh_check_solves(&s, NULL);
     CHECK(s.monitored > 0 && s.monitored < 2 * s.options.tol);
-    free_system(&s);
+    mesh_system_free(&s);
 }
 
 static void reverse(void *items, int64_t count, size_t size) {
@@ -150,12 +91,12 @@ TEST_ON_DEVICES(renumbered_values_keep_the_callers_order) {
         reverse(s.a.value, coo ? nnz : 1, sizeof(double));
         CHECK_OK(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error));
         reverse(s.a.value, coo ? nnz : 1, sizeof(double));
-        check_solves(&s, NULL);
+        mesh_check_solves(&s, NULL);
         s.a.value[77] = NAN;
         CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT,
                     "values[77]");
         free(rows);
-        free_system(&s);
+        mesh_system_free(&s);
     }
 }
 
@@ -167,7 +108,7 @@ TEST_ON_DEVICES(renumbered_hints_follow_their_nodes) {
         s.options.nodes = s.nodes;
         s.options.dimensions = 3;
         create_solver(&s);
-        check_solves(&s, NULL);
+        mesh_check_solves(&s, NULL);
         CHECK(s.solver->hints.node_size == 3);
 
         // Coupled rows still lie at neighbouring points.
@@ -199,13 +140,8 @@ TEST_ON_DEVICES(renumbered_hints_follow_their_nodes) {
                      s.solver->outer.vector[Q]);
         CHECK(device_download(s.solver->device, s.x, s.solver->outer.vector[Q], vector_size(s.solver)));
         CHECK(!memcmp(s.x, s.b, vector_size(s.solver)));
-        free_system(&s);
+        mesh_system_free(&s);
     }
-}
-
-static void clear_row_and_column(Csr *a, int32_t row) {
-    for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
-        a->value[k] = a->value[find_entry(a, a->column[k], row)] = 0;
 }
 
 // Many rows are at fault each time, so that the solver's first is not the caller's.
@@ -242,7 +178,7 @@ TEST_ON_DEVICES(renumbered_messages_name_the_callers_rows) {
     CHECK(cgsolve_solver_create(&s.input, &s.options, &fresh, &unordered) == CGSOLVE_BAD_INPUT);
     CHECK_FAILS(cgsolve_solver_set_values(s.solver, s.a.value, CGSOLVE_HOST, &error), CGSOLVE_BAD_INPUT,
                 unordered.message);
-    free_system(&s);
+    mesh_system_free(&s);
 }
 
 TEST_ON_DEVICES(renumbered_boundary_rows_are_settled) {
@@ -252,8 +188,8 @@ TEST_ON_DEVICES(renumbered_boundary_rows_are_settled) {
         s.b[i] = 1e30 * i;
     }
     create_solver(&s);
-    CHECK(check_solves(&s, NULL).settled_rows == 300);
+    CHECK(mesh_check_solves(&s, NULL).settled_rows == 300);
     for (int32_t i = 0; i < 300; i++)
         CHECK(fabs(s.x[i] - i) < 1e-9);
-    free_system(&s);
+    mesh_system_free(&s);
 }
