@@ -77,17 +77,25 @@ static double scaled_residual(MeshSystem *s) {
     return mesh_residual(s, s->x);
 }
 
+// Most rows grow, so that they don't pass for a penalised boundary. A negative `exponent` undoes it.
+static void scale_unknowns_apart(MeshSystem *s, int exponent) {
+    for (int32_t i = 0; i < s->a.rows; i++) {
+        const int own = i % 4 ? exponent : 0;
+        s->b[i] = ldexp(s->b[i], own);
+        s->x[i] = ldexp(s->x[i], -own);
+        for (int64_t k = s->a.row_start[i]; k < s->a.row_start[i + 1]; k++)
+            s->a.value[k] = ldexp(s->a.value[k], own + (s->a.column[k] % 4 ? exponent : 0));
+    }
+}
+
 TEST_ON_GPU(one_triangle_gives_way_to_rows_24_orders_apart) {
     MeshSystem s = make_system(device, true);
     mesh_create_solver(&s);
-    for (int32_t i = 0; i < s.a.rows; i++) {
-        s.b[i] = ldexp(s.b[i], i % 2 ? 40 : -40);
-        for (int64_t k = s.a.row_start[i]; k < s.a.row_start[i + 1]; k++)
-            s.a.value[k] = ldexp(s.a.value[k], (i % 2 ? 40 : -40) + (s.a.column[k] % 2 ? 40 : -40));
-    }
+    scale_unknowns_apart(&s, 80);
     give_values(&s);
     mesh_check_solves(&s, NULL);
-    CHECK(!is_halved(&s));
+    scale_unknowns_apart(&s, -80);
+    CHECK(!is_halved(&s) && mesh_residual(&s, s.x) < 2 * s.options.tol);
     mesh_system_free(&s);
 }
 
