@@ -3,9 +3,10 @@
 
 #include "matrices/renumbering.h"
 
-// Summed over windows of consecutive rows: their entries, and the 128-byte lines of x that each window reads.
+// Summed over windows of consecutive rows: their entries, the distinct columns of each window, and the
+// 128-byte lines of x that hold those.
 typedef struct {
-    int32_t entries, lines;
+    int32_t entries, columns, lines;
 } Locality;
 
 // As it would be in that order, which may be empty. `a` is on the device, in the old order. Waits.

@@ -2,6 +2,7 @@
 
 #include "matrices/renumbering/clusters.h"
 #include "matrices/renumbering/locality.h"
+#include "precond/amg/nodes.h"
 
 // A GPU gains from where the resident engine no longer holds the system, and a CPU from where x outgrows a
 // core's cache.
@@ -13,12 +14,13 @@ static const double BYTES_PER_ENTRY = 26, BYTES_PER_ROW = 64, SHARE_OF_MEMORY = 
 // With fewer balanced rows, as in a mass matrix, a solve ends before renumbering has paid.
 static const double BALANCED_SHARE = 0.5;
 
-// A numbering is scattered where products read more cache lines of x for each entry. Grids read under 0.06,
-// and a mesher's nodes of three unknowns 0.04.
-static const double SCATTERED_LINES = 0.075;
+// A GPU streams the entries past its cache, so what counts there is the lines of x for each entry: under 0.06
+// on grids, and 0.04 with a mesher's nodes of three. A CPU waits for each line, so what counts is how many of
+// its 16 entries are used: 4 to 6 in a mesher's order, and over 7 in ours.
+static const double GPU_SCATTERED_LINES = 0.075, CPU_SCATTERED_USE = 7;
 
 // A new order is taken if it leaves at most this share of the lines to read.
-static const double LINES_LEFT = 0.7;
+static const double GPU_LINES_LEFT = 0.7, CPU_LINES_LEFT = 0.5;
 
 RenumberingFloor renumbering_floor(const Device *device) {
     return device->is_gpu
@@ -41,6 +43,16 @@ static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
         return false;
     const size_t memory = device_memory_limit(device);
     return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
+}
+
+static bool is_scattered(const Device *device, Locality locality) {
+    return device->is_gpu ? locality.lines > GPU_SCATTERED_LINES * locality.entries
+                          : locality.columns < CPU_SCATTERED_USE * locality.lines;
+}
+
+static bool gathers_reads(Device *device, const Csr *a, const Renumbering *renumbering, Locality before) {
+    const double left = device->is_gpu ? GPU_LINES_LEFT : CPU_LINES_LEFT;
+    return sample_locality(device, a, renumbering).lines <= left * before.lines;
 }
 
 // As multigrid will take it. The options' hints are not checked yet.
@@ -67,7 +79,7 @@ static bool coordinates_can_follow(const Csr *a, const Nodes *nodes, const cgsol
 // Uneven nodes are told from runs of like rows, and a new neighbour can prolong a run.
 static bool nodes_are_found_again(Device *device, const Csr *renumbered, const Nodes *nodes) {
     Nodes found = nodes_find(device, renumbered, nodes->size);
-    const bool same = found.count == nodes->count;
+    const bool same = device_ok(device) && found.count == nodes->count;
     nodes_free(device, &found);
     return same;
 }
@@ -80,8 +92,7 @@ static Renumbering renumber(Device *device, Csr *a, const cgsolve_options *optio
     bool taken = device_ok(device) && coordinates_can_follow(a, &nodes, options);
     if (taken)
         renumbering = renumbering_of_nodes(device, a->rows, &nodes, order_by_clusters(device, a, &nodes));
-    taken = taken &&
-            (!before || sample_locality(device, a, &renumbering).lines <= LINES_LEFT * before->lines) &&
+    taken = taken && (!before || gathers_reads(device, a, &renumbering, *before)) &&
             matrix_in_new_order(device, &renumbering, a, nodes.size, &renumbered) &&
             (!nodes.first_row || options->nodes <= 0 || nodes_are_found_again(device, &renumbered, &nodes));
     nodes_free(device, &nodes);
@@ -99,7 +110,7 @@ Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,
     if (!device_ok(device) || !options_allow_renumbering(options) || !may_pay(device, a, facts))
         return none;
     const Locality before = sample_locality(device, a, &none);
-    return before.lines > SCATTERED_LINES * before.entries ? renumber(device, a, options, &before) : none;
+    return is_scattered(device, before) ? renumber(device, a, options, &before) : none;
 }
 
 Renumbering renumber_regardless(Device *device, Csr *a, const cgsolve_options *options) {
