@@ -4,6 +4,7 @@ MPICC ?= mpicc
 ifndef MPI
 MPI := $(if $(shell command -v $(firstword $(MPICC))),1,0)
 endif
+COMMA := ,
 MPI_SONAME := libcgsolve_mpi.so.0
 
 ifeq ($(MPI),1)
@@ -36,12 +37,12 @@ $(BUILD)/libcgsolve_mpi.so: $(BUILD)/libcgsolve_mpi.so.$(VERSION)
 libraries: $(BUILD)/libcgsolve_mpi.so
 
 # The tests that run on several ranks. tests/ranks/test_ranks.py starts them.
-RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) \
+RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) $(call objects_of,tests/allocations/ledger.c) \
                       $(filter-out $(call objects_of,$(call find_files,tests/unit,test_*)),$(UNIT_OBJECTS))
 
 $(BUILD)/unit-ranks: $(RANKS_TEST_OBJECTS) $(MPI_OBJECTS) $(INTERNAL_LIBRARY) $(BUILD)/mpi.inputs
 	$(call announce,LINK,$@)
-	$(Q)$(CC) $(ALL_LDFLAGS) -Wl,--wrap=test_fail -o $@ $(filter %.o %.a,$^) $(ALL_LIBS) $(MPI_LIBS)
+	$(Q)$(CC) $(ALL_LDFLAGS) $(patsubst %,-Wl$(COMMA)--wrap=%,test_fail $(WRAPPED)) -o $@ $(filter %.o %.a,$^) $(ALL_LIBS) $(MPI_LIBS)
 
 .PHONY: unit-ranks
 unit-ranks: $(BUILD)/unit-ranks

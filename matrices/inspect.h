@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "matrices/csr.h"
+#include "matrices/halo.h"
 
 BEGIN_C
 
@@ -28,21 +28,22 @@ typedef struct {
 
 // Rows and columns count from 0, and -1 stands for none.
 typedef struct {
+    int64_t rows, nnz;
     bool symmetric; // square, and equal to its transpose up to rounding
     // The same up to the digits that single precision or a print keeps, and but for its isolated rows.
     bool nearly_symmetric;
-    int32_t unequal_row, unequal_column; // the first entry that keeps it from being so
+    int64_t unequal_row, unequal_column; // the first entry that keeps it from being so
     double unequal_value, unequal_mirror;
-    int32_t positive_diagonals, negative_diagonals, zero_diagonals; // an absent entry counts as zero
-    int32_t first_zero_diagonal;
-    int32_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
-    int32_t empty_rows;    // no entry but zeros
-    int32_t first_empty_row;
-    int32_t balanced_rows, zero_sum_rows;   // those with ROW_BALANCED, and with ROW_ZERO_SUM
+    int64_t positive_diagonals, negative_diagonals, zero_diagonals; // an absent entry counts as zero
+    int64_t first_zero_diagonal;
+    int64_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
+    int64_t empty_rows;    // no entry but zeros
+    int64_t first_empty_row;
+    int64_t balanced_rows, zero_sum_rows;   // those with ROW_BALANCED, and with ROW_ZERO_SUM
     int64_t longest_row, longest_column;    // in stored entries
     double largest_magnitude, smallest_row; // the least of the rows' largest magnitudes, but for empty rows
-    int32_t boundary_rows;                  // those with ROW_BOUNDARY
-    int32_t positive_isolated, negative_isolated;
+    int64_t boundary_rows;                  // those with ROW_BOUNDARY
+    int64_t positive_isolated, negative_isolated;
     bool isolated_rows_are_read; // by other rows, with no mirror image
 } CsrFacts;
 
@@ -80,6 +81,8 @@ CsrFacts facts_for_methods(const CsrFacts *facts, bool settled);
 bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts);
 
 // The same, but the caller gets the rows' own facts too, and frees them whatever the outcome.
-bool csr_inspect_rows(Device *device, const Csr *a, CsrFacts *facts, RowFacts *rows);
+// With a halo, `a` is one rank's rows of a square matrix and the call is collective. The facts are then the
+// whole matrix's, in global numbers, and those of the rows go on through the ghosts. `rows` may be NULL.
+bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *facts, RowFacts *rows);
 
 END_C

@@ -28,21 +28,27 @@ typedef struct {
     double sum, largest, signed_sum;
 } Magnitudes;
 
-// Each `first` is INT64_MAX where there is none.
+// Each `first` is INT64_MAX where there is none. Ranks combine each group of members in one way.
 typedef struct {
-    int64_t positive, negative, dominant, empty, longest, longest_column;
+    int64_t rows, nnz, positive, negative, dominant, empty;
     int64_t boundary, positive_isolated, negative_isolated, balanced, zero_sum;
-    int64_t top, top_resisting, in_gap;  // rows, by their size beside the largest entry
-    int64_t inexact, isolated_read;      // not 0 where such a pair exists
-    int64_t largest_bits, smallest_bits; // magnitudes and their bits sort alike
-    int64_t first_zero_diagonal, first_empty, first_unequal;
+    int64_t top, top_resisting, in_gap; // rows, by their size beside the largest entry
+    int64_t inexact, isolated_read;     // not 0 where such a pair exists
+    int64_t longest_column;             // over several ranks, a bound
+
+    int64_t longest, largest_bits; // magnitudes and their bits sort alike
+
+    int64_t smallest_bits, first_zero_diagonal, first_empty;
+
+    int64_t first_unequal;
     int64_t unpaired; // entries whose mirror image isn't stored
-    int32_t unequal_row, unequal_column;
+    int64_t unequal_row, unequal_column;
     double unequal_value, unequal_mirror;
 } RowTotals;
 
 typedef struct {
     Csr matrix;
+    Csr mirror_rows;   // of the ghosts, where the matrix is one rank's rows
     Magnitudes *spans; // of each aligned run of SPAN_ENTRIES that lies within one row
     double *row_largest;
     uint8_t *row_traits;
@@ -206,6 +212,15 @@ LOOP_FUNCTION bool leads_pair(const Csr *matrix, int32_t row, int32_t other) {
     return 2 * length_of_row(matrix, row) + (row > other) > 2 * length_of_row(matrix, other);
 }
 
+// Returns whether it is stored.
+LOOP_FUNCTION bool find_mirror(const Inspection *a, int32_t row, int32_t other, double *value) {
+    const bool is_ghost = other >= a->matrix.rows;
+    const int64_t place = is_ghost ? find_entry(&a->mirror_rows, other - a->matrix.rows, row)
+                                   : find_entry(&a->matrix, other, row);
+    *value = place < 0 ? 0 : (is_ghost ? a->mirror_rows.value : a->matrix.value)[place];
+    return place >= 0;
+}
+
 LOOP(inspect_mirrors, Inspection) {
     const int64_t begin = i * a.per_turn, end = min64(begin + a.per_turn, a.matrix.nnz);
     if (begin > first_so_far(&a.totals->first_unequal))
@@ -222,9 +237,9 @@ LOOP(inspect_mirrors, Inspection) {
             unpaired++;
             continue;
         }
-        const int64_t mirror = find_entry(&a.matrix, other, row);
-        unpaired += mirror < 0 ? 1 : -1; // a mirror image counted itself above
-        if (differs(&a, row, other, a.matrix.value[k], mirror < 0 ? 0 : a.matrix.value[mirror]))
+        double mirror;
+        unpaired += find_mirror(&a, row, other, &mirror) ? -1 : 1; // a mirror image counted itself above
+        if (differs(&a, row, other, a.matrix.value[k], mirror))
             note_first(&a.totals->first_unequal, k);
     }
     if (unpaired)
@@ -255,5 +270,5 @@ LOOP(inspect_first_unequal, Inspection) {
     totals->unequal_row = row_holding(a.matrix.row_start, a.matrix.rows, totals->first_unequal);
     totals->unequal_column = a.matrix.column[totals->first_unequal];
     totals->unequal_value = a.matrix.value[totals->first_unequal];
-    totals->unequal_mirror = entry_at(&a.matrix, totals->unequal_column, totals->unequal_row);
+    find_mirror(&a, (int32_t)totals->unequal_row, (int32_t)totals->unequal_column, &totals->unequal_mirror);
 }

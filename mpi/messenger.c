@@ -43,12 +43,12 @@ static void start_receive(Ranks *ranks, int from, void *data, size_t bytes) {
 }
 
 static void start_reduce(Ranks *ranks, Channel channel, void *values, int count, ItemType type,
-                         Reduction reduction) {
+                         Combination how) {
     const MPI_Datatype types[] = {
         [ITEM_INT64] = MPI_INT64_T, [ITEM_DOUBLE] = MPI_DOUBLE, [ITEM_FLOAT] = MPI_FLOAT};
     const MPI_Op operations[] = {[REDUCE_SUM] = MPI_SUM, [REDUCE_MIN] = MPI_MIN, [REDUCE_MAX] = MPI_MAX};
     MPI_Iallreduce(
-        MPI_IN_PLACE, values, count, types[type], operations[reduction], own(ranks)->communicator[channel],
+        MPI_IN_PLACE, values, count, types[type], operations[how], own(ranks)->communicator[channel],
         channel == CHANNEL_CONTROL ? &own(ranks)->control : next_request(&own(ranks)->data, false));
 }
 

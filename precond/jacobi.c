@@ -1,4 +1,6 @@
 // M is the diagonal of A.
+#include <inttypes.h>
+
 #include "precond/jacobi_loops.h"
 #include "precond/preconditioner.h"
 #include "runtime/memory.h"
@@ -16,10 +18,12 @@ static void update(Preconditioner *m, const PreconditionerSetup *setup) {
     device_free(m->device, fetched);
     const CsrFacts *facts = setup->facts;
     if (facts->zero_diagonals == 1)
-        add_warning(setup->warnings, "the diagonal is zero in row %d; Jacobi takes 1 there",
+        add_warning(setup->warnings, "the diagonal is zero in row %" PRId64 "; Jacobi takes 1 there",
                     facts->first_zero_diagonal + 1);
     else if (facts->zero_diagonals > 1)
-        add_warning(setup->warnings, "the diagonal is zero in %d rows, first in row %d; Jacobi takes 1 there",
+        add_warning(setup->warnings,
+                    "the diagonal is zero in %" PRId64 " rows, first in row %" PRId64
+                    "; Jacobi takes 1 there",
                     facts->zero_diagonals, facts->first_zero_diagonal + 1);
 }
 

@@ -39,6 +39,7 @@ typedef struct Device {
 Device *device_open_cpu(int threads, Error *error);
 Device *device_open_gpu(int index, int threads, Error *error);
 void device_close(Device *device);
+int device_count_gpus(void); // 0 without a driver
 
 PORTABLE bool device_ok(const Device *device) {
     return device->error.status == STATUS_OK;

@@ -77,6 +77,14 @@ static const Backend GPU_BACKEND = {
     .marker_seconds = gpu_marker_seconds,
 };
 
+int device_count_gpus(void) {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess)
+        return count;
+    (void)cudaGetLastError();
+    return 0;
+}
+
 static bool gpu_exists(int index, Error *error) {
     int count = 0, driver = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);

@@ -13,6 +13,10 @@ Device *device_open_gpu(int index, int threads, Error *error) {
     return NULL;
 }
 
+int device_count_gpus(void) {
+    return 0;
+}
+
 void graph_begin(Device *device) {
     refuse(&device->error);
 }

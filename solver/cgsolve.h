@@ -133,7 +133,8 @@ CGSOLVE_API const char *cgsolve_reason_name(cgsolve_reason reason);
 typedef struct cgsolve_context cgsolve_context;
 
 /* The processes of an MPI job, from cgsolve_mpi.h. Where options name them, each holds a run of the rows, in
- * the order of the ranks, and all make the same calls. They then return the same status, message and results.
+ * the order of the ranks, and all make the same calls. They then return the same status, message and results,
+ * but for their own times and memory.
  */
 typedef struct cgsolve_ranks cgsolve_ranks;
 
@@ -370,7 +371,7 @@ typedef struct {
     int32_t one_triangle, renumbered;
     char description[164]; /* in words */
 
-    /* How the rows are shared out. With one rank the transport is AUTO. The members above describe rank 0. */
+    /* How the rows are shared out. With one rank the transport is AUTO. The members above are this rank's. */
     int64_t ranks, transport;       /* a cgsolve_transport */
     int64_t repartitioned;          /* 1 where rows moved to other ranks, to make the halos smaller */
     int64_t fewest_rows, most_rows; /* of a rank */

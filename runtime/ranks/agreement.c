@@ -59,9 +59,9 @@ bool wait_for_data(Ranks *ranks, Error *error) {
 }
 
 // Returns whether it raised the alarm.
-static bool reduce_control(Ranks *ranks, int64_t *values, int count, Reduction reduction, bool may_alarm) {
+static bool reduce_control(Ranks *ranks, int64_t *values, int count, Combination how, bool may_alarm) {
     const Messenger *messenger = ranks->messenger;
-    messenger->reduce(ranks, CHANNEL_CONTROL, values, count, ITEM_INT64, reduction);
+    messenger->reduce(ranks, CHANNEL_CONTROL, values, count, ITEM_INT64, how);
     Patience patience = {0};
     bool raised = false;
     while (!messenger->is_done(ranks, CHANNEL_CONTROL)) {

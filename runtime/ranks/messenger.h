@@ -6,7 +6,7 @@
 BEGIN_C
 
 typedef enum { ITEM_INT64, ITEM_DOUBLE, ITEM_FLOAT } ItemType;
-typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
+typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Combination;
 
 // What is abandoned on one channel leaves the other in order.
 typedef enum { CHANNEL_CONTROL, CHANNEL_DATA, CHANNELS } Channel;
@@ -22,8 +22,7 @@ typedef struct cgsolve_ranks Ranks;
 typedef struct {
     void (*send)(Ranks *ranks, int to, const void *data, size_t bytes); // these two use CHANNEL_DATA
     void (*receive)(Ranks *ranks, int from, void *data, size_t bytes);
-    void (*reduce)(Ranks *ranks, Channel channel, void *values, int count, ItemType type,
-                   Reduction reduction);
+    void (*reduce)(Ranks *ranks, Channel channel, void *values, int count, ItemType type, Combination how);
     void (*all_to_all)(Ranks *ranks, const int64_t *out, int64_t *in); // one for each rank, on CHANNEL_DATA
     bool (*is_done)(Ranks *ranks, Channel channel);
     void (*abandon_data)(Ranks *ranks);

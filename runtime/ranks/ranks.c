@@ -5,10 +5,10 @@
 #include "runtime/memory.h"
 #include "runtime/ranks/agreement.h"
 
-bool ranks_reduce(Ranks *ranks, Error *error, void *values, int count, ItemType type, Reduction reduction) {
+bool ranks_reduce(Ranks *ranks, Error *error, void *values, int count, ItemType type, Combination how) {
     if (!ready_for_data(ranks, error) || !ranks)
         return error->status == STATUS_OK;
-    ranks->messenger->reduce(ranks, CHANNEL_DATA, values, count, type, reduction);
+    ranks->messenger->reduce(ranks, CHANNEL_DATA, values, count, type, how);
     return wait_for_data(ranks, error);
 }
 

@@ -29,7 +29,7 @@ static inline int rank_count(const Ranks *ranks) {
 bool ranks_agree(Ranks *ranks, Error *error);
 
 // In place. Every rank gets the same bits.
-bool ranks_reduce(Ranks *ranks, Error *error, void *values, int count, ItemType type, Reduction reduction);
+bool ranks_reduce(Ranks *ranks, Error *error, void *values, int count, ItemType type, Combination how);
 
 // After a failure these return the rank's own value.
 int64_t ranks_sum(Ranks *ranks, Error *error, int64_t value);

@@ -1,6 +1,7 @@
 // What the public calls share: their arguments come in, and their results go out, through these.
 #pragma once
 
+#include "runtime/ranks/ranks.h"
 #include "solver/cgsolve.h"
 #include "spmv/operator.h"
 
@@ -33,6 +34,13 @@ bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *er
 // The same for products by themselves, which have no BLAS and no mixed precision.
 bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, OperatorOptions *tiling,
                            Error *error);
+
+static inline bool has_several_ranks(const cgsolve_options *options) {
+    return rank_count(options->ranks) > 1;
+}
+
+// Fails where the options name several ranks.
+bool refuse_ranks(const cgsolve_options *options, const char *what, Error *error);
 
 // Opens the device that checked `options` ask for, and overwrites all of `info`, which may be NULL.
 Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, Error *error);

@@ -40,7 +40,10 @@ cgsolve_layout layout_of(const Operator *op, const Renumbering *renumbering) {
                              .sigma = tiles->sigma,
                              .node_size = tiles->node_size,
                              .one_triangle = tiles->one_triangle,
-                             .renumbered = renumbering->old_row != NULL};
+                             .renumbered = renumbering->old_row != NULL,
+                             .ranks = 1,
+                             .fewest_rows = op->rows,
+                             .most_rows = op->rows};
     (void)snprintf(layout.description, sizeof layout.description, "%s%s", tiles->layout,
                    layout.renumbered ? ", renumbered" : "");
     return layout;
@@ -70,7 +73,10 @@ cgsolve_status cgsolve_find_layout(const cgsolve_sparse *a, const cgsolve_option
         return refuse_null("layout", out);
     Error error = {0};
     cgsolve_options options;
-    Device *device = read_options(given, &options, &error) ? open_device(&options, NULL, &error) : NULL;
+    Device *device =
+        read_options(given, &options, &error) && refuse_ranks(&options, "cgsolve_find_layout", &error)
+            ? open_device(&options, NULL, &error)
+            : NULL;
     if (!device)
         return report_error(&error, out);
     if (options.precision == CGSOLVE_PRECISION_MIXED)

@@ -16,7 +16,7 @@ static const char *gpu_only_choice(const cgsolve_options *options) {
 }
 
 static Device *open_gpu(const cgsolve_options *options, Error *error) {
-    Device *lent = options->context ? options->context->gpu : NULL;
+    Device *lent = options->context && !has_several_ranks(options) ? options->context->gpu : NULL;
     if (!lent || lent->gpu.index != options->gpu_index)
         return device_open_gpu(options->gpu_index, options->threads, error);
     lent->threads = threads_or_all(options->threads);
@@ -41,9 +41,23 @@ static Device *choose_device(const cgsolve_options *options, Error *no_gpu, Erro
     return NULL;
 }
 
+// The ranks on one machine take its cards in turn, and share its cores.
+static cgsolve_options options_of_rank(const cgsolve_options *given) {
+    cgsolve_options options = *given;
+    if (!has_several_ranks(given))
+        return options;
+    const int cards = options.device == CGSOLVE_DEVICE_CPU ? 0 : device_count_gpus();
+    if (options.gpu_index < cards)
+        options.gpu_index = (options.gpu_index + given->ranks->place) % cards;
+    if (options.threads == 0 && !getenv("OMP_NUM_THREADS"))
+        options.threads = (int)max64(1, threads_or_all(0) / given->ranks->core_sharers);
+    return options;
+}
+
 Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, Error *error) {
     Error no_gpu = {0};
-    Device *device = choose_device(options, &no_gpu, error);
+    const cgsolve_options own = options_of_rank(options);
+    Device *device = choose_device(&own, &no_gpu, error);
     if (!device || !info)
         return device;
     *info = (cgsolve_device_info){.size = sizeof *info,

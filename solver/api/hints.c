@@ -57,21 +57,25 @@ static int64_t import_constraints(Solver *solver) {
 }
 
 // Rows that are no multiple of the nodes are still theirs where single unknowns were taken out, as at
-// rollers.
-static int32_t whole_node_size(Solver *solver) {
+// rollers. `nodes` counts those of all ranks, and each rank's rows must be those of its own.
+static int32_t whole_node_size(Solver *solver, int64_t nodes) {
     const cgsolve_options *options = &solver->options;
-    const int64_t rows = solver->a->rows,
-                  size = options->block_size ? options->block_size : options->dimensions;
-    if (rows % options->nodes == 0)
-        return (int32_t)(rows / options->nodes);
-    const bool may_fit = options->nodes < rows && rows < size * options->nodes;
-    return may_fit && amg_count_nodes(solver->a, (int)size) == options->nodes ? (int32_t)size : 0;
+    Operator *a = solver->a->local ? solver->a->local : solver->a;
+    const int64_t rows = solver->facts.rows;
+    const int64_t size = rows % nodes == 0     ? rows / nodes
+                         : options->block_size ? options->block_size
+                                               : options->dimensions;
+    const bool fits = rows % nodes == 0 || a->rows == 0 ? a->rows == size * options->nodes
+                                                        : nodes < rows && rows < size * nodes &&
+                                                              amg_count_nodes(a, (int)size) == options->nodes;
+    return ranks_any(solver->device->ranks, &solver->device->error, !fits) ? 0 : (int32_t)size;
 }
 
 static bool check_coordinates(Solver *solver, int64_t constraints) {
     Error *error = &solver->device->error;
-    const int64_t nodes = solver->options.nodes, dimensions = solver->options.dimensions;
-    const int64_t rows = solver->a->rows, unconstrained = constraints < rows ? rows - constraints : rows;
+    const int64_t nodes = ranks_sum(solver->device->ranks, error, solver->options.nodes),
+                  dimensions = solver->options.dimensions;
+    const int64_t rows = solver->facts.rows, unconstrained = constraints < rows ? rows - constraints : rows;
     const int64_t block_size = solver->options.block_size;
     if (nodes < 1 || dimensions < 2 || dimensions > 3)
         return fail(error, STATUS_BAD_INPUT,
@@ -79,7 +83,12 @@ static bool check_coordinates(Solver *solver, int64_t constraints) {
                     ", but need a row for each node and 2 or 3 columns%s",
                     nodes, dimensions,
                     (nodes == 2 || nodes == 3) && dimensions > 3 ? "; transpose them" : "");
-    const int32_t node_size = solver->hints.node_size = whole_node_size(solver);
+    const int32_t node_size = solver->hints.node_size = whole_node_size(solver, nodes);
+    if (node_size == 0 && solver->halo)
+        return fail(error, STATUS_BAD_INPUT,
+                    "the coordinates' %" PRId64 " nodes don't match the matrix's %" PRId64
+                    " rows: each rank needs the coordinates of its own rows' nodes, and no node may be cut",
+                    nodes, rows);
     if (node_size == 0 && unconstrained % nodes != 0)
         return fail(error, STATUS_BAD_INPUT,
                     "the coordinates have %" PRId64 " nodes, but the matrix's %" PRId64
@@ -101,12 +110,26 @@ static bool check_near_null(Solver *solver) {
                 MOST_NEAR_NULL);
 }
 
+// A rank with no rows need not know of the others' hints.
+static int64_t same_on_all_ranks(Solver *solver, const char *name, int64_t own) {
+    Device *device = solver->device;
+    const int64_t most = ranks_most(device->ranks, &device->error, own);
+    if (own != most && solver->a->rows > 0)
+        fail(&device->error, STATUS_BAD_ARGUMENT,
+             "the option %s is %" PRId64 ", but %" PRId64 " on another rank", name, own, most);
+    return most;
+}
+
 void import_hints(Solver *solver) {
     cgsolve_options *options = &solver->options;
     ProblemHints *hints = &solver->hints;
     const int64_t constraints =
         options->constraints ? import_constraints(solver) : solver->facts.zero_diagonals;
-    if ((options->coordinates || options->nodes) && check_coordinates(solver, constraints)) {
+    Ranks *ranks = solver->device->ranks;
+    options->dimensions = same_on_all_ranks(solver, "dimensions", options->dimensions);
+    options->near_null_count = same_on_all_ranks(solver, "near_null_count", options->near_null_count);
+    if (ranks_any(ranks, &solver->device->error, options->coordinates || options->nodes) &&
+        check_coordinates(solver, constraints)) {
         hints->nodes = (int32_t)options->nodes;
         hints->dimensions = (int32_t)options->dimensions;
         hints->coordinates =

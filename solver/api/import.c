@@ -6,6 +6,7 @@
 #include "runtime/memory.h"
 #include "runtime/primitives.h"
 #include "solver/api/arguments.h"
+#include "solver/api/ghost_columns.h"
 #include "solver/api/import_loops.h"
 
 struct Import {
@@ -14,6 +15,8 @@ struct Import {
     Precision precision;      // of the caller's values
     void *source;             // these two are as in Sorting, and NULL where the input was canonical
     int64_t *run_start;
+    Halo *halo; // these two only for one rank's rows
+    RowTurns turns;
     Faults *faults;
     void *uploaded; // these two belong to import_values()
     double *gathered;
@@ -44,7 +47,7 @@ static bool check_description(Device *device, const cgsolve_sparse *given, cgsol
     const size_t first_size = offsetof(cgsolve_sparse, memory) + sizeof given->memory;
     return read_sized(input, sizeof *input, given, first_size, "cgsolve_sparse", error) &&
            check_field(error, "rows", input->rows, MAX_DIMENSION) &&
-           check_field(error, "columns", input->columns, MAX_DIMENSION) &&
+           check_field(error, "columns", input->columns, device->ranks ? INT64_MAX : MAX_DIMENSION) &&
            check_field(error, "nnz", input->nnz, INT64_MAX / 64) &&
            check_field(error, "format", (int)input->format, CGSOLVE_COO) &&
            check_field(error, "row_type", (int)input->row_type, CGSOLVE_INT64) &&
@@ -177,6 +180,13 @@ static void take_entries(Import *import, const Pattern *pattern, Csr *a) {
         import_coo_offsets(device, (int64_t)a->rows + 1, *pattern);
 }
 
+static void take_ghost_columns(Import *import, const cgsolve_sparse *input, Pattern *pattern, Csr *a) {
+    import->halo = find_ghost_columns(import->device, input, a->column);
+    if (import->halo)
+        a->columns = pattern->matrix.columns = import->halo->own + import->halo->ghosts;
+    pattern->column = (Indices){.data = a->column};
+}
+
 static void take_pattern(Import *import, const cgsolve_sparse *input, Csr *a) {
     Device *device = import->device;
     Pattern pattern = {.row = {NULL, input->index_base, input->row_type == CGSOLVE_INT64},
@@ -195,8 +205,11 @@ static void take_pattern(Import *import, const cgsolve_sparse *input, Csr *a) {
     pattern.row.data = within_reach(device, input->row, row_array_length(input), index_bytes(input->row_type),
                                     input->memory, &row_room);
     if (pattern.coo || take_offsets(import, &pattern)) {
-        pattern.column.data = within_reach(device, input->column, input->nnz, index_bytes(input->column_type),
-                                           input->memory, &column_room);
+        if (device->ranks)
+            take_ghost_columns(import, input, &pattern, a);
+        else
+            pattern.column.data = within_reach(device, input->column, input->nnz,
+                                               index_bytes(input->column_type), input->memory, &column_room);
         take_entries(import, &pattern, a);
     }
     if (!own_offsets)
@@ -262,10 +275,13 @@ Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     import->given_count = import->nnz = input.nnz;
     import->precision = value_precision(&input);
     import->faults = device_uploaded(device, &NO_FAULTS, 1, sizeof NO_FAULTS);
-    if (csr_device_alloc(device, a, (int32_t)input.rows, (int32_t)input.columns, input.nnz))
+    if (csr_device_alloc(device, a, (int32_t)input.rows, device->ranks ? 0 : (int32_t)input.columns,
+                         input.nnz))
         take_pattern(import, &input, a);
     if (device_ok(device))
         take_values(import, &input, a);
+    if (device_ok(device) && import->halo)
+        import->turns = put_ghosts_last(device, import->halo, a);
     if (device_ok(device))
         return import;
     csr_device_free(device, a);
@@ -278,8 +294,15 @@ void import_destroy(Import *import) {
     if (!import)
         return;
     import_release_values(import);
-    device_free_each(import->device, import->source, import->run_start, import->faults);
+    device_free_each(import->device, import->source, import->run_start, import->faults, import->turns.turns);
+    halo_destroy(import->halo);
     free(import);
+}
+
+Halo *import_take_halo(Import *import) {
+    Halo *halo = import->halo;
+    import->halo = NULL;
+    return halo;
 }
 
 const double *import_values(Import *import, const void *values, cgsolve_memory memory) {
@@ -287,11 +310,12 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
                      precision_bytes(import->precision), memory))
         return NULL;
     const void *given = given_values(import, values, memory, &import->uploaded);
-    if (keeps_values(import))
+    if (keeps_values(import) && import->turns.count == 0)
         return given;
     if (!import->gathered)
         import->gathered = device_alloc(import->device, import->nnz, sizeof *import->gathered);
     gather_values(import, given, import->gathered);
+    turn_values(import->device, import->turns, import->gathered);
     return import->gathered;
 }
 

@@ -1,7 +1,7 @@
 // Turns a caller's arrays into checked, canonical CSR on the device.
 #pragma once
 
-#include "matrices/csr.h"
+#include "matrices/halo.h"
 #include "solver/cgsolve.h"
 
 // Remembers how the caller's values map to CSR order, so that they can be replaced.
@@ -14,6 +14,10 @@ void require_room_for_system(Device *device, const cgsolve_sparse *input);
 // Returns NULL on failure, with the fault named in the device's error.
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);
 void import_destroy(Import *import);
+
+// On a device with ranks, `input` is one rank's rows and the import is collective. The columns of `a` are
+// then numbered by this halo, which becomes the caller's. Otherwise it is NULL.
+Halo *import_take_halo(Import *import);
 
 // Gives new values, laid out as the first ones were, as doubles on the device in CSR order. Where they are
 // so already it returns `values` itself, at no cost. It checks the pointer, but not that they are finite.

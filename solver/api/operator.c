@@ -36,7 +36,7 @@ static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input, co
 
 bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, OperatorOptions *tiling,
                            Error *error) {
-    if (!read_options(given, options, error))
+    if (!read_options(given, options, error) || !refuse_ranks(options, "a product by itself", error))
         return false;
     options->blas = CGSOLVE_BLAS_FUSED;
     *tiling = (OperatorOptions){

@@ -30,6 +30,11 @@ static bool check_tolerance(Error *error, const char *name, double value) {
 #define CHECK_CHOICE(name) check_choice(error, #name, (int)full->name, cgsolve_##name##_name(full->name))
 #define CHECK_COUNT(name, most) check_range(error, "the option ", #name, full->name, most)
 
+bool refuse_ranks(const cgsolve_options *options, const char *what, Error *error) {
+    return !has_several_ranks(options) ||
+           fail(error, STATUS_BAD_ARGUMENT, "%s can't be shared out among ranks; use one process", what);
+}
+
 bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error) {
     *full = DEFAULTS;
     if (!given)

@@ -1,5 +1,6 @@
 // What the last solve did, in the public header's terms.
 #include <stdio.h>
+#include <string.h>
 
 #include "solver/api/arguments.h"
 #include "solver/api/conversion.h"
@@ -13,7 +14,7 @@ static const char *describe_fusion(const Solver *solver) {
         return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
                "update includes the preconditioner";
     const bool diagonal = last->diagonal_precond;
-    if (solver->options.spmv != CGSOLVE_SPMV_CSR5)
+    if (solver->options.spmv != CGSOLVE_SPMV_CSR5 || solver->halo)
         return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
                         : "update includes the dots of the updated vectors";
     return diagonal
@@ -93,8 +94,10 @@ int cgsolve_solver_device(const cgsolve_solver *solver, cgsolve_device_info *inf
 int cgsolve_solver_layout(const cgsolve_solver *solver, cgsolve_layout *layout) {
     if (!solver)
         return 0;
-    const cgsolve_layout full =
+    cgsolve_layout full = solver->sharing;
+    const cgsolve_layout own =
         layout_of(solver->workspace ? solver->workspace->engine.a : solver->a, &solver->renumbering);
+    memcpy(&full, &own, offsetof(cgsolve_layout, ranks));
     write_sized(layout, &full, sizeof full);
     return 1;
 }

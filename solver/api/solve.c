@@ -94,8 +94,9 @@ cgsolve_status cgsolve_solve(cgsolve_solver *solver, const double *b, const doub
     device_enter(device, memory == CGSOLVE_GPU, solver->options.stream);
     check_arguments(solver, b, x0, x, memory);
     cgsolve_result full = CGSOLVE_INIT(cgsolve_result);
-    if (device_ok(device))
+    if (device_agree(device))
         solve(solver, b, x0, x, memory == CGSOLVE_HOST, &full);
+    end_collective_call(solver);
     if (device_ok(device))
         write_sized(result, &full, sizeof full);
     else

@@ -19,10 +19,11 @@ static void take_matrix(Solver *solver, const cgsolve_sparse *input) {
     solver->import = device_ok(device) ? import_create(device, input, &a) : NULL;
     if (!solver->import)
         return;
-    if (a.rows != a.columns)
+    solver->halo = import_take_halo(solver->import);
+    if (!solver->halo && a.rows != a.columns)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one",
              a.rows, a.columns);
-    else if (a.rows == 0)
+    else if ((solver->halo ? halo_global_count(solver->halo) : a.rows) == 0)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix is empty: it has no rows");
     solver_take_matrix(solver, &a);
     device_wait(device);
@@ -62,35 +63,65 @@ static void allocate_outer(Solver *solver) {
 static void build(Solver *solver, const cgsolve_sparse *a) {
     take_matrix(solver, a);
     if (device_ok(solver->device))
+        describe_sharing(solver);
+    if (device_ok(solver->device))
         import_hints(solver);
     if (device_ok(solver->device))
         allocate_outer(solver);
     if (!device_ok(solver->device))
         return;
+    solver->experience.unavailable[CGSOLVE_PRECOND_SCHUR] = solver->halo != NULL;
     const SolveContext context = context_of(solver);
     solver_prepare_plan(solver, first_plan(&context));
     device_trim(solver->device);
     solver_warm_up(solver);
 }
 
+static void refuse_on_ranks(const cgsolve_options *options, Error *error) {
+    if (options->precond == CGSOLVE_PRECOND_SCHUR)
+        refuse_ranks(options, "the preconditioner schur", error);
+    if (options->constraints)
+        refuse_ranks(options, "the constraints, which only schur uses,", error);
+}
+
+// With its options and its device. If any rank fails, all get NULL.
+static Solver *open_solver(const cgsolve_options *given, bool has_place, Error *error) {
+    cgsolve_options options;
+    read_options(given, &options, error);
+    Ranks *ranks = ranks_of_caller(options.ranks, error);
+    if (!has_place)
+        fail(error, STATUS_BAD_ARGUMENT, "solver is NULL");
+    refuse_unlike_options(ranks, &options, error);
+    refuse_on_ranks(&options, error);
+    Solver *solver = error->status == STATUS_OK ? host_zeroed(error, 1, sizeof *solver) : NULL;
+    if (solver) {
+        solver->options = options;
+        solver->device = open_device(&options, &solver->device_info, error);
+    }
+    if (ranks_agree(ranks, error))
+        return solver;
+    if (solver && solver->device)
+        close_device(solver->device, &options);
+    free(solver);
+    return NULL;
+}
+
 cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_options *options,
                                      cgsolve_solver **solver, cgsolve_error *error) {
-    if (!solver)
-        return refuse_null("solver", error);
-    *solver = NULL;
     const double start = clock_seconds();
     Error failure = {0};
-    Solver *made = host_zeroed(&failure, 1, sizeof *made);
-    if (made && read_options(options, &made->options, &failure))
-        made->device = open_device(&made->options, &made->device_info, &failure);
-    if (!made || !made->device) {
-        free(made);
+    if (solver)
+        *solver = NULL;
+    Solver *made = open_solver(options, solver != NULL, &failure);
+    if (!made || !solver)
         return report_error(&failure, error);
-    }
     const bool from_gpu =
         (a && a->size >= sizeof *a && a->memory == CGSOLVE_GPU) || made->options.hint_memory == CGSOLVE_GPU;
     device_enter(made->device, from_gpu, made->options.stream);
+    if (has_several_ranks(&made->options))
+        device_join(made->device, made->options.ranks, (Transport)made->options.transport);
     build(made, a);
+    end_collective_call(made);
     device_leave(made->device);
     made->startup_seconds = clock_seconds() - start - made->convert_seconds - made->new_setup_seconds;
     const cgsolve_status status = report_error(&made->device->error, error);
@@ -117,6 +148,7 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
         device_free(device, solver->outer.vector[v]);
     device_free_each(device, solver->outer.scratch, solver->largest_boundary_value, solver->live);
     import_destroy(solver->import);
+    halo_destroy(solver->halo);
     device_leave(device);
     close_device(device, &solver->options);
     history_free(&solver->history);
@@ -130,7 +162,9 @@ cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_op
         return refuse_null("solver", error);
     Error failure = {0};
     cgsolve_options given, *held = &solver->options;
-    if (read_options(options, &given, &failure)) {
+    read_options(options, &given, &failure);
+    refuse_unlike_options(solver->device->ranks, &given, &failure);
+    if (failure.status == STATUS_OK) {
         held->tol = given.tol;
         held->atol = given.atol;
         held->max_iterations = given.max_iterations;
@@ -152,11 +186,12 @@ cgsolve_status cgsolve_solver_set_values(cgsolve_solver *solver, const void *val
     Device *device = solver->device;
     device_enter(device, memory == CGSOLVE_GPU, solver->options.stream);
     const double *ordered = import_values(solver->import, values, memory);
-    if (device_ok(device)) {
+    if (device_agree(device)) {
         if (!solver_take_values(solver, ordered))
             import_refuse_values(solver->import, values, memory);
-        solver->values_refused = !device_ok(device);
+        solver->values_refused = !device_agree(device);
     }
+    end_collective_call(solver);
     import_release_values(solver->import);
     device_leave(device);
     return report_error(&device->error, error);

@@ -10,6 +10,7 @@ typedef struct {
     double review;                      // the stall while the host judges an attempt
     double cycle_latency, cycle_sweeps; // an iteration of CG with multigrid
     double setup_latency, setup_sweeps; // multigrid's set-up
+    double exchange;                    // a halo or a sum between ranks; assumed, not measured
 } Timings;
 
 // An H100, in a fresh process.
@@ -20,7 +21,8 @@ static const Timings GPU_TIMINGS = {.latency = 9e-6,
                                     .cycle_latency = 100e-6,
                                     .cycle_sweeps = 3,
                                     .setup_latency = 12e-3,
-                                    .setup_sweeps = 100};
+                                    .setup_sweeps = 100,
+                                    .exchange = 15e-6};
 static const double GPU_SHARE_OF_PEAK = 0.9;    // of the bandwidth, which a sweep reaches
 static const double GPU_BYTES_PER_ENTRY = 10;   // a value and a coded column
 static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second
@@ -29,9 +31,16 @@ static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second
 static const double RESIDENT_LATENCY = 2.5e-6, RESIDENT_PER_ENTRY = 2.5e-12, RESIDENT_MOST_ENTRIES = 1.5e6;
 
 // One core of a server.
-static const Timings CPU_TIMINGS = {
-    .latency = 0.3e-6, .new_attempt = 1e-4, .cycle_sweeps = 4, .setup_latency = 2e-3, .setup_sweeps = 50};
+static const Timings CPU_TIMINGS = {.latency = 0.3e-6,
+                                    .new_attempt = 1e-4,
+                                    .cycle_sweeps = 4,
+                                    .setup_latency = 2e-3,
+                                    .setup_sweeps = 50,
+                                    .exchange = 2e-6};
 static const double CPU_BANDWIDTH = 16e9, CPU_BYTES_PER_ENTRY = 12;
+
+// Between ranks: in an iteration of CG, in a multigrid cycle, and in its set-up.
+static const double EXCHANGES_IN_AN_ITERATION = 3, EXCHANGES_IN_A_CYCLE = 12, EXCHANGES_IN_A_SETUP = 500;
 
 // A Schur preconditioner's set-up and application over multigrid's, and an update over a set-up.
 static const double SCHUR_OVER_MULTIGRID = 1.25, UPDATE_OVER_SETUP = 0.4;
@@ -54,6 +63,9 @@ static const Reduction ILU_ON_DEFINITE = {5, 40};           // at effort 0, wher
 static const Reduction ILU_ON_INDEFINITE = {2, 100};        // symmetric, as from Helmholtz's equation
 static const Reduction ILU_ON_NONSYMMETRIC = {25, 30};
 static const double COMPLETE_FACTORS_ITERATIONS = 3;
+
+// Factors of the ranks' blocks lack the couplings between them, so effort raises their gain by at most this.
+static const double MOST_GAIN_ON_BLOCKS = 2;
 
 // Each step of ILU's effort multiplies its gain, its set-up and its application by these.
 static const double EFFORT_GAIN = 4, EFFORT_SETUP = 4, EFFORT_APPLY = 2;

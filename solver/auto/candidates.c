@@ -145,7 +145,7 @@ static void offer_factorisations(const SolveContext *context, const Plan *from, 
         offer(context, list,
               (Candidate){.plan = plan,
                           .cost = plan_cost(context, &plan, known->complete),
-                          .iterations = COMPLETE_FACTORS_ITERATIONS});
+                          .iterations = iterations_with_complete_factors(context, plan)});
         if (effort > 0)
             return;
     }

@@ -52,6 +52,7 @@ typedef struct {
     bool is_gpu;
     double peak_bandwidth; // of a GPU, in bytes a second
     bool resident;         // CG and BiCGSTAB with a diagonal M run inside one kernel
+    int other_ranks;       // each with such a device, and an equal share of the rows
 } Hardware;
 
 // What a solver has learnt so far. Starts zeroed.

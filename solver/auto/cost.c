@@ -26,6 +26,15 @@ static const Timings *timings_of(const SolveContext *context) {
     return context->hardware.is_gpu ? &GPU_TIMINGS : &CPU_TIMINGS;
 }
 
+// Of one rank.
+static int64_t share_of(const SolveContext *context, int64_t count) {
+    return divide_up(count, context->hardware.other_ranks + 1);
+}
+
+static double exchange_seconds(const SolveContext *context) {
+    return context->hardware.other_ranks ? timings_of(context)->exchange : 0;
+}
+
 static double moving_seconds(const SolveContext *context, Traffic traffic, cgsolve_precision precision) {
     const Hardware *hardware = &context->hardware;
     const double peak = hardware->peak_bandwidth > 0 ? hardware->peak_bandwidth : GPU_PEAK_IF_UNKNOWN;
@@ -35,7 +44,7 @@ static double moving_seconds(const SolveContext *context, Traffic traffic, cgsol
         (hardware->is_gpu ? GPU_BYTES_PER_ENTRY : CPU_BYTES_PER_ENTRY) - sizeof(double) + real;
     return (traffic.products * entry * (double)context->nnz +
             traffic.vectors * real * (double)context->rows) /
-           bandwidth;
+           (bandwidth * (hardware->other_ranks + 1));
 }
 
 // With a diagonal M.
@@ -45,8 +54,8 @@ static double method_seconds(const SolveContext *context, const Plan *plan) {
     if (context->hardware.resident && may_be_resident && !is_strong(plan->precond))
         return traffic.products * (RESIDENT_LATENCY + RESIDENT_PER_ENTRY * (double)context->nnz);
     const Timings *timings = timings_of(context);
-    return traffic.products * timings->latency + (plan->restart ? timings->gmres_latency : 0) +
-           moving_seconds(context, traffic, plan->precision);
+    return traffic.products * (timings->latency + EXCHANGES_IN_AN_ITERATION * exchange_seconds(context)) +
+           (plan->restart ? timings->gmres_latency : 0) + moving_seconds(context, traffic, plan->precision);
 }
 
 // Here an iteration is one application of M.
@@ -58,8 +67,10 @@ static Cost precond_cost(const SolveContext *context, const Plan *plan, Factoris
     const Timings *t = timings_of(context);
     const double sweep = moving_seconds(context, CG_TRAFFIC, plan->precision);
     const double scale = plan->precond == CGSOLVE_PRECOND_AMG ? 1 : SCHUR_OVER_MULTIGRID;
-    return (Cost){scale * (t->setup_latency + t->setup_sweeps * sweep),
-                  scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep)};
+    return (Cost){scale * (t->setup_latency + t->setup_sweeps * sweep +
+                           EXCHANGES_IN_A_SETUP * exchange_seconds(context)),
+                  scale * (t->cycle_latency + (t->cycle_sweeps - 1) * sweep +
+                           EXCHANGES_IN_A_CYCLE * exchange_seconds(context))};
 }
 
 Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors) {
@@ -83,15 +94,16 @@ double review_seconds(const SolveContext *context) {
 FactorisationCost incomplete_factors_cost(const SolveContext *context, int effort) {
     const Device device = {.is_gpu = context->hardware.is_gpu,
                            .gpu.peak_bandwidth = context->hardware.peak_bandwidth};
-    const FactorisationCost least = factorisation_guess(&device, context->rows, context->nnz);
+    const FactorisationCost least =
+        factorisation_guess(&device, share_of(context, context->rows), share_of(context, context->nnz));
     return (FactorisationCost){CPU_TIMINGS.setup_latency + least.setup_seconds * pow(EFFORT_SETUP, effort),
                                least.apply_seconds * pow(EFFORT_APPLY, effort)};
 }
 
 double counting_seconds(const SolveContext *context) {
-    return factorisation_counting_seconds(context->rows, context->nnz);
+    return factorisation_counting_seconds(share_of(context, context->rows), share_of(context, context->nnz));
 }
 
 Hardware typical_hardware(bool is_gpu, double peak_bandwidth, int64_t nnz) {
-    return (Hardware){is_gpu, peak_bandwidth, is_gpu && (double)nnz <= RESIDENT_MOST_ENTRIES};
+    return (Hardware){is_gpu, peak_bandwidth, .resident = is_gpu && (double)nnz <= RESIDENT_MOST_ENTRIES};
 }

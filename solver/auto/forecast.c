@@ -72,7 +72,8 @@ static Reduction ilu_reduction(const SolveContext *context, int effort) {
     const Reduction least = seems_definite(context)            ? ILU_ON_DEFINITE
                             : context->facts->nearly_symmetric ? ILU_ON_INDEFINITE
                                                                : ILU_ON_NONSYMMETRIC;
-    const double gain = pow(EFFORT_GAIN, effort);
+    const double gain =
+        fmin(pow(EFFORT_GAIN, effort), context->hardware.other_ranks ? MOST_GAIN_ON_BLOCKS : INFINITY);
     return (Reduction){least.gain * gain, fmax(least.least / gain, COMPLETE_FACTORS_ITERATIONS)};
 }
 
@@ -163,4 +164,9 @@ double expected_iterations(const SolveContext *context, const Plan *plan) {
     const double last_time = learnt ? context->experience.per_digit[plan->precond] : 0;
     return digits *
            fmax(fmax(difficulty(context) / reduction.gain, reduction.least / USUAL_DIGITS), last_time);
+}
+
+double iterations_with_complete_factors(const SolveContext *context, Plan plan) {
+    plan.ilu_effort = MOST_ILU_EFFORT;
+    return context->hardware.other_ranks ? expected_iterations(context, &plan) : COMPLETE_FACTORS_ITERATIONS;
 }

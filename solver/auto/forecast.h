@@ -28,3 +28,4 @@ double iterations_to_go(const SolveContext *context, const Attempt *attempt);
 
 // What a plan that hasn't run in this solve would need from the best x so far.
 double expected_iterations(const SolveContext *context, const Plan *plan);
+double iterations_with_complete_factors(const SolveContext *context, Plan plan);

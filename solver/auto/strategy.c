@@ -236,7 +236,7 @@ static const Candidate *worth_counting(const SolveContext *context, const Candid
     const double rival = faster ? candidate_seconds(context, faster) : staying_seconds(context) / MARGIN;
     for (const Candidate *each = all->item; each < all->item + all->count; each++) {
         Candidate at_best = *each;
-        at_best.iterations = COMPLETE_FACTORS_ITERATIONS;
+        at_best.iterations = iterations_with_complete_factors(context, each->plan);
         if (each->uncounted && candidate_seconds(context, &at_best) < rival)
             return each;
     }

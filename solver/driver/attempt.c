@@ -216,7 +216,7 @@ static void watch_true_residual(Run *run) {
     State *s = &solver->seen;
     if (run->watched_from == 0) {
         run->watched_from = s->norm.residual;
-        run->watch_ends = s->status.iteration + watch_length(run->now.iterations, solver->a->rows);
+        run->watch_ends = s->status.iteration + watch_length(run->now.iterations, solver->facts.rows);
     }
     double *logged = &solver->history.residual[s->status.iteration];
     *logged = fmax(*logged, s->norm.residual); // the recurrence may claim what is impossible
@@ -313,7 +313,7 @@ void run_attempt(Solver *solver, const double *x0) {
     attempt->stale = solver->m.wear.stale;
     attempt->iterations = 0;
     attempt->pace = UNKNOWN_PACE;
-    attempt->factors = solver->m.built->factorisation.cost;
+    attempt->factors = solver->m.factorisation.cost;
     attempt->engine = workspace->resident ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
     attempt->diagonal_precond = !solver->m.built->apply;
     attempt->kept_factors = solver->m.used && solver->plan.precond == CGSOLVE_PRECOND_ILU;
@@ -330,8 +330,7 @@ void run_attempt(Solver *solver, const double *x0) {
     Run run = {.solver = solver,
                .attempt = attempt,
                .first = first,
-               .limit =
-                   limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * (int64_t)solver->a->rows),
+               .limit = limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * solver->facts.rows),
                .restarted_at = first,
                .best_place = OUTER_X,
                .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY}};

@@ -46,7 +46,7 @@ static bool take_snapshot(Solver *solver, int slot) {
     return true;
 }
 
-bool call_monitor(Solver *solver, const double *x) {
+static bool monitor_cancels(Solver *solver, const double *x) {
     if (!solver->options.monitor)
         return false;
     const History *history = &solver->history;
@@ -59,6 +59,10 @@ bool call_monitor(Solver *solver, const double *x) {
         .x = x,
     };
     return solver->options.monitor(&progress, solver->options.monitor_data) != 0;
+}
+
+bool call_monitor(Solver *solver, const double *x) {
+    return ranks_any(solver->device->ranks, &solver->device->error, monitor_cancels(solver, x));
 }
 
 // A resident batch is usually the whole solve, so its true residual is queued behind it and one wait serves

@@ -16,14 +16,15 @@ SolveContext context_of(const Solver *solver) {
     const Device *device = solver->device;
     return (SolveContext){.options = &solver->options,
                           .facts = &solver->working_facts,
-                          .rows = solver->a->rows,
-                          .nnz = solver->a->nnz,
+                          .rows = solver->facts.rows,
+                          .nnz = solver->facts.nnz,
                           .attempts = solver->attempts,
                           .attempt_count = solver->attempt_count,
                           .factored = factored ? &held->plan : NULL,
-                          .factorisation = factored ? &held->built->factorisation : NULL,
-                          .factorisation_allowance = factorisation_work_seconds((double)solver->ilu_budget),
-                          .hardware = {device->is_gpu, device->gpu.peak_bandwidth, solver->fits_resident},
+                          .factorisation = factored ? &held->factorisation : NULL,
+                          .factorisation_allowance = solver->factorisation_allowance,
+                          .hardware = {device->is_gpu, solver->peak_bandwidth, solver->fits_resident,
+                                       rank_count(device->ranks) - 1},
                           .has_near_null = solver->hints.coordinates || solver->hints.near_null,
                           .has_constraints = solver->hints.constraints != NULL,
                           .lacks_rotations = solver->m.built && solver->m.built->lacks_rotations,
@@ -43,13 +44,13 @@ static double sum_of_b(Solver *solver) {
         return 0;
     for (int i = 0; i < SUMS; i++)
         sum += parts[i];
-    return sum;
+    return ranks_total(solver->device->ranks, &solver->device->error, sum);
 }
 
 // Where the columns sum to zero, so does Ax, and b - Ax keeps the sum of b.
 static void find_net_source(Solver *solver) {
-    const double rows = solver->a->rows;
-    if (!solver->facts.nearly_symmetric || solver->facts.zero_sum_rows < solver->a->rows)
+    const double rows = (double)solver->facts.rows;
+    if (!solver->facts.nearly_symmetric || solver->facts.zero_sum_rows < solver->facts.rows)
         return;
     const double sum = sum_of_b(solver), least = fabs(sum) / sqrt(rows);
     const double rounding = sqrt(rows) * DBL_EPSILON * solver->seen.norm.b;

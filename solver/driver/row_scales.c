@@ -35,6 +35,15 @@ static void queue_residual_of_x(Solver *solver) {
     profiler_record(solver->outer.profiler, PART_SPMV, operator_product_bytes(solver->a, 2), NULL);
 }
 
+static void share_largest_boundary_value(Solver *solver) {
+    Device *device = solver->device;
+    int64_t bits = 0;
+    if (!device->ranks || !device_download(device, &bits, solver->largest_boundary_value, sizeof bits))
+        return;
+    bits = ranks_most(device->ranks, &device->error, bits);
+    device_upload(device, solver->largest_boundary_value, &bits, sizeof bits);
+}
+
 // Leaves the boundary values in X, with 0 in the other rows, and returns the norm of what those rows then
 // lack.
 static double rest_of_b(Solver *solver) {
@@ -43,6 +52,7 @@ static double rest_of_b(Solver *solver) {
     device_fill(device, solver->largest_boundary_value, 0, sizeof(int64_t));
     relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
     find_largest_boundary_value(device, solver->a->rows, boundary_rows(solver));
+    share_largest_boundary_value(solver);
     queue_residual_of_x(solver);
     ignore_boundary_rows(solver, true);
     return measure_q(solver);
@@ -51,7 +61,7 @@ static double rest_of_b(Solver *solver) {
 // The unit of a product in fixed point follows the largest entry of x, so identity rows far below the others
 // would leave those few digits. Once they are settled, the iterations see zeros there.
 static bool boundary_values_swamp(Solver *solver, double b_norm) {
-    const double error = solver->a->fixed_point_error * sqrt(solver->a->rows);
+    const double error = solver->fixed_point_error * sqrt((double)solver->facts.rows);
     double largest = 0;
     return error > 0 &&
            device_download(solver->device, &largest, solver->largest_boundary_value, sizeof largest) &&
@@ -60,7 +70,7 @@ static bool boundary_values_swamp(Solver *solver, double b_norm) {
 
 bool settle_boundary_rows(Solver *solver, const double *x0) {
     Device *device = solver->device;
-    const int64_t boundary = solver->facts.boundary_rows, others = solver->a->rows - boundary;
+    const int64_t boundary = solver->facts.boundary_rows, others = solver->facts.rows - boundary;
     solver->settling = (Settling){0};
     if (!boundary || !(others || solver->needs_settling))
         return false;

@@ -13,6 +13,7 @@ static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
     const bool scaled = precision == PRECISION_SINGLE && largest > 0;
     OperatorOptions options = tiling_for_solves(&solver->facts, &solver->options);
     options.precision = precision;
+    options.halo = solver->halo;
     options.scale_exponent = scaled ? (int)min64(1000, -ilogb(largest)) : 0;
     return operator_adopt(solver->device, a, &options);
 }
@@ -47,7 +48,8 @@ static void inspect(Solver *solver, const Csr *a) {
     const CsrFacts *facts = &solver->facts;
     const cgsolve_method method = solver->options.method;
     forget_inspection(solver);
-    if (!device_ok(solver->device) || !csr_inspect_rows(solver->device, a, &solver->facts, &solver->rows))
+    if (!device_ok(solver->device) ||
+        !csr_inspect_rows(solver->device, a, solver->halo, &solver->facts, &solver->rows))
         return;
     name_callers_rows(solver, a);
     solver->facts_stale = false;
@@ -64,9 +66,12 @@ static void inspect(Solver *solver, const Csr *a) {
 void solver_take_matrix(Solver *solver, Csr *a) {
     solver->ilu_budget = factorisation_budget(a->rows, a->nnz);
     inspect(solver, a);
-    solver->renumbering = renumber_for_solves(solver->device, a, &solver->facts, &solver->options);
+    if (!solver->halo)
+        solver->renumbering = renumber_for_solves(solver->device, a, &solver->facts, &solver->options);
     renumber_row_facts(solver->device, &solver->renumbering, &solver->rows);
     solver->a = adopt(solver, a, PRECISION_DOUBLE);
+    if (device_ok(solver->device))
+        share_operator_facts(solver);
 }
 
 // The facts that the sample of new values can miss. The others stay, since a solve may be using them.
@@ -74,7 +79,7 @@ bool solver_refresh_facts(Solver *solver) {
     Csr copy = {0};
     CsrFacts fresh, *facts = &solver->facts;
     if (solver->facts_stale && operator_export_csr(solver->a, &copy) &&
-        csr_inspect(solver->device, &copy, &fresh)) {
+        csr_inspect_rows(solver->device, &copy, solver->halo, &fresh, NULL)) {
         facts->symmetric = fresh.symmetric;
         facts->nearly_symmetric = fresh.nearly_symmetric;
         facts->isolated_rows_are_read = fresh.isolated_rows_are_read;
@@ -94,9 +99,15 @@ static void prepare_single_precision(Solver *solver) {
         solver->a_single = adopt(solver, &copy, PRECISION_SINGLE);
 }
 
-static PreconditionerSetup preconditioner_setup(Solver *solver, const double *diagonal) {
-    return (PreconditionerSetup){.a = solver->plan.precision == CGSOLVE_PRECISION_DOUBLE ? solver->a
-                                                                                         : solver->a_single,
+static Operator *working_operator(const Solver *solver) {
+    return solver->plan.precision == CGSOLVE_PRECISION_DOUBLE ? solver->a : solver->a_single;
+}
+
+// Only multigrid couples the ranks. The others see each rank's own block.
+static PreconditionerSetup preconditioner_setup(Solver *solver, cgsolve_precond precond,
+                                                const double *diagonal) {
+    Operator *a = working_operator(solver);
+    return (PreconditionerSetup){.a = a && a->local && precond != CGSOLVE_PRECOND_AMG ? a->local : a,
                                  .facts = &solver->working_facts,
                                  .shape = method_of(solver->plan.method)->shape,
                                  .block_size = solver->options.block_size,
@@ -111,12 +122,13 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, const double *di
 
 // Returns the time.
 static double start_setup(Solver *solver) {
-    solver->progress =
-        (Progress){.report = solver->options.setup_monitor, .data = solver->options.monitor_data};
+    solver->progress = solver->halo ? (Progress){.report = report_setup_on_ranks, .data = solver}
+                                    : (Progress){.report = solver->options.setup_monitor,
+                                                 .data = solver->options.monitor_data};
     return clock_seconds();
 }
 
-static void note_fill(Solver *solver, const Preconditioner *factors) {
+static void note_fill(Solver *solver, const HeldPreconditioner *factors) {
     solver->experience.fill_counted = true;
     solver->experience.complete =
         device_ok(solver->device) ? factors->factorisation.complete_cost : (FactorisationCost){0};
@@ -124,12 +136,13 @@ static void note_fill(Solver *solver, const Preconditioner *factors) {
 
 // A complete factorisation raises the plan's effort.
 static void finish_setup(Solver *solver, double start) {
+    solver->m.plan = solver->plan;
+    if (share_preconditioner(solver, &solver->m))
+        solver->plan.ilu_effort = solver->m.factorisation.effort;
     solver->m.seconds = clock_seconds() - start;
     solver->new_setup_seconds += solver->m.seconds;
-    if (device_ok(solver->device))
-        solver->plan.ilu_effort = solver->m.built->factorisation.effort;
     if (solver->plan.precond == CGSOLVE_PRECOND_ILU)
-        note_fill(solver, solver->m.built);
+        note_fill(solver, &solver->m);
     solver->m.plan = solver->plan;
 }
 
@@ -197,11 +210,11 @@ bool solver_use_plan(Solver *solver, Plan plan) {
     reuse_preconditioner(solver);
     if (plan.precision != CGSOLVE_PRECISION_DOUBLE)
         prepare_single_precision(solver);
-    const PreconditionerSetup setup = preconditioner_setup(solver, NULL);
+    const PreconditionerSetup setup = preconditioner_setup(solver, plan.precond, NULL);
     if (!suits(&solver->m, &plan))
         create_preconditioner(solver, &setup);
     solver->m.plan = solver->plan;
-    solver->workspace = workspace_create(&plan, &solver->outer, setup.a, solver->m.built,
+    solver->workspace = workspace_create(&plan, &solver->outer, working_operator(solver), solver->m.built,
                                          solver->options.resident == CGSOLVE_RESIDENT_AUTO);
     if (!solver->workspace)
         drop_preconditioner(&solver->m);
@@ -212,13 +225,16 @@ bool solver_use_plan(Solver *solver, Plan plan) {
 // The order waits beside the plan in use, and a factorisation that follows starts from it. The time counts as
 // the last attempt's set-up.
 bool solver_count_fill(Solver *solver, Plan plan) {
-    PreconditionerSetup setup = preconditioner_setup(solver, NULL);
+    if (!device_agree(solver->device))
+        return true;
+    PreconditionerSetup setup = preconditioner_setup(solver, plan.precond, NULL);
     setup.shape = method_of(plan.method)->shape;
     setup.effort = plan.ilu_effort = COUNT_FILL_ONLY;
     const double start = start_setup(solver);
     drop_preconditioner(&solver->parked);
     solver->parked = (HeldPreconditioner){.built = ilu_create(&setup), .plan = plan};
-    note_fill(solver, solver->parked.built);
+    share_preconditioner(solver, &solver->parked);
+    note_fill(solver, &solver->parked);
     const double seconds = clock_seconds() - start;
     solver->attempts[solver->attempt_count - 1].setup_seconds += seconds;
     solver->new_setup_seconds += seconds;
@@ -236,11 +252,12 @@ void solver_drop_stale_preconditioner(Solver *solver) {
 }
 
 void solver_prepare_plan(Solver *solver, Plan plan) {
-    if (!solver_use_plan(solver, plan) && solver->device->error.status == STATUS_CANCELLED)
+    solver_use_plan(solver, plan);
+    if (!device_agree(solver->device) && solver->device->error.status == STATUS_CANCELLED)
         solver->device->error.status = STATUS_OK;
 }
 
-static void drop_plans(Solver *solver) {
+void solver_drop_plans(Solver *solver) {
     drop_workspace(solver);
     drop_preconditioner(&solver->m);
     drop_preconditioner(&solver->parked);
@@ -251,7 +268,8 @@ static void drop_plans(Solver *solver) {
 static bool inspect_new_values(Solver *solver, const double *values, double *diagonal) {
     solver->facts_stale = true;
     if (solver->sample && !solver->values_refused &&
-        value_sample_agrees(solver->device, solver->sample, values, diagonal))
+        !ranks_any(solver->device->ranks, &solver->device->error,
+                   !value_sample_agrees(solver->device, solver->sample, values, diagonal)))
         return true;
     const SolveContext context = context_of(solver);
     const CsrFacts before = solver->working_facts;
@@ -278,14 +296,14 @@ static bool update_single_precision(Solver *solver, const double *values, double
         return true;
     }
     if (in_use)
-        drop_plans(solver);
+        solver_drop_plans(solver);
     operator_destroy(solver->a_single);
     solver->a_single = NULL;
     return !in_use;
 }
 
 static void update_preconditioner(Solver *solver, const double *diagonal) {
-    const PreconditionerSetup setup = preconditioner_setup(solver, diagonal);
+    const PreconditionerSetup setup = preconditioner_setup(solver, solver->plan.precond, diagonal);
     const double start = start_setup(solver);
     solver->m.built->update(solver->m.built, &setup);
     solver->m.wear.stale = is_strong(solver->plan.precond);
@@ -295,15 +313,19 @@ static void update_preconditioner(Solver *solver, const double *diagonal) {
 
 static bool take_ordered_values(Solver *solver, const double *values) {
     double *diagonal = solver->outer.vector[Q];
-    const double largest = operator_set_values(solver->a, values, diagonal);
-    if (!is_finite(largest) || !device_ok(solver->device))
-        return is_finite(largest);
+    double largest = operator_set_values(solver->a, values, diagonal);
+    if (!is_finite(largest))
+        return false;
+    largest = ranks_largest(solver->device->ranks, &solver->device->error, largest);
+    if (!device_ok(solver->device))
+        return true;
     solver->facts.smallest_row *=
         solver->facts.largest_magnitude > 0 ? largest / solver->facts.largest_magnitude : 0;
     solver->facts.largest_magnitude = solver->working_facts.largest_magnitude = largest;
     solver->warnings.count = solver->solve_warnings.count = 0;
     solver->ilu_budget = factorisation_budget(solver->a->rows, solver->a->nnz);
     solver->experience.value_changes++;
+    share_operator_facts(solver);
     warn_of_unused_hints(solver);
     const bool keeps = solver->options.keep_precond != 0;
     if (!keeps)
@@ -315,8 +337,8 @@ static bool take_ordered_values(Solver *solver, const double *values) {
         workspace_refresh(solver->workspace);
     else if (updates && device_ok(solver->device))
         update_preconditioner(solver, diagonal);
-    if (!updates || !device_ok(solver->device))
-        drop_plans(solver);
+    if (!device_agree(solver->device) || !updates)
+        solver_drop_plans(solver);
     const SolveContext context = context_of(solver);
     solver_prepare_plan(solver, plan_stays ? solver->plan : first_plan(&context));
     return true;
@@ -335,7 +357,7 @@ bool solver_take_values(Solver *solver, const double *values) {
 void solver_release_setup(Solver *solver) {
     renumbering_free(solver->device, &solver->renumbering);
     device_free(solver->device, solver->reordered_x);
-    drop_plans(solver);
+    solver_drop_plans(solver);
     forget_inspection(solver);
     operator_destroy(solver->a_single);
     operator_destroy(solver->a);

@@ -37,15 +37,18 @@ static void run_first_attempt(Solver *solver, const double *x0) {
 
 static bool may_go_on(const Solver *solver) {
     const int64_t limit = solver->options.max_iterations;
-    return device_ok(solver->device) && last_attempt_failed(solver) && solver->attempt_count < MAX_ATTEMPTS &&
-           (limit < 0 || solver->history.count <= limit) && residual_goal(&solver->seen) > 0;
+    return device_agree(solver->device) && last_attempt_failed(solver) &&
+           solver->attempt_count < MAX_ATTEMPTS && (limit < 0 || solver->history.count <= limit) &&
+           residual_goal(&solver->seen) > 0;
 }
 
 // Whatever goes wrong with a later plan must not cost the caller the x found so far. If the device itself has
-// failed, fetching x will say so.
+// failed, fetching x will say so. But ranks that fail within an attempt may hold parts of different iterates.
 static void keep_earlier_x(Solver *solver, int earlier_attempts) {
     Error *error = &solver->device->error;
     Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    if (solver->halo && solver->attempt_count > earlier_attempts)
+        return;
     if (error->status == STATUS_CANCELLED) {
         last->reason = CGSOLVE_INTERRUPTED;
     } else {
@@ -69,7 +72,7 @@ static bool resume_overtaken_attempt(Solver *solver, int earlier_attempts) {
         profiler_start(solver->outer.profiler, false);
         run_attempt(solver, NULL);
     }
-    if (device_ok(solver->device))
+    if (device_agree(solver->device))
         return true;
     keep_earlier_x(solver, earlier_attempts);
     return false;
@@ -97,7 +100,7 @@ static bool run_next_attempt(Solver *solver) {
         profiler_start(solver->outer.profiler, false);
         run_attempt(solver, NULL);
     }
-    if (device_ok(solver->device))
+    if (device_agree(solver->device))
         return planned;
     keep_earlier_x(solver, context.attempt_count);
     return resume_overtaken_attempt(solver, context.attempt_count);
@@ -136,7 +139,7 @@ void solver_run(Solver *solver, const double *x0) {
     run_first_attempt(solver, x0);
     while (may_go_on(solver) && run_next_attempt(solver)) {
     }
-    if (device_ok(solver->device))
+    if (device_agree(solver->device))
         learn_from_solve(solver);
     const double ended = clock_seconds();
     if (device_ok(solver->device))

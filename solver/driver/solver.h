@@ -20,6 +20,7 @@ enum { STAGED_ROWS = 32768 };
 typedef struct {
     Preconditioner *built;
     Plan plan;
+    FactorisationReport factorisation; // of all ranks
     double seconds;
     Wear wear;
     bool used;    // by an earlier solve
@@ -40,6 +41,8 @@ typedef struct cgsolve_solver {
 
     // The matrix.
     struct Import *import;
+    Halo *halo;             // NULL unless the rows are shared out among ranks
+    cgsolve_layout sharing; // its members on ranks
     Operator *a, *a_single;
     CsrFacts facts;
     CsrFacts working_facts;     // as the methods meet the matrix, which may be without its isolated rows
@@ -54,7 +57,8 @@ typedef struct cgsolve_solver {
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
     Progress progress;
-    int64_t ilu_budget; // what is left for the present values
+    int64_t ilu_budget;                                                // what is left for the present values
+    double factorisation_allowance, fixed_point_error, peak_bandwidth; // the same on all ranks
     HeldPreconditioner m;
     HeldPreconditioner parked; // a factorisation waits here while the next solve tries cheaper plans
     double new_setup_seconds;  // since the last solve
@@ -107,6 +111,7 @@ void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling
 bool solver_refresh_facts(Solver *solver);
 bool solver_count_fill(Solver *solver, Plan plan); // returns false if cancelled; any failure is forgotten
 void solver_drop_stale_preconditioner(Solver *solver);
+void solver_drop_plans(Solver *solver);
 void solver_release_setup(Solver *solver);
 
 // `values` are on the device, in the caller's CSR order. Returns false, with no error, if one of them isn't
@@ -191,6 +196,17 @@ void give_in_callers_order(Solver *solver, double *x, bool on_host);
 
 // Brings the trial x to solver->monitor_x, and leaves the device's vectors as they are.
 bool fetch_monitor_x(Solver *solver);
+
+// on_ranks.c: collective calls, which serve a solver in one process too.
+
+void refuse_unlike_options(Ranks *ranks, const cgsolve_options *options, Error *error);
+void describe_sharing(Solver *solver);
+void share_operator_facts(Solver *solver);
+bool share_preconditioner(Solver *solver, HeldPreconditioner *held); // once it is built or updated
+void end_collective_call(Solver *solver);
+
+// For a Progress, with the solver as its data. It also cancels when another rank has failed.
+int report_setup_on_ranks(const char *step, double done, void *data);
 
 // validate.c: each records an error where the input can't be solved.
 void refuse_unsuitable_method(Solver *solver);

@@ -96,7 +96,7 @@ static double most_rounding(const Solver *solver) {
     const double row = (double)facts->longest_row, roundings = row + 2;
     const double terms =
         facts->largest_magnitude * solver->seen.norm.x * sqrt(row * (double)facts->longest_column);
-    const double underflow = sqrt((double)solver->outer.rows) * DBL_TRUE_MIN;
+    const double underflow = sqrt((double)facts->rows) * DBL_TRUE_MIN;
     return roundings * (DBL_EPSILON / 2 * (terms + solver->seen.norm.b) + underflow);
 }
 
@@ -105,7 +105,7 @@ static double most_rounding(const Solver *solver) {
 static bool is_in_doubt(const Solver *solver) {
     const double norm = solver->seen.norm.residual, goal = residual_goal(&solver->seen);
     const double rounding = most_rounding(solver);
-    return is_finite(norm) && (solver->settling.rows || solver->a->fixed_point_error > 0 ||
+    return is_finite(norm) && (solver->settling.rows || solver->fixed_point_error > 0 ||
                                !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8)));
 }
 

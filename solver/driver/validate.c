@@ -1,4 +1,6 @@
 // Systems that can't be solved as given, each refused with its cause.
+#include <inttypes.h>
+
 #include "solver/driver/solver.h"
 #include "solver/driver/validate_loops.h"
 
@@ -12,7 +14,8 @@ void refuse_unsuitable_method(Solver *solver) {
     if (facts->nearly_symmetric || method == CGSOLVE_METHOD_AUTO || !method_of(method)->needs_symmetry)
         return;
     fail(&solver->device->error, STATUS_BAD_INPUT,
-         "%s needs a symmetric matrix, but A(%d,%d) = %.17g and A(%d,%d) = %.17g; use bicgstab or gmres",
+         "%s needs a symmetric matrix, but A(%" PRId64 ",%" PRId64 ") = %.17g and A(%" PRId64 ",%" PRId64
+         ") = %.17g; use bicgstab or gmres",
          cgsolve_method_name(method), facts->unequal_row + 1, facts->unequal_column + 1, facts->unequal_value,
          facts->unequal_column + 1, facts->unequal_row + 1, facts->unequal_mirror);
 }
@@ -29,7 +32,9 @@ static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t 
     int32_t place = (int32_t)first;
     if (found && solver->renumbering.new_row)
         device_download(device, &place, solver->renumbering.new_row + first, sizeof place);
-    return found && device_download(device, value, entries + place, sizeof *value) ? first + 1 : 0;
+    if (!found || !device_download(device, value, entries + place, sizeof *value))
+        return 0;
+    return 1 + (solver->halo ? halo_global_number(solver->halo, place) : first);
 }
 
 void refuse_empty_rows(Solver *solver) {
@@ -47,9 +52,10 @@ void refuse_non_finite(Solver *solver) {
     long long row = first_bad_entry(solver, OUTER_B, NULL, &value);
     if (row)
         fail(error, STATUS_BAD_INPUT, "entry %lld of b is not finite (%g)", row, value);
+    device_agree(solver->device);
     row = first_bad_entry(solver, OUTER_X, NULL, &value);
     if (row)
         fail(error, STATUS_BAD_INPUT, "entry %lld of x0 is not finite (%g)", row, value);
-    if (!is_finite(solver->seen.norm.b))
+    if (device_agree(solver->device) && !is_finite(solver->seen.norm.b))
         fail(error, STATUS_BAD_INPUT, "the norm of b is too large for double precision; rescale the system");
 }

@@ -47,9 +47,10 @@ LOOP(draw_value_sample, Sampling) {
     const int64_t first = a.matrix.nnz * i / a.pair_count,
                   stretch = a.matrix.nnz * (i + 1) / a.pair_count - first;
     const int64_t entry = first + (int64_t)((golden_steps((uint64_t)i) >> 32) % (uint64_t)stretch);
-    const int32_t row = row_holding(a.matrix.row_start, a.matrix.rows, entry),
-                  column = a.matrix.column[entry];
-    const MirrorPair pair = {entry, find_entry(&a.matrix, column, row), row, column};
+    const int32_t row = row_holding(a.matrix.row_start, a.matrix.rows, entry);
+    const bool is_ghost = a.matrix.column[entry] >= a.matrix.rows; // its mirror image is on another rank
+    const int32_t column = is_ghost ? row : a.matrix.column[entry];
+    const MirrorPair pair = {entry, is_ghost ? entry : find_entry(&a.matrix, column, row), row, column};
     a.pairs[i] = pair;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "matrices/halo.h"
 #include "runtime/memory.h"
 
 static int restart_of(const Engine *engine) {
@@ -22,18 +23,23 @@ static int batch_size(const Workspace *workspace) {
     const double bytes =
         engine->a->bytes_read + engine->m->bytes_moved + (10 + 2 * restart_of(engine)) * vector;
     if (!engine->device->is_gpu)
-        return (int)max64(1, min64(MAX_BATCH, (int64_t)(3e7 / bytes)));
-    const int most = !engine->m->capturable                  ? 1
-                     : engine->m->apply                      ? 4
-                     : engine->kind == CGSOLVE_ENGINE_CUBLAS ? 16
-                                                             : 32;
-    const int64_t short_solve = max64(2, engine->rows / 8); // a tiny system needs fewer iterations than rows
-    return (int)max64(1, min64(min64(most, short_solve), (int64_t)(6e9 / bytes)));
+        return (int)max64(1, min64(MAX_BATCH, (int64_t)(3e7 / fmax(bytes, 1))));
+    const int most = !engine->m->capturable                    ? 1
+                     : !collectives_are_queued(engine->device) ? 4
+                     : engine->m->apply                        ? 4
+                     : engine->kind == CGSOLVE_ENGINE_CUBLAS   ? 16
+                                                               : 32;
+    const int64_t short_solve =
+        max64(2, (engine->a->halo ? halo_global_count(engine->a->halo) : engine->rows) /
+                     8); // a tiny system needs fewer iterations than rows
+    return (int)max64(1, min64(min64(most, short_solve), (int64_t)(6e9 / fmax(bytes, 1))));
 }
 
 static void queue_iterations(Workspace *workspace, int64_t count) {
     Engine *engine = &workspace->engine;
+    Device *device = engine->device;
     profiler_idle(engine->profiler);
+    ranks_set_steady(device->ranks, &device->error, true);
     for (int64_t i = 0; i < count; i++) {
         if (engine->kind == CGSOLVE_ENGINE_CPU && engine->state->status.halt)
             break;
@@ -41,12 +47,14 @@ static void queue_iterations(Workspace *workspace, int64_t count) {
         if (engine->basis && engine->basis->column + 1 < restart_of(engine))
             engine->basis->column++;
     }
+    ranks_set_steady(device->ranks, &device->error, false);
 }
 
 // cuBLAS takes the size of GMRES's basis from the host, so those calls differ from one iteration to the next.
 static bool wants_graph(const Workspace *workspace) {
     const Engine *engine = &workspace->engine;
     return engine->device->is_gpu && !workspace->resident && engine->m->capturable &&
+           collectives_are_queued(engine->device) &&
            !(engine->basis && engine->kind == CGSOLVE_ENGINE_CUBLAS);
 }
 
@@ -94,14 +102,19 @@ static void capture(Workspace *workspace) {
     Engine unprofiled = *engine;
     unprofiled.profiler = NULL;
     engine_run(&unprofiled, workspace->method->iteration);
-    workspace->graph = graph_capture(device, queue_whole_batch, workspace);
+    workspace->graph = device_agree(device) ? graph_capture(device, queue_whole_batch, workspace) : NULL;
+    if (ranks_any(device->ranks, &device->error, !workspace->graph)) { // ranks must queue alike
+        graph_destroy(device, workspace->graph);
+        workspace->graph = NULL;
+    }
     workspace->graph_revision = engine->a->revision + engine->m->revision;
 }
 
 void workspace_refresh(Workspace *workspace) {
-    if (wants_graph(workspace) &&
-        (!workspace->graph ||
-         workspace->graph_revision != workspace->engine.a->revision + workspace->engine.m->revision))
+    const Engine *engine = &workspace->engine;
+    const bool stale =
+        !workspace->graph || workspace->graph_revision != engine->a->revision + engine->m->revision;
+    if (wants_graph(workspace) && ranks_any(engine->device->ranks, &engine->device->error, stale))
         capture(workspace);
 }
 
@@ -132,16 +145,17 @@ Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, 
     workspace->method = engine->schedules->method(plan->method);
     allocate_vectors(workspace, outer, plan->restart);
     if (device_ok(device)) {
-        if (may_be_resident && outer->kind == CGSOLVE_ENGINE_FUSED)
+        if (may_be_resident && !device->ranks && outer->kind == CGSOLVE_ENGINE_FUSED)
             workspace->resident = resident_create(engine, workspace->method);
-        workspace->batch = batch_size(workspace);
+        workspace->batch = (int)ranks_least(device->ranks, &device->error, batch_size(workspace));
         for (workspace->log_size = 1; workspace->log_size < workspace->batch;)
             workspace->log_size *= 2;
         if (device->is_gpu)
             run_halted(workspace);
         workspace_refresh(workspace);
     }
-    if (device_wait(device))
+    device_wait(device);
+    if (device_agree(device))
         return workspace;
     workspace_destroy(workspace);
     return NULL;
@@ -161,6 +175,8 @@ void workspace_destroy(Workspace *workspace) {
 }
 
 void workspace_iterate(Workspace *workspace, int64_t wanted) {
+    if (!device_agree(workspace->engine.device))
+        return;
     if (workspace->resident)
         resident_iterate(workspace->resident, &workspace->engine, workspace->batch);
     else if (workspace->graph && 4 * wanted >= workspace->batch)

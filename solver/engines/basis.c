@@ -124,7 +124,7 @@ static void subtract(Engine *engine, VectorId w, int pass, int extra, Gate gate)
 static void profile_columns(Engine *engine, Part part, Gate gate, int more_vectors) {
     const double bytes = (double)engine->rows * (double)precision_bytes(engine->precision);
     const Sample sample = {part, more_vectors * bytes, engine_gate_flag(engine, gate), bytes,
-                           &engine->state->hessenberg.column};
+                           .count = &engine->state->hessenberg.column};
     profiler_add(engine->profiler, &sample);
 }
 
@@ -138,6 +138,11 @@ void basis_append(Engine *engine, VectorId v) {
 void basis_sum_dots(Engine *engine, VectorId w, int pass) {
     project(engine, w, pass);
     profile_columns(engine, PART_DOT, WHILE_RUNNING, 2);
+    // A graph can't know the column, and sends them all.
+    const Hessenberg *hessenberg = &engine->basis->hessenberg;
+    const int columns = engine->device->is_gpu ? hessenberg->restart : engine->state->hessenberg.column + 1;
+    engine_sum_over_ranks(engine, WHILE_RUNNING, hessenberg->weights[pass],
+                          (int)min64(columns, hessenberg->restart), engine->precision);
 }
 
 void basis_subtract(Engine *engine, VectorId w, int pass) {

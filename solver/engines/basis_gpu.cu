@@ -65,7 +65,9 @@ static void basis_gemv(Engine *engine, cublasOperation_t operation, int columns,
     const Cublas *blas = device_cublas(device);
     const Real *v = (const Real *)engine->basis->vectors, *zero = (const Real *)engine->basis->units + 1;
     const int rows = (int)engine->rows, stride = (int)padded_rows(engine->rows);
-    if (!blas || columns == 0)
+    if (rows == 0 && beta == 0) // a rank with no rows, whose sums cuBLAS would leave as they are
+        device_fill(device, y, 0, columns * sizeof(Real));
+    if (!blas || columns == 0 || rows == 0)
         return;
     if constexpr (sizeof(Real) == sizeof(float))
         (void)CUBLAS_CALL(device, blas->cublasSgemv_v2(blas->handle, operation, rows, columns, zero + alpha,

@@ -142,9 +142,12 @@ static void sweep(Engine *engine, Gate gate, void (*before)(State *), ChunkPass 
             run_pass(engine, &pass, chunk);
     }
     sum_chunks(engine, touched.summed, chunks);
-    if (after)
-        after(s);
     engine_profile_sweep(engine, gate, touched.reads, touched.writes, pass.z != NO_VECTOR);
+    engine->unshared_sums |= touched.summed;
+    if (!after)
+        return;
+    engine_share_sums(engine, gate);
+    after(s);
 }
 
 #define STEP(name)                                                                                           \

@@ -179,10 +179,17 @@ static void sweep(Engine *engine, Gate gate, void (*step)(Row *), VectorId z, Ve
     if (z != NO_VECTOR)
         apply_diagonal(&row, z, r);
     then(&row);
+    const bool travels = device->ranks != nullptr;
     if (sum || row.summed) {
-        launch(device, sum ? sum : take_sums<no_scalars>, 1, 1, 0, engine->state, row.summed, row.takes_norm,
-               engine->precision, (const Factors *)row.factors);
+        launch(device, sum && !travels ? sum : take_sums<no_scalars>, 1, 1, 0, engine->state, row.summed,
+               row.takes_norm, engine->precision, (const Factors *)row.factors);
         engine_profile(engine, PART_DOT, gate, 0);
+    }
+    engine->unshared_sums |= row.takes_norm ? (1U << MAX_SUMS) - 1 : row.summed;
+    if (sum && travels) {
+        engine_share_sums(engine, gate);
+        launch(device, sum, 1, 1, 0, engine->state, 0U, false, engine->precision,
+               (const Factors *)row.factors);
     }
 }
 

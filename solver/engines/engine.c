@@ -1,5 +1,7 @@
 #include "solver/engines/engine.h"
 
+#include "runtime/ranks/collectives.h"
+
 const Schedules *engine_schedules(cgsolve_engine kind, Precision precision) {
     const bool single = precision == PRECISION_SINGLE;
 #ifdef CGSOLVE_CUDA
@@ -40,15 +42,52 @@ void engine_profile_sweep(Engine *engine, Gate gate, unsigned reads, unsigned wr
     engine_profile(engine, writes ? PART_UPDATE : PART_DOT, gate, vectors);
 }
 
+void engine_sum_over_ranks(Engine *engine, Gate gate, void *values, int count, Precision precision) {
+    if (!engine->device->ranks || count == 0)
+        return;
+    device_sum_over_ranks(engine->device, values, count, precision);
+    engine_profile(engine, PART_ALLREDUCE, gate, 0);
+}
+
+void engine_share_sums(Engine *engine, Gate gate) {
+    const unsigned sums = engine->unshared_sums;
+    engine->unshared_sums = 0;
+    if (sums) {
+        const int first = __builtin_ctz(sums), end = 32 - __builtin_clz(sums);
+        engine_sum_over_ranks(engine, gate, engine->state->sum + first, end - first, PRECISION_DOUBLE);
+    }
+}
+
+typedef struct {
+    ProductClock base;
+    const Engine *engine;
+    int halo_parts; // so far
+} ProductProfile;
+
+// The halo's two parts count as one call, and so do the product's.
+static void profile_product_part(ProductClock *clock, bool of_halo) {
+    ProductProfile *profile = (ProductProfile *)clock;
+    const Engine *engine = profile->engine;
+    const Operator *a = engine->a;
+    const bool ends_call = of_halo && profile->halo_parts++ > 0;
+    const double received = (double)(a->columns - a->rows) * (double)precision_bytes(a->precision);
+    profiler_add(engine->profiler, &(Sample){.part = of_halo ? PART_HALO : PART_SPMV,
+                                             .bytes = ends_call ? received : 0,
+                                             .skipped = engine_gate_flag(engine, WHILE_RUNNING),
+                                             .goes_on = !ends_call});
+}
+
 // The sums go with the product where the operator can take them, and otherwise in a sweep of their own.
 void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, ProductDots dots) {
     const bool offers_sums = with != NO_VECTOR && engine->kind != CGSOLVE_ENGINE_CUBLAS;
+    ProductProfile profile = {{profile_product_part}, engine, 0};
     const Product product = {.alpha = 1,
                              .x = engine->vector[x],
                              .y = engine->vector[y],
                              .dot_with = offers_sums ? engine->vector[with] : NULL,
                              .sums = offers_sums ? engine->state->sum : NULL,
-                             .skip = engine_gate_flag(engine, WHILE_RUNNING)};
+                             .skip = engine_gate_flag(engine, WHILE_RUNNING),
+                             .clock = engine->profiler ? &profile.base : NULL};
     const bool summed = operator_multiply(engine->a, &product);
     profiler_record(engine->profiler, PART_SPMV,
                     operator_product_bytes(engine->a, summed && with != x ? 2 : 1), product.skip);

@@ -29,7 +29,8 @@ struct Engine {
     Operator *a;
     Preconditioner *m;
     Basis *basis;
-    Profiler *profiler; // NULL unless profiling
+    Profiler *profiler;     // NULL unless profiling
+    unsigned unshared_sums; // a mask of those that hold only this rank's part
 };
 
 const Schedules *engine_schedules(cgsolve_engine kind, Precision precision);
@@ -42,6 +43,12 @@ void engine_run(Engine *engine, Schedule schedule);
 // `with` is NO_VECTOR for a product without sums.
 void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, ProductDots dots);
 void engine_apply_preconditioner(Engine *engine, Gate gate, VectorId z, VectorId r);
+
+// Completes over all ranks, in one message, the sums that were taken since the last call.
+void engine_share_sums(Engine *engine, Gate gate);
+
+// The same for other values on the device.
+void engine_sum_over_ranks(Engine *engine, Gate gate, void *values, int count, Precision precision);
 
 // The flag on the device that closes `gate`, or NULL.
 const int *engine_gate_flag(const Engine *engine, Gate gate);

@@ -4,6 +4,8 @@
 // which shows that they have read the state, and only then changes it.
 #pragma once
 
+#include <type_traits>
+
 #include "runtime/overlap.cuh"
 #include "solver/engines/engine.h"
 #include "solver/engines/gpu_row.cuh"
@@ -43,6 +45,7 @@ struct SweepArguments {
     State *state;
     const int *closed;
     Slot *slots;
+    bool on_ranks; // the sums are yet to travel, so what follows them waits
 };
 
 } // namespace
@@ -158,11 +161,17 @@ static __global__ __launch_bounds__(SWEEP_THREADS,
     if (runs && thread < MAX_SUMS && summed >> thread & 1)
         state->sum[thread] = total;
     __syncwarp();
-    if (runs && thread == 0)
+    if (runs && thread == 0 && !a.on_ranks)
         Sums::after(state);
     __syncwarp();
     for (int word = thread; word < STATE_WORDS; word += WARP)
         ((StateWord *)a.state)[word] = state_words[word];
+}
+
+template <typename Sums>
+static __global__ void follow_shared_sums(State *state, bool gated) {
+    if (!gated || !state->status.settled)
+        Sums::after(state);
 }
 
 template <Direction DIRECTION, ScalarFunction BEFORE, typename Steps, typename Sums>
@@ -178,10 +187,18 @@ static void sweep(Engine *engine, Gate gate) {
     a.state = engine->state;
     a.closed = engine_gate_flag(engine, gate);
     a.slots = (Slot *)engine->scratch;
-    const int64_t blocks = min64(divide_up(a.bundles, SWEEP_THREADS), most_sweep_blocks(engine->device));
+    a.on_ranks = engine->device->ranks != nullptr;
+    const int64_t blocks =
+        min64(max64(1, divide_up(a.bundles, SWEEP_THREADS)), most_sweep_blocks(engine->device));
     launch_as(engine->device, LAUNCH_CHAINED, sweep_kernel<DIRECTION, BEFORE, Steps, Sums>, blocks,
               SWEEP_THREADS, 0, a);
     engine_profile_sweep(engine, gate, touched.reads, touched.writes, Steps::DIAGONAL);
+    engine->unshared_sums |= touched.summed;
+    if constexpr (Sums::TAKEN) {
+        engine_share_sums(engine, gate);
+        if (a.on_ranks && !std::is_same_v<Sums, SUM(no_scalars)>)
+            launch(engine->device, follow_shared_sums<Sums>, 1, 1, 0, a.state, gate != ALWAYS);
+    }
 }
 
 #define DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum)                                       \

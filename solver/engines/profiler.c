@@ -1,9 +1,11 @@
 #include "solver/engines/profiler.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/clock.h"
 #include "runtime/memory.h"
+#include "runtime/ranks/ranks.h"
 
 enum { CALIBRATION_SAMPLES = 128 };
 
@@ -53,6 +55,21 @@ void profiler_start(Profiler *profiler, bool afresh) {
     profiler_idle(profiler);
 }
 
+static void spread_over_ranks(Device *device, cgsolve_profile *profile) {
+    Ranks *ranks = device->ranks;
+    Error *error = &device->error;
+    memcpy(profile->least_seconds, profile->seconds, sizeof profile->seconds);
+    memcpy(profile->most_seconds, profile->seconds, sizeof profile->seconds);
+    ranks_reduce(ranks, error, profile->least_seconds, PARTS, ITEM_DOUBLE, REDUCE_MIN);
+    ranks_reduce(ranks, error, profile->most_seconds, PARTS, ITEM_DOUBLE, REDUCE_MAX);
+    ranks_reduce(ranks, error, profile->seconds, PARTS, ITEM_DOUBLE, REDUCE_SUM);
+    ranks_reduce(ranks, error, profile->bytes, PARTS, ITEM_DOUBLE, REDUCE_SUM);
+    ranks_reduce(ranks, error, profile->calls, PARTS, ITEM_INT64, REDUCE_MAX);
+    for (int part = 0; part < PARTS; part++)
+        profile->seconds[part] /= rank_count(ranks);
+    profile->overhead_seconds = ranks_total(ranks, error, profile->overhead_seconds) / rank_count(ranks);
+}
+
 void profiler_finish(Profiler *profiler, cgsolve_profile *profile) {
     PartTotals totals;
     profiler_idle(profiler);
@@ -64,6 +81,7 @@ void profiler_finish(Profiler *profiler, cgsolve_profile *profile) {
         profile->bytes[part] = totals.bytes[part];
     }
     profile->overhead_seconds = (double)totals.samples * profiler->sample_seconds + totals.inner_overhead;
+    spread_over_ranks(profiler->device, profile);
 }
 
 void profiler_add(Profiler *profiler, const Sample *sample) {

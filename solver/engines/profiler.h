@@ -8,7 +8,16 @@
 BEGIN_C
 
 // The values match cgsolve_part.
-typedef enum { PART_SPMV, PART_DOT, PART_UPDATE, PART_PRECOND, PART_WAIT, PARTS } Part;
+typedef enum {
+    PART_SPMV,
+    PART_DOT,
+    PART_UPDATE,
+    PART_PRECOND,
+    PART_WAIT,
+    PART_HALO,
+    PART_ALLREDUCE,
+    PARTS
+} Part;
 
 // On the device.
 typedef struct {
@@ -27,7 +36,7 @@ typedef struct {
 // A NULL profiler is valid everywhere, and does nothing.
 Profiler *profiler_create(Device *device);
 void profiler_destroy(Profiler *profiler);
-void profiler_finish(Profiler *profiler, cgsolve_profile *profile); // waits
+void profiler_finish(Profiler *profiler, cgsolve_profile *profile); // waits, and is collective
 
 // Starts from zero, or else goes on without the time since the last sample.
 void profiler_start(Profiler *profiler, bool afresh);
@@ -39,6 +48,7 @@ typedef struct {
     const int *skipped; // where it is set, the time counts as waiting
     double bytes_each;  // added *count times
     const int *count;
+    bool goes_on; // a later sample counts the call
 } Sample;
 
 // Queued on the stream.
@@ -46,7 +56,7 @@ void profiler_add(Profiler *profiler, const Sample *sample);
 void profiler_add_on_gpu(Profiler *profiler, const Sample *sample);
 
 static inline void profiler_record(Profiler *profiler, Part part, double bytes, const int *skipped) {
-    const Sample sample = {part, bytes, skipped, 0, NULL};
+    const Sample sample = {part, bytes, skipped, 0, NULL, false};
     if (profiler)
         profiler_add(profiler, &sample);
 }
@@ -60,7 +70,7 @@ PORTABLE void totals_add(PartTotals *totals, uint64_t now, const Sample *sample)
     const Part part = skipped ? PART_WAIT : sample->part;
     totals->nanoseconds[part] += totals->last ? now - totals->last : 0;
     totals->last = now;
-    totals->calls[part]++;
+    totals->calls[part] += !sample->goes_on;
     totals->samples++;
     if (!skipped)
         totals->bytes[part] += sample->bytes + (sample->count ? *sample->count * sample->bytes_each : 0);

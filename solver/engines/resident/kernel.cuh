@@ -26,7 +26,7 @@
 static __device__ __noinline__ void profile_laps(PartTotals *totals, const ResidentShared *shared,
                                                  uint64_t started, long long lap_cycles,
                                                  double product_bytes) {
-    const Sample waiting = {PART_WAIT, 0, nullptr, 0, nullptr};
+    const Sample waiting = {PART_WAIT, 0, nullptr, 0, nullptr, false};
     totals_add(totals, started, &waiting);
     totals->last = gpu_nanoseconds();
     double cycles = 0;

@@ -44,7 +44,7 @@ cgsolve_sparse public_view(const Csr *a) {
                             .values = a->value};
 }
 
-static void check_reported_residual(const SolveTrial *trial) {
+void check_reported_residual(const SolveTrial *trial) {
     const Csr *a = &trial->a;
     long double residual = 0, terms = 0;
     for (int i = 0; i < a->rows; i++) {

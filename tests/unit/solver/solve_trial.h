@@ -30,6 +30,9 @@ void solve_trial_close(SolveTrial *trial);
 cgsolve_reason solve_trial_run(SolveTrial *trial, const cgsolve_options *options);
 cgsolve_reason solve_trial_again(SolveTrial *trial, const double *x0);
 
+// Those checks of x and the result, by themselves.
+void check_reported_residual(const SolveTrial *trial);
+
 // Gives the solver the present values of `a`.
 cgsolve_status solve_trial_set_values(SolveTrial *trial, cgsolve_error *error);
 
