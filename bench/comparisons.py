@@ -8,7 +8,6 @@ import json
 import math
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +16,20 @@ import scipy.io
 
 import cgsolve
 
-from .measuring import load_matrix, median_seconds, peak_private_bytes, relative_residual, run, two_cores
+from .measuring import (
+    Figures,
+    SkippedError,
+    load_matrix,
+    median_seconds,
+    peak_private_bytes,
+    relative_residual,
+    run,
+    two_cores,
+)
+from .on_ranks import OnRanks
 
 # The peers stop on their recurrence, which drifts from the true residual, so they get some room.
 OUR_RESIDUAL, PEER_RESIDUAL = 1.001e-8, 2e-8
-
-
-class SkippedError(Exception):
-    """Something that a comparison needs is missing."""
-
-
-@dataclass
-class Figures:
-    ours: float
-    theirs: float
-    unit: str
 
 
 def require_cupy() -> None:
@@ -45,9 +43,10 @@ def check_solution(who: str, a: Any, x: Any, b: Any, bound: float) -> None:
         raise RuntimeError(f"{who} left a relative residual of {residual:.3g}")
 
 
-class Comparisons:
+class Comparisons(OnRanks):
     def __init__(self, program: str, scratch: Path, files: Path | None, tiny: bool) -> None:
-        self.program, self.scratch, self.files, self.tiny = program, scratch, files, tiny
+        super().__init__(program, scratch, tiny)
+        self.files = files
         self.matrix_path, self.b_path, self.x_path = (str(scratch / n) for n in ("A.mtx", "b.npy", "x.npy"))
 
     @functools.cached_property
@@ -92,6 +91,11 @@ class Comparisons:
         a, _ = self.written
         csr_bytes = a.data.nbytes + a.indices.nbytes + a.indptr.nbytes
         return Figures(peak_private_bytes(self.our_command()) / 1e6, csr_bytes / 1e6, "MB")
+
+    def rank_memory(self) -> Figures:
+        _ = self.written
+        words = [*self.our_command()[1:], "--device", "cpu", "--precond", "jacobi", "--tol", "0.5"]
+        return Figures(self.largest_peak(8, words) / 1e6, self.largest_peak(1, words) / 1e6, "MB")
 
     def cpu_iteration(self, who: str, blas_threads: int) -> dict[str, float]:
         cores, source = two_cores(), "gen:grid3d:30" if self.tiny else "gen:grid3d:100"

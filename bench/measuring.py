@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,17 @@ import scipy.sparse
 import cgsolve
 
 T = TypeVar("T")
+
+
+class SkippedError(Exception):
+    """Something that a comparison needs is missing."""
+
+
+@dataclass
+class Figures:
+    ours: float
+    theirs: float
+    unit: str
 
 
 def load_matrix(source: str) -> Any:
@@ -39,9 +51,9 @@ def median_seconds(work: Callable[[], T], repeats: int) -> tuple[float, T]:
     return statistics.median(seconds), first
 
 
-def run(command: Sequence[str], **settings: Any) -> str:
+def run(command: Sequence[str], status: int = 0, **settings: Any) -> str:
     done = subprocess.run(command, capture_output=True, text=True, check=False, **settings)
-    if done.returncode != 0:
+    if done.returncode != status:
         raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}: {done.stderr.strip()[-300:]}")
     return str(done.stdout)
 
@@ -49,7 +61,7 @@ def run(command: Sequence[str], **settings: Any) -> str:
 def peak_private_bytes(command: Sequence[str]) -> int:
     """The most resident memory seen, without mapped files, in samples a millisecond apart."""
     peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, close_fds=False) as process:
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
             peak = max(peak, 1024 * sum(map(int, re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", status))))

@@ -24,7 +24,7 @@ format:
 	$(Q)$(if $(PYTHON_FILES),ruff check --quiet --select I --fix $(PYTHON_FILES) && ruff format $(PYTHON_FILES))
 
 # CUDA files are read as C++ with the emulator's headers, so no toolkit is needed.
-TIDY_FLAGS = -I. -Isolver $(MPI_CPPFLAGS) -Itests/emulation/include -D_GNU_SOURCE -DCGSOLVE_CUDA -DCGSOLVE_EMULATED -fopenmp
+TIDY_FLAGS = -I. -Isolver -Impi $(MPI_CPPFLAGS) -Itests/emulation/include -D_GNU_SOURCE -DCGSOLVE_CUDA -DCGSOLVE_EMULATED -fopenmp
 TIDY_FLAGS.c := -std=c11
 TIDY_FLAGS.cpp := -std=c++17
 TIDY_FLAGS.cu := -x c++ -std=c++17 -D__CUDACC__ -DCUDA_LIBRARY_FOLDER='""' -include cuda_runtime.h

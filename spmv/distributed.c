@@ -13,7 +13,9 @@ typedef struct {
     Operator base;
     BoundarySplit split;
     Operator *boundary;
-    void *parts; // of the boundary rows: their products, or their compensated sums
+    void *parts;    // of the boundary rows: their products, or their compensated sums
+    void *dot_with; // in those rows
+    double *sums;
 } Distributed;
 
 static void end_part(const Product *product, bool of_halo) {
@@ -21,23 +23,35 @@ static void end_part(const Product *product, bool of_halo) {
         product->clock->end_part(product->clock, of_halo);
 }
 
+// The dot is the sum of the two parts' own, but the square is not.
+bool distributed_takes_sums(const Operator *a, const Product *product) {
+    return product->sums && product->dot_only && !product->scale && !a->local->unfinished_y;
+}
+
 static void multiply(Operator *a, const Product *product) {
     Distributed *d = (Distributed *)a;
     Product local = *product;
-    local.dot_with = local.sums = NULL;
+    const bool sums = distributed_takes_sums(a, product);
+    if (!sums)
+        local.dot_with = local.sums = NULL;
+    const BoundaryFinish finish = {d->split.boundary_row, d->parts, a->precision, local, d->dot_with,
+                                   sums ? d->sums : NULL};
     halo_start(a->halo, product->x, a->precision);
     end_part(product, true);
     operator_multiply(a->local, &local);
+    gather_boundary_weights(a->device, sums ? d->boundary->rows : 0, finish);
     end_part(product, false);
     const void *ghosts = halo_finish(a->halo);
     end_part(product, true);
     if (d->boundary->rows == 0)
         return;
-    operator_multiply(d->boundary,
-                      &(Product){.alpha = product->alpha, .x = ghosts, .y = d->parts, .skip = product->skip});
-    finish_boundary_rows(a->device, d->boundary->rows,
-                         (BoundaryFinish){d->split.boundary_row, d->parts, a->precision, product->scale,
-                                          product->y, product->skip});
+    operator_multiply(d->boundary, &(Product){.alpha = product->alpha,
+                                              .x = ghosts,
+                                              .y = d->parts,
+                                              .dot_with = sums ? d->dot_with : NULL,
+                                              .sums = finish.sums,
+                                              .skip = product->skip});
+    finish_boundary_rows(a->device, d->boundary->rows, finish);
 }
 
 // The two parts of a row are added before either is rounded.
@@ -97,7 +111,7 @@ static void destroy(Operator *a) {
     operator_destroy(d->boundary);
     csr_device_free(a->device, &d->split.boundary);
     device_free_each(a->device, d->split.whole_start, d->split.boundary_before, d->split.boundary_row,
-                     d->parts);
+                     d->parts, d->dot_with, d->sums);
     free(d);
 }
 
@@ -120,6 +134,8 @@ static bool find_boundary(Distributed *d, const Csr *a) {
         split->boundary.value =
             device_alloc(device, split->boundary.nnz + CSR_PADDING, sizeof *split->boundary.value);
     d->parts = device_alloc(device, rows, sizeof(Compensated));
+    d->dot_with = device_alloc(device, rows, precision_bytes(d->base.precision));
+    d->sums = device_alloc(device, 2, sizeof *d->sums);
     return device_ok(device);
 }
 

@@ -89,18 +89,24 @@ typedef struct {
     const int32_t *row;
     const void *part; // of each boundary row
     Precision precision;
-    const void *scale;
-    void *y;
-    const int *skip;
+    Product product;
+    void *dot_with;
+    double *sums; // of the boundary's part; NULL where none are taken
 } BoundaryFinish;
 
+LOOP(gather_boundary_weights, BoundaryFinish) {
+    store_real(a.dot_with, a.precision, i, load_real(a.product.dot_with, a.precision, a.row[i]));
+}
+
 LOOP(finish_boundary_rows, BoundaryFinish) {
-    if (a.skip && *a.skip)
+    if (a.product.skip && *a.product.skip)
         return;
     const int32_t row = a.row[i];
-    const double scale = a.scale ? load_real(a.scale, a.precision, row) : 1;
-    store_real(a.y, a.precision, row,
-               load_real(a.y, a.precision, row) + scale * load_real(a.part, a.precision, i));
+    const double scale = a.product.scale ? load_real(a.product.scale, a.precision, row) : 1;
+    store_real(a.product.y, a.precision, row,
+               load_real(a.product.y, a.precision, row) + scale * load_real(a.part, a.precision, i));
+    if (i == 0 && a.sums)
+        a.product.sums[0] += a.sums[0];
 }
 
 typedef struct {

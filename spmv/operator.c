@@ -77,7 +77,7 @@ bool operator_multiply(Operator *a, const Product *product) {
         add_scaled(
             a->device, a->rows,
             (ScaledSum){a->precision, 1, plain.y, product->scale, product->add, product->y, product->skip});
-    return product->sums && !a->unfinished_y && !a->halo;
+    return product->sums && (a->halo ? distributed_takes_sums(a, product) : !a->unfinished_y);
 }
 
 static bool has_entries(Operator *a) {

@@ -23,6 +23,7 @@ typedef struct {
     const void *dot_with; // with `sums`: sums[0] = dot_with . y and sums[1] = y . y, both summed in double
     double *sums;         // on the device
     const int *skip;      // on the device: where it is not 0, y need not be formed
+    bool dot_only;        // sums[1] may be left wrong
     ProductClock *clock;
 } Product;
 

@@ -87,10 +87,14 @@ void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, Produ
                              .dot_with = offers_sums ? engine->vector[with] : NULL,
                              .sums = offers_sums ? engine->state->sum : NULL,
                              .skip = engine_gate_flag(engine, WHILE_RUNNING),
+                             .dot_only = dots == DOT_ONLY,
                              .clock = engine->profiler ? &profile.base : NULL};
     const bool summed = operator_multiply(engine->a, &product);
     profiler_record(engine->profiler, PART_SPMV,
                     operator_product_bytes(engine->a, summed && with != x ? 2 : 1), product.skip);
+    if (summed)
+        engine_sum_over_ranks(engine, WHILE_RUNNING, product.sums, dots == DOT_ONLY ? 1 : 2,
+                              PRECISION_DOUBLE);
     if (summed || with == NO_VECTOR)
         return;
     Engine summing = *engine;

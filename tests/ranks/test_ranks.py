@@ -22,3 +22,9 @@ class OnRanks(unittest.TestCase):
 
     def test_five_ranks(self):
         self.check(5)
+
+    def test_the_example_follows_the_theory(self):
+        command = [*mpiexec(3), PROGRAM.parent / "examples/mpi/poisson"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stdout, r"^converged after \d+ iterations; the peak is 0\.0737, in theory 0\.0737\n$")
