@@ -36,7 +36,7 @@ static void treat_special_rows(Solver *solver) {
     settle_boundary_rows(solver, NULL);
     gather_evidence(solver);
     if (rows_differ_widely(&solver->facts))
-        divide_by_row_scales(solver->device, 1,
+        divide_by_row_scales(solver->device, min64(1, solver->a->rows),
                              (RowScaling){vector[OUTER_B], solver->rows.largest, vector[Q]});
 }
 
