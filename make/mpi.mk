@@ -35,8 +35,9 @@ $(BUILD)/libcgsolve_mpi.so: $(BUILD)/libcgsolve_mpi.so.$(VERSION)
 
 libraries: $(BUILD)/libcgsolve_mpi.so
 
-# The tests that run on several ranks. tests/ranks/test_ranks.py starts them.
+# The tests that run on several ranks. tests/ranks/test_ranks.py starts them. The parsers' tests lend their samples.
 RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) \
+                      $(call objects_of,$(patsubst %,tests/unit/matrices/io/test_%.c,matrix_market petsc read_tables)) \
                       $(filter-out $(call objects_of,$(call find_files,tests/unit,test_*)),$(UNIT_OBJECTS))
 
 $(BUILD)/unit-ranks: $(RANKS_TEST_OBJECTS) $(MPI_OBJECTS) $(INTERNAL_LIBRARY) $(BUILD)/mpi.inputs

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "matrices/inspect.h"
+#include "matrices/part.h"
+#include "runtime/ranks/ranks.h"
 
 typedef struct {
     int64_t shortest_row, median_row; // in stored entries; the lower median
@@ -9,5 +11,6 @@ typedef struct {
     double frobenius_norm;
 } CsrStatistics;
 
-// The result is the same for any thread count.
-CsrStatistics csr_statistics(const Csr *a, const CsrFacts *facts, int threads);
+// The result is the same for any thread count. Collective, where there are ranks.
+CsrStatistics csr_statistics(const CsrPart *a, const CsrFacts *facts, int threads, Ranks *ranks,
+                             Error *error);

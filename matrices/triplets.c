@@ -33,7 +33,15 @@ bool triplets_reserve(Triplets *entries, int64_t capacity, Error *error) {
            triplets_reserve_values(entries, capacity, error);
 }
 
+bool triplets_reserve_wide(Triplets *entries, int64_t capacity, Error *error) {
+    WidePosition *wide = host_resize(error, entries->wide, capacity, sizeof *wide);
+    if (wide)
+        entries->wide = wide;
+    return wide && triplets_reserve_values(entries, capacity, error);
+}
+
 void triplets_free(Triplets *entries) {
+    free(entries->wide);
     free(entries->row);
     free(entries->column);
     free(entries->value);

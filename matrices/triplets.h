@@ -3,16 +3,22 @@
 
 #include "matrices/csr.h"
 
+typedef struct {
+    int64_t row, column;
+} WidePosition;
+
 // Indices count from 0. An array of plain values leaves `row` and `column` NULL.
 typedef struct {
     int64_t count, capacity;
     int32_t *row, *column;
     double *value;
+    WidePosition *wide; // in place of `row` and `column`, on the way to the ranks that will hold the entries
 } Triplets;
 
 // Makes room for `capacity` entries, keeping those held. The first fills in `value` alone.
 bool triplets_reserve_values(Triplets *entries, int64_t capacity, Error *error);
 bool triplets_reserve(Triplets *entries, int64_t capacity, Error *error);
+bool triplets_reserve_wide(Triplets *entries, int64_t capacity, Error *error);
 void triplets_free(Triplets *entries);
 
 // The factor that takes an entry off the diagonal to its mirror image, which is not stored.

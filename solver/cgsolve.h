@@ -140,6 +140,11 @@ typedef struct cgsolve_ranks cgsolve_ranks;
 /* A solver holds its ranks until it is destroyed, so this may come first. Call it before MPI_Finalize. */
 CGSOLVE_API void cgsolve_ranks_destroy(cgsolve_ranks *ranks);
 
+/* For a program's own failures. Each rank passes its status and message, and all get those of the lowest that
+ * failed. A rank that has failed may call this in place of any other collective call, which then fails on the
+ * others. */
+CGSOLVE_API cgsolve_status cgsolve_ranks_agree(cgsolve_ranks *ranks, cgsolve_error *error);
+
 typedef struct {
     size_t size;
     int64_t iteration; /* over all attempts */
@@ -464,6 +469,9 @@ typedef struct {
     int (*progress)(int64_t bytes, int64_t total, void *data);
     void *progress_data;
     int64_t format; /* a cgsolve_file_format */
+    /* May be NULL. Each rank then gets a run of the rows, and `rows` below counts its own. A matrix holds the
+     * ranks until it is destroyed, and writing or inspecting it is collective too. */
+    cgsolve_ranks *ranks;
 } cgsolve_read_options;
 
 /* For the writers whose names end in _with. */
@@ -474,6 +482,7 @@ typedef struct {
      * blocked. Returning nonzero ends the write with CGSOLVE_OUTPUT_FAILED, and the old file stays. */
     int (*progress)(int64_t done, int64_t total, void *data);
     void *progress_data;
+    cgsolve_ranks *ranks; /* may be NULL. Each rank then gives its own rows, and only rank 0 prints. */
 } cgsolve_write_options;
 
 /* `path` is a file in any supported format, "-" for standard input, or "gen:KIND:SIZE". */
@@ -481,7 +490,8 @@ CGSOLVE_API cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_r
                                                cgsolve_matrix **matrix, cgsolve_error *error);
 CGSOLVE_API void cgsolve_matrix_destroy(cgsolve_matrix *matrix);
 
-/* Sorted CSR with 64-bit offsets and 32-bit columns, from 0. The arrays stay the matrix's. */
+/* Sorted CSR with 64-bit offsets and 32-bit columns, from 0. The arrays stay the matrix's. On ranks it is as
+ * a solver takes it: the rank's own rows, and the whole matrix's columns, with 64 bits if they need them. */
 CGSOLVE_API void cgsolve_matrix_view(const cgsolve_matrix *matrix, cgsolve_sparse *view);
 
 /* The right-hand sides stored with the matrix, or NULL. They stay the matrix's. */
@@ -540,7 +550,8 @@ CGSOLVE_API cgsolve_status cgsolve_vectors_read(const char *path, int64_t rows,
                                                 const cgsolve_read_options *options,
                                                 cgsolve_vectors **vectors, cgsolve_error *error);
 
-/* Reads columns of any length, such as coordinates. `rows` is the matrix's, and only widens the limits. */
+/* Reads columns of any length, such as coordinates. `rows` is the matrix's, and only widens the limits. Ranks
+ * get the table's rows in proportion to their own. */
 CGSOLVE_API cgsolve_status cgsolve_table_read(const char *path, int64_t rows,
                                               const cgsolve_read_options *options, cgsolve_vectors **vectors,
                                               cgsolve_error *error);

@@ -54,7 +54,7 @@ static int monitor_write(int64_t done, int64_t total, void *data) {
 static void start(file_writing *file, const char *path, int threads) {
     console_clear_status();
     *file = (file_writing){path, earlier_interrupts, process_seconds(),
-                           .options = {sizeof file->options, threads, monitor_write, file}};
+                           .options = {sizeof file->options, threads, monitor_write, .progress_data = file}};
 }
 
 static int finish(const file_writing *file, cgsolve_status status) {

@@ -6,48 +6,51 @@
 
 enum { GRAIN = 4096 };
 
-bool build_pattern(RowPattern *pattern, const void *shape, int32_t rows, int threads, Csr *a, Error *error) {
-    *a = (Csr){.rows = rows, .columns = rows};
-    if (!(a->row_start = host_alloc(error, (int64_t)rows + 1, sizeof *a->row_start)))
+bool build_pattern(RowPattern *pattern, const void *shape, int threads, CsrPart *a, Error *error) {
+    Csr *own = &a->own;
+    if (!(own->row_start = host_alloc(error, (int64_t)own->rows + 1, sizeof *own->row_start)))
         return false;
-#pragma omp parallel for num_threads(team_granted(threads, rows, GRAIN))
-    for (int32_t i = 0; i < rows; i++)
-        a->row_start[i + 1] = pattern(shape, i, NULL);
-    a->nnz = offsets_from_lengths(a->row_start, rows, threads);
-    if (!(a->column = host_alloc(error, a->nnz, sizeof *a->column)) ||
-        !(a->value = host_alloc(error, a->nnz, sizeof *a->value))) {
-        csr_free(a);
+#pragma omp parallel for num_threads(team_granted(threads, own->rows, GRAIN))
+    for (int32_t i = 0; i < own->rows; i++)
+        own->row_start[i + 1] = pattern(shape, a->first_row + i, NULL, 0);
+    own->nnz = offsets_from_lengths(own->row_start, own->rows, threads);
+    if (a->columns > MAX_DIMENSION)
+        a->wide_column = host_alloc(error, own->nnz, sizeof *a->wide_column);
+    else
+        own->column = host_alloc(error, own->nnz, sizeof *own->column);
+    if ((!a->wide_column && !own->column) || !(own->value = host_alloc(error, own->nnz, sizeof *own->value)))
         return false;
-    }
-#pragma omp parallel for num_threads(team_granted(threads, rows, GRAIN))
-    for (int32_t i = 0; i < rows; i++)
-        pattern(shape, i, a->column + a->row_start[i]);
+#pragma omp parallel for num_threads(team_granted(threads, own->rows, GRAIN))
+    for (int32_t i = 0; i < own->rows; i++)
+        pattern(shape, a->first_row + i, a, own->row_start[i]);
     return true;
 }
 
-static double edge_weight(int32_t i, int32_t j) {
-    return 0.5 + random_uniform(SEED_WEIGHTS, (uint64_t)min64(i, j) << 32 | (uint64_t)max64(i, j));
+static double edge_weight(int64_t i, int64_t j) {
+    return 0.5 + random_uniform(SEED_WEIGHTS, ((uint64_t)min64(i, j) << 32) + (uint64_t)max64(i, j));
 }
 
-static void set_laplacian_row(const Csr *a, int32_t i) {
-    int64_t diagonal = 0;
+static void set_laplacian_row(const CsrPart *a, int32_t i) {
+    const Csr *own = &a->own;
+    int64_t row = a->first_row + i, diagonal = 0;
     double degree = 0;
-    for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
-        if (a->column[k] == i) {
+    for (int64_t k = own->row_start[i]; k < own->row_start[i + 1]; k++) {
+        if (part_column(a, k) == row) {
             diagonal = k;
             continue;
         }
-        double weight = edge_weight(i, a->column[k]);
-        a->value[k] = -weight;
+        double weight = edge_weight(row, part_column(a, k));
+        own->value[k] = -weight;
         degree += weight;
     }
-    a->value[diagonal] = degree + 1e-4;
+    own->value[diagonal] = degree + 1e-4;
 }
 
-void set_laplacian_values(const Csr *a, int threads) {
-    int team = team_size(threads, a->rows, GRAIN);
-#pragma omp parallel for num_threads(threads_granted(team, 4 * a->nnz))
+void set_laplacian_values(const CsrPart *a, int threads) {
+    const Csr *own = &a->own;
+    int team = team_size(threads, own->rows, GRAIN);
+#pragma omp parallel for num_threads(threads_granted(team, 4 * own->nnz))
     for (int part = 0; part < team; part++)
-        for (int32_t i = balanced_row(a, part, team), end = balanced_row(a, part + 1, team); i < end; i++)
+        for (int32_t i = balanced_row(own, part, team), end = balanced_row(own, part + 1, team); i < end; i++)
             set_laplacian_row(a, i);
 }

@@ -1,17 +1,18 @@
 // The generators, and what they share.
 #pragma once
 
-#include "matrices/csr.h"
+#include "matrices/part.h"
 #include "runtime/hash.h"
 
 typedef struct {
-    int32_t size, rows; // there are size^dimensions nodes, or 2^size where that is 0
+    int32_t size; // there are size^dimensions nodes, or 2^size where that is 0
     int dimensions;
     int32_t unknowns; // a node
     bool diagonals;   // all 26 neighbours, not just the 6 along the axes
 } Geometry;
 
-typedef bool Generator(Geometry geometry, int threads, Csr *a, Error *error);
+// `a` comes with its sizes and its first row. It is the caller's to free, also after a failure.
+typedef bool Generator(Geometry geometry, int threads, CsrPart *a, Error *error);
 
 Generator generate_grid, generate_poisson, generate_convdiff, generate_powerlaw, generate_mesh;
 
@@ -21,12 +22,12 @@ static inline double random_uniform(uint64_t seed, uint64_t index) {
 
 enum { SEED_EDGES = 1, SEED_WEIGHTS, SEED_POINTS, SEED_VECTOR };
 
-// Returns the length of a row, and writes its columns in increasing order unless `column` is NULL.
-typedef int RowPattern(const void *shape, int32_t row, int32_t *column);
+// Returns the length of a row, and sets its columns in increasing order from `entry` on, unless `a` is NULL.
+typedef int RowPattern(const void *shape, int64_t row, const CsrPart *a, int64_t entry);
 
-// A square matrix with its values left unset.
-bool build_pattern(RowPattern *pattern, const void *shape, int32_t rows, int threads, Csr *a, Error *error);
+// Leaves the values unset.
+bool build_pattern(RowPattern *pattern, const void *shape, int threads, CsrPart *a, Error *error);
 
 // Makes a symmetric pattern with a full diagonal a graph Laplacian: weights uniform in [0.5, 1.5), and 1e-4
 // added to the diagonal.
-void set_laplacian_values(const Csr *a, int threads);
+void set_laplacian_values(const CsrPart *a, int threads);

@@ -1,6 +1,7 @@
 // The neighbour graph of random points in a cube, numbered cell by cell as a mesher would.
 #include "matrices/generators/kinds.h"
 #include "matrices/rows.h"
+#include "matrices/search.h"
 #include "runtime/memory.h"
 
 #include <stdlib.h>
@@ -17,8 +18,10 @@ typedef struct {
 
 typedef struct {
     int64_t radius;
-    int64_t cells;       // along an edge; a cell is at least as wide as the radius
-    int64_t *cell_start; // into `points`
+    int64_t cells;                  // along an edge; a cell is at least as wide as the radius
+    int64_t first_layer, end_layer; // the cells along z that are held
+    int64_t first_point;            // the row of the first that is
+    int64_t *cell_start;            // into `points`
     Vertex *points;
 } PointCloud;
 
@@ -35,7 +38,11 @@ static Vertex cell_of(const PointCloud *cloud, Vertex p) {
 }
 
 static int64_t cell_number(const PointCloud *cloud, int64_t x, int64_t y, int64_t z) {
-    return (z * cloud->cells + y) * cloud->cells + x;
+    return ((z - cloud->first_layer) * cloud->cells + y) * cloud->cells + x;
+}
+
+static bool is_held(const PointCloud *cloud, Vertex cell) {
+    return cell.z >= cloud->first_layer && cell.z < cloud->end_layer;
 }
 
 // A counting sort. Counts go two places on, so that placing the points leaves the offsets where they belong.
@@ -43,12 +50,14 @@ static void sort_into_cells(const PointCloud *cloud, int32_t count, int32_t cell
     int64_t *next = cloud->cell_start + 1;
     for (int32_t i = 0; i < count; i++) {
         Vertex cell = cell_of(cloud, random_point(i));
-        next[cell_number(cloud, cell.x, cell.y, cell.z) + 1]++;
+        if (is_held(cloud, cell))
+            next[cell_number(cloud, cell.x, cell.y, cell.z) + 1]++;
     }
     offsets_from_lengths(next, cell_count, threads);
     for (int32_t i = 0; i < count; i++) {
         Vertex p = random_point(i), cell = cell_of(cloud, p);
-        cloud->points[next[cell_number(cloud, cell.x, cell.y, cell.z)]++] = p;
+        if (is_held(cloud, cell))
+            cloud->points[next[cell_number(cloud, cell.x, cell.y, cell.z)]++] = p;
     }
 }
 
@@ -57,9 +66,9 @@ static bool are_neighbours(const PointCloud *cloud, Vertex p, Vertex q) {
     return dx * dx + dy * dy + dz * dz <= cloud->radius * cloud->radius;
 }
 
-static int mesh_row(const void *shape, int32_t row, int32_t *column) {
+static int mesh_row(const void *shape, int64_t row, const CsrPart *a, int64_t entry) {
     const PointCloud *cloud = shape;
-    Vertex p = cloud->points[row], cell = cell_of(cloud, p);
+    Vertex p = cloud->points[row - cloud->first_point], cell = cell_of(cloud, p);
     int64_t last = cloud->cells - 1;
     int length = 0;
     for (int64_t z = max64(cell.z - 1, 0); z <= min64(cell.z + 1, last); z++) {
@@ -68,8 +77,8 @@ static int mesh_row(const void *shape, int32_t row, int32_t *column) {
             for (int64_t j = cloud->cell_start[cell_number(cloud, max64(cell.x - 1, 0), y, z)]; j < end;
                  j++) {
                 bool near = are_neighbours(cloud, p, cloud->points[j]);
-                if (column && near)
-                    column[length] = (int32_t)j;
+                if (a && near)
+                    part_set_column(a, entry + length, cloud->first_point + j);
                 length += near;
             }
         }
@@ -77,16 +86,34 @@ static int mesh_row(const void *shape, int32_t row, int32_t *column) {
     return length;
 }
 
-bool generate_mesh(Geometry geometry, int threads, Csr *a, Error *error) {
-    int32_t count = geometry.rows;
+// Keeps only the layers that hold the rows of `a`, and one on either side. Returns how many points they have.
+static int64_t narrow_to_rows(PointCloud *cloud, const CsrPart *a, Error *error) {
+    int64_t *layer_start = host_zeroed(error, cloud->cells + 1, sizeof *layer_start);
+    if (!layer_start)
+        return 0;
+    for (int32_t i = 0; i < a->rows; i++)
+        layer_start[cell_of(cloud, random_point(i)).z + 1]++;
+    const int32_t layers = (int32_t)cloud->cells;
+    offsets_from_lengths(layer_start, layers, 1);
+    cloud->first_layer = max64(row_holding(layer_start, layers, a->first_row) - 1, 0);
+    cloud->end_layer = min64(row_holding(layer_start, layers, a->first_row + a->own.rows) + 2, layers);
+    cloud->first_point = layer_start[cloud->first_layer];
+    const int64_t kept = layer_start[cloud->end_layer] - cloud->first_point;
+    free(layer_start);
+    return kept;
+}
+
+bool generate_mesh(Geometry geometry, int threads, CsrPart *a, Error *error) {
     PointCloud cloud = {.radius = (int64_t)(RADIUS * CUBE_EDGE / geometry.size)};
-    cloud.cells = max64(1, CUBE_EDGE / cloud.radius);
-    int64_t cell_count = cloud.cells * cloud.cells * cloud.cells;
-    bool ok = (cloud.cell_start = host_zeroed(error, cell_count + 2, sizeof *cloud.cell_start)) &&
-              (cloud.points = host_alloc(error, count, sizeof *cloud.points));
+    cloud.end_layer = cloud.cells = max64(1, CUBE_EDGE / cloud.radius);
+    int64_t kept = a->own.rows < a->rows ? narrow_to_rows(&cloud, a, error) : a->rows;
+    int64_t cell_count = cell_number(&cloud, 0, 0, cloud.end_layer);
+    bool ok = error->status == STATUS_OK &&
+              (cloud.cell_start = host_zeroed(error, cell_count + 2, sizeof *cloud.cell_start)) &&
+              (cloud.points = host_alloc(error, kept, sizeof *cloud.points));
     if (ok) {
-        sort_into_cells(&cloud, count, (int32_t)cell_count, threads);
-        ok = build_pattern(mesh_row, &cloud, count, threads, a, error);
+        sort_into_cells(&cloud, (int32_t)a->rows, (int32_t)cell_count, threads);
+        ok = build_pattern(mesh_row, &cloud, threads, a, error);
     }
     free(cloud.cell_start);
     free(cloud.points);

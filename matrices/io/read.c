@@ -2,7 +2,6 @@
 
 #include "matrices/generate.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 bool read_source(Source *source, const Reader *reader, Content *content) {
@@ -14,41 +13,56 @@ bool read_source(Source *source, const Reader *reader, Content *content) {
     return ok;
 }
 
-static bool read_file(const char *path, Reader reader, Content *content) {
+Reader reader_of_file(const Reader *given, const char *path, char first_rank[PATH_MAX]) {
     // hypre's users name a matrix without the rank that its files end with.
-    char first_rank[PATH_MAX];
     bool standard = strcmp(path, "-") == 0;
     if (!standard && access(path, F_OK) != 0 && snprintf(first_rank, PATH_MAX, "%s.00000", path) < PATH_MAX &&
         access(first_rank, F_OK) == 0)
         path = first_rank;
+    Reader reader = *given;
     reader.path = standard ? NULL : path;
     if (!reader.name)
         reader.name = standard ? "standard input" : path;
+    return reader;
+}
+
+static bool read_file(const char *path, const Reader *given, Content *content) {
+    char first_rank[PATH_MAX];
+    Reader reader = reader_of_file(given, path, first_rank);
     FileSource file;
-    if (!file_source_open(&file, path, &reader))
+    if (!file_source_open(&file, reader.path ? reader.path : path, &reader))
         return false;
     bool ok = read_source(&file.source, &reader, content);
     close(file.descriptor);
     return ok;
 }
 
-static bool generate_vector(bool ones, const Reader *reader, Dense *vector) {
-    if (!dense_alloc(vector, reader->vector_rows, 1, reader->error))
+bool names_generated_vector(const char *path) {
+    return strcmp(path, "ones") == 0 || strcmp(path, "random") == 0;
+}
+
+bool generate_vector(const char *path, const Reader *reader, int64_t first, int64_t rows, Dense *vector) {
+    bool ones = strcmp(path, "ones") == 0;
+    if (!dense_alloc(vector, rows, 1, reader->error))
         return false;
     if (!ones)
-        generate_random_vector(vector->values, vector->rows, reader->threads);
-    for (int64_t i = 0; ones && i < vector->rows; i++)
+        generate_random_rows(vector->values, first, rows, reader->threads);
+    for (int64_t i = 0; ones && i < rows; i++)
         vector->values[i] = 1;
     return true;
 }
 
-bool read_path(const char *path, const Reader *reader, Content *content) {
+const char *generator_named_by(const char *path) {
     static const char PREFIX[] = "gen:";
+    return strncmp(path, PREFIX, strlen(PREFIX)) == 0 ? path + strlen(PREFIX) : NULL;
+}
+
+bool read_path(const char *path, const Reader *reader, Content *content) {
     *content = (Content){0};
-    if (reader->vector_rows && (strcmp(path, "ones") == 0 || strcmp(path, "random") == 0))
-        return generate_vector(strcmp(path, "ones") == 0, reader, &content->dense);
-    if (reader->vector_rows || strncmp(path, PREFIX, strlen(PREFIX)) != 0)
-        return read_file(path, *reader, content);
+    if (reader->vector_rows && names_generated_vector(path))
+        return generate_vector(path, reader, 0, reader->vector_rows, &content->dense);
+    if (reader->vector_rows || !generator_named_by(path))
+        return read_file(path, reader, content);
     describe(content, "generated");
-    return generate_named_matrix(path + strlen(PREFIX), reader->threads, &content->sparse, reader->error);
+    return generate_named_matrix(generator_named_by(path), reader->threads, &content->sparse, reader->error);
 }

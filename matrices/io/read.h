@@ -3,6 +3,8 @@
 
 #include "matrices/io/formats/formats.h"
 
+#include <limits.h>
+
 // With reader->vector_rows, each gives `dense` with that many rows. Without, it gives `sparse`, and `rhs`
 // where the file has one. `content` is freed on failure. For a source, it must start zeroed.
 bool read_source(Source *source, const Reader *reader, Content *content);
@@ -10,3 +12,14 @@ bool read_source(Source *source, const Reader *reader, Content *content);
 // `path` is a file or "-"; for a matrix also "gen:KIND:SIZE", and for vectors "ones" or "random". Messages
 // use the path where reader->name is NULL.
 bool read_path(const char *path, const Reader *reader, Content *content);
+
+// What a path stands for.
+
+// "KIND:SIZE", or NULL.
+const char *generator_named_by(const char *path);
+
+bool names_generated_vector(const char *path);
+bool generate_vector(const char *path, const Reader *reader, int64_t first, int64_t rows, Dense *vector);
+
+// A reader with the file's path and name, which may point into `first_rank`.
+Reader reader_of_file(const Reader *given, const char *path, char first_rank[PATH_MAX]);

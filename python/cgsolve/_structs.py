@@ -115,8 +115,13 @@ class Layout(Sized):
 
 
 class ReadOptions(Sized):
-    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data"), ("format", c_int64))
+    _fields_ = (
+        ("threads", c_int64),
+        *members(c_void_p, "progress progress_data"),
+        ("format", c_int64),
+        ("ranks", c_void_p),
+    )
 
 
 class WriteOptions(Sized):
-    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data"))
+    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data ranks"))

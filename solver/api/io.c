@@ -1,26 +1,19 @@
 // The public calls for files and generators.
+#include "solver/api/io.h"
+
 #include "matrices/generate.h"
 #include "matrices/io/output/document.h"
 #include "matrices/io/output/suffix.h"
+#include "matrices/io/ranks/read.h"
 #include "matrices/io/read.h"
 #include "matrices/io/write.h"
 #include "matrices/statistics.h"
 #include "runtime/memory.h"
+#include "runtime/ranks/collectives.h"
+#include "runtime/threads.h"
 #include "solver/api/arguments.h"
 
 #include <stdlib.h>
-
-struct cgsolve_vectors {
-    Dense dense;
-    bool ambiguous;
-    Warnings warnings;
-};
-
-struct cgsolve_matrix {
-    Content content;
-    cgsolve_vectors rhs; // borrows the content's
-    Warnings warnings;
-};
 
 static bool check_given(Error *error, const void *pointer, const char *name) {
     if (!pointer)
@@ -37,36 +30,60 @@ static bool check_dimension(Error *error, const char *name, int64_t size) {
                      : check_range(error, "", name, size, MAX_DIMENSION);
 }
 
-// Reads vectors of `rows` rows, or a matrix where that is 0.
-static bool read_input(const char *path, int64_t rows, bool any_length, const cgsolve_read_options *given,
-                       Content *content, Warnings *warnings, Error *error) {
-    cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
-    size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
-    if (!check_given(error, path, "path") ||
-        (given && !read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error)) ||
-        !check_threads(error, options.threads) ||
-        !check_range(error, "", "format", options.format, FILE_FORMATS - 1))
-        return false;
-    Reader reader = {.threads = (int)options.threads,
-                     .vector_rows = rows,
-                     .any_length = any_length,
-                     .progress = options.progress,
-                     .progress_data = options.progress_data,
-                     .error = error,
-                     .warnings = warnings,
-                     .format = (FileFormat)options.format};
-    return read_path(path, &reader, content);
+// A rank may have none, as long as another has some.
+static bool check_rows(Ranks *ranks, Error *error, int64_t rows) {
+    return check_range(error, "", "rows", rows, MAX_DIMENSION) &&
+           check_dimension(error, "rows", ranks_most(ranks, error, rows)) && error->status == STATUS_OK;
 }
 
+// Ranks that run on the same cores share them.
+static int threads_on(const Ranks *ranks, int64_t threads) {
+    return threads || !ranks ? (int)threads : (int)max64(1, threads_or_all(0) / ranks->core_sharers);
+}
+
+// The ranks are set even on failure, where the options could be read, so that all can learn of it.
+static bool make_reader(const char *path, const cgsolve_read_options *given, Reader *reader, Ranks **ranks,
+                        Error *error) {
+    cgsolve_read_options options = CGSOLVE_INIT(cgsolve_read_options);
+    size_t first_size = offsetof(cgsolve_read_options, progress_data) + sizeof options.progress_data;
+    if (given)
+        read_sized(&options, sizeof options, given, first_size, "cgsolve_read_options", error);
+    *ranks = ranks_of_caller(options.ranks, error);
+    *reader = (Reader){.threads = threads_on(*ranks, options.threads),
+                       .progress = options.progress,
+                       .progress_data = options.progress_data,
+                       .error = error,
+                       .format = (FileFormat)options.format};
+    return check_given(error, path, "path") && check_threads(error, options.threads) &&
+           check_range(error, "", "format", options.format, FILE_FORMATS - 1) && error->status == STATUS_OK;
+}
+
+// Likewise.
 static bool make_writer(const char *path, const cgsolve_write_options *given, Writer *writer, Error *error) {
     cgsolve_write_options options = CGSOLVE_INIT(cgsolve_write_options);
     size_t first_size = offsetof(cgsolve_write_options, progress_data) + sizeof options.progress_data;
-    bool ok =
-        check_given(error, path, "path") &&
-        (!given || read_sized(&options, sizeof options, given, first_size, "cgsolve_write_options", error)) &&
-        check_threads(error, options.threads);
-    *writer = (Writer){(int)options.threads, options.progress, options.progress_data, error};
-    return ok;
+    if (given)
+        read_sized(&options, sizeof options, given, first_size, "cgsolve_write_options", error);
+    Ranks *ranks = ranks_of_caller(options.ranks, error);
+    *writer =
+        (Writer){threads_on(ranks, options.threads), options.progress, options.progress_data, error, ranks};
+    return check_given(error, path, "path") && check_threads(error, options.threads) &&
+           error->status == STATUS_OK;
+}
+
+static cgsolve_status report_agreed(Ranks *ranks, Error *error, cgsolve_error *out) {
+    ranks_agree(ranks, error);
+    return report_error(error, out);
+}
+
+cgsolve_status cgsolve_ranks_agree(cgsolve_ranks *ranks, cgsolve_error *own) {
+    Error error = {0};
+    if (!own)
+        fail(&error, STATUS_BAD_ARGUMENT, "error is NULL");
+    else if (own->status != CGSOLVE_OK &&
+             check_range(&error, "the error's", "status", own->status, CGSOLVE_OUTPUT_FAILED))
+        fail(&error, (Status)own->status, "%.*s", (int)sizeof own->message - 1, own->message);
+    return report_agreed(ranks_of_caller(ranks, &error), &error, own);
 }
 
 const char *cgsolve_file_format_name(cgsolve_file_format format) {
@@ -77,39 +94,61 @@ static const char *warning_at(const Warnings *warnings, int index) {
     return index >= 0 && index < warnings->count ? warnings->text[index] : NULL;
 }
 
+static bool read_matrix(const char *path, Reader reader, Ranks *ranks, cgsolve_matrix *matrix) {
+    reader.warnings = &matrix->warnings;
+    if (ranks)
+        return read_matrix_on_ranks(ranks, path, &reader, &matrix->part, &matrix->content);
+    if (!read_path(path, &reader, &matrix->content))
+        return false;
+    matrix->part = whole_as_part(matrix->content.sparse);
+    matrix->content.sparse = (Csr){0};
+    return true;
+}
+
 cgsolve_status cgsolve_matrix_read(const char *path, const cgsolve_read_options *options,
                                    cgsolve_matrix **matrix, cgsolve_error *out) {
     Error error = {0};
-    if (!matrix)
-        return refuse_null("matrix", out);
-    cgsolve_matrix *made = host_zeroed(&error, 1, sizeof *made);
-    *matrix =
-        made && read_input(path, 0, false, options, &made->content, &made->warnings, &error) ? made : NULL;
-    if (*matrix)
-        made->rhs.dense = made->content.rhs;
-    else
+    Reader reader;
+    Ranks *ranks;
+    bool usable =
+        make_reader(path, options, &reader, &ranks, &error) && check_given(&error, matrix, "matrix");
+    cgsolve_matrix *made = usable ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    if (!made || !read_matrix(path, reader, ranks, made)) {
         free(made);
+        if (matrix)
+            *matrix = NULL;
+        return report_agreed(ranks, &error, out);
+    }
+    made->rhs.dense = made->content.rhs;
+    made->ranks = ranks;
+    if (ranks)
+        ranks->holders++;
+    *matrix = made;
     return report_error(&error, out);
 }
 
 void cgsolve_matrix_destroy(cgsolve_matrix *matrix) {
-    if (matrix)
-        content_free(&matrix->content);
+    if (!matrix)
+        return;
+    part_free(&matrix->part);
+    content_free(&matrix->content);
+    ranks_release(matrix->ranks);
     free(matrix);
 }
 
 void cgsolve_matrix_view(const cgsolve_matrix *matrix, cgsolve_sparse *view) {
-    Csr a = matrix ? matrix->content.sparse : (Csr){0};
+    const CsrPart part = matrix ? matrix->part : (CsrPart){0};
+    const Csr a = part.own;
     cgsolve_sparse full = {.size = sizeof full,
                            .rows = a.rows,
-                           .columns = a.columns,
+                           .columns = part.columns,
                            .nnz = a.nnz,
                            .row = a.row_start,
-                           .column = a.column,
+                           .column = part.wide_column ? (const void *)part.wide_column : a.column,
                            .values = a.value,
                            .format = CGSOLVE_CSR,
                            .row_type = CGSOLVE_INT64,
-                           .column_type = CGSOLVE_INT32,
+                           .column_type = part.wide_column ? CGSOLVE_INT64 : CGSOLVE_INT32,
                            .value_type = CGSOLVE_FLOAT64,
                            .memory = CGSOLVE_HOST};
     write_sized(view, &full, sizeof full);
@@ -135,9 +174,13 @@ cgsolve_status cgsolve_matrix_write_with(const cgsolve_matrix *matrix, const cha
                                          const cgsolve_write_options *options, cgsolve_error *out) {
     Error error = {0};
     Writer writer;
-    if (check_given(&error, matrix, "matrix") && make_writer(path, options, &writer, &error))
-        write_matrix(path, &matrix->content.sparse, &writer);
-    return report_error(&error, out);
+    if (make_writer(path, options, &writer, &error) && check_given(&error, matrix, "matrix") &&
+        writer.ranks && writer.ranks != matrix->ranks)
+        fail(&error, STATUS_BAD_ARGUMENT, "the matrix was not read on these ranks");
+    writer.ranks = matrix && matrix->ranks ? matrix->ranks : writer.ranks;
+    if (matrix && error.status == STATUS_OK)
+        write_matrix_part(path, &matrix->part, &writer);
+    return report_agreed(writer.ranks, &error, out);
 }
 
 cgsolve_status cgsolve_matrix_write(const cgsolve_matrix *matrix, const char *path, int threads,
@@ -154,9 +197,12 @@ const char *cgsolve_generator_description(int index) {
     return generator_description(index);
 }
 
-static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int threads) {
+static cgsolve_matrix_info summarise(const cgsolve_matrix *matrix, const CsrFacts *facts, int threads,
+                                     Error *error) {
     enum { SOLVE_VECTORS = 9 };
-    CsrStatistics figures = csr_statistics(a, facts, threads);
+    const CsrPart *a = &matrix->part;
+    CsrStatistics figures =
+        csr_statistics(a, facts, threads_on(matrix->ranks, threads), matrix->ranks, error);
     return (cgsolve_matrix_info){
         .size = sizeof(cgsolve_matrix_info),
         .symmetric = facts->symmetric,
@@ -172,46 +218,58 @@ static cgsolve_matrix_info summarise(const Csr *a, const CsrFacts *facts, int th
         .bandwidth = max64(figures.reach_below, figures.reach_above),
         .frobenius_norm = figures.frobenius_norm,
         .largest_magnitude = facts->largest_magnitude,
-        .solve_bytes = a->nnz * (int64_t)(sizeof *a->column + sizeof *a->value) +
-                       a->rows * (int64_t)(sizeof *a->row_start + SOLVE_VECTORS * sizeof(double)),
+        .solve_bytes = a->nnz * (int64_t)(sizeof *a->own.column + sizeof *a->own.value) +
+                       a->rows * (int64_t)(sizeof *a->own.row_start + SOLVE_VECTORS * sizeof(double)),
     };
+}
+
+bool inspect_matrix(const cgsolve_matrix *matrix, int threads, CsrFacts *facts, Error *error) {
+    Device *device = device_open_cpu(threads_on(matrix->ranks, threads), error);
+    if (!device)
+        return false;
+    bool ok = csr_inspect(device, &matrix->part.own, facts);
+    *error = device->error;
+    device_close(device);
+    return ok;
 }
 
 cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads, cgsolve_matrix_info *info,
                                       cgsolve_error *out) {
     Error error = {0};
-    bool usable = check_given(&error, matrix, "matrix") && check_given(&error, info, "info") &&
-                  check_threads(&error, threads);
-    Device *device = usable ? device_open_cpu(threads, &error) : NULL;
-    if (!device)
-        return report_error(&error, out);
     CsrFacts facts;
-    if (csr_inspect(device, &matrix->content.sparse, &facts)) {
-        cgsolve_matrix_info full = summarise(&matrix->content.sparse, &facts, threads);
+    if (!matrix)
+        return refuse_null("matrix", out);
+    if (check_given(&error, info, "info") && check_threads(&error, threads) &&
+        inspect_matrix(matrix, threads, &facts, &error)) {
+        cgsolve_matrix_info full = summarise(matrix, &facts, threads, &error);
         write_sized(info, &full, sizeof full);
     }
-    error = device->error;
-    device_close(device);
-    return report_error(&error, out);
+    return report_agreed(matrix->ranks, &error, out);
 }
 
 static cgsolve_status read_columns(const char *path, int64_t rows, bool any_length,
                                    const cgsolve_read_options *options, cgsolve_vectors **vectors,
                                    cgsolve_error *out) {
     Error error = {0};
+    Reader reader;
+    Ranks *ranks;
     Content content;
-    if (!vectors)
-        return refuse_null("vectors", out);
-    cgsolve_vectors *made =
-        check_dimension(&error, "rows", rows) ? host_zeroed(&error, 1, sizeof *made) : NULL;
-    *vectors =
-        made && read_input(path, rows, any_length, options, &content, &made->warnings, &error) ? made : NULL;
-    if (*vectors) {
-        made->dense = content.dense;
-        made->ambiguous = content.ambiguous;
-    } else {
+    bool usable = make_reader(path, options, &reader, &ranks, &error) &&
+                  check_given(&error, vectors, "vectors") && check_rows(ranks, &error, rows);
+    cgsolve_vectors *made = usable ? host_zeroed(&error, 1, sizeof *made) : NULL;
+    reader.vector_rows = rows;
+    reader.any_length = any_length;
+    reader.warnings = made ? &made->warnings : NULL;
+    if (!made || !(ranks ? read_vectors_on_ranks(ranks, path, &reader, &content)
+                         : read_path(path, &reader, &content))) {
         free(made);
+        if (vectors)
+            *vectors = NULL;
+        return report_agreed(ranks, &error, out);
     }
+    made->dense = content.dense;
+    made->ambiguous = content.ambiguous;
+    *vectors = made;
     return report_error(&error, out);
 }
 
@@ -256,10 +314,13 @@ cgsolve_status cgsolve_vectors_write_with(const char *path, const double *values
                                           cgsolve_error *out) {
     Error error = {0};
     Writer writer;
-    if (make_writer(path, options, &writer, &error) && check_given(&error, values, "values") &&
-        check_dimension(&error, "rows", rows) && check_dimension(&error, "columns", columns))
+    if (make_writer(path, options, &writer, &error) &&
+        ((writer.ranks && rows == 0) || check_given(&error, values, "values")) &&
+        check_rows(writer.ranks, &error, rows) && check_dimension(&error, "columns", columns) &&
+        (ranks_most(writer.ranks, &error, columns) == columns ||
+         fail(&error, STATUS_BAD_ARGUMENT, "columns must be the same on every rank")))
         write_vectors(path, values, (int32_t)rows, (int32_t)columns, &writer);
-    return report_error(&error, out);
+    return report_agreed(writer.ranks, &error, out);
 }
 
 cgsolve_status cgsolve_vectors_write(const char *path, const double *values, int64_t rows, int64_t columns,
@@ -273,11 +334,11 @@ cgsolve_status cgsolve_file_write_with(const char *path, void (*print)(FILE *, c
                                        cgsolve_error *out) {
     Error error = {0};
     Writer writer;
-    if (path && !print)
-        return refuse_null("print", out);
-    if (make_writer(path, options, &writer, &error) && check_suffix(path, OUTPUT_ANY, &error))
+    if (make_writer(path, options, &writer, &error) &&
+        (print || fail(&error, STATUS_BAD_ARGUMENT, "print is NULL")) && own_rank(writer.ranks) == 0 &&
+        check_suffix(path, OUTPUT_ANY, &error))
         write_printed(path, print, data, &writer);
-    return report_error(&error, out);
+    return report_agreed(writer.ranks, &error, out);
 }
 
 cgsolve_status cgsolve_file_write(const char *path, void (*print)(FILE *, const void *), const void *data,

@@ -1,11 +1,13 @@
 // cgsolve_matrix_suggest: the automatic choice's rules, on a matrix that has no solver.
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "solver/api/arguments.h"
+#include "solver/api/io.h"
 #include "solver/auto/advice.h"
 #include "solver/auto/candidates.h"
 
-static cgsolve_suggestion suggestion_for(const Csr *a, const CsrFacts *facts,
+static cgsolve_suggestion suggestion_for(const CsrPart *a, const CsrFacts *facts,
                                          const cgsolve_device_info *device) {
     cgsolve_options defaults;
     cgsolve_options_init(&defaults);
@@ -28,33 +30,25 @@ static cgsolve_suggestion suggestion_for(const Csr *a, const CsrFacts *facts,
 
 cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolve_device_info *device,
                                       cgsolve_suggestion *suggestion, cgsolve_error *out) {
-    if (!matrix || !suggestion)
-        return refuse_null(matrix ? "suggestion" : "matrix", out);
+    if (!matrix)
+        return refuse_null("matrix", out);
     Error error = {0};
     cgsolve_device_info target = CGSOLVE_INIT(cgsolve_device_info);
-    cgsolve_sparse view = CGSOLVE_INIT(cgsolve_sparse);
-    cgsolve_matrix_view(matrix, &view);
-    const Csr a = {.rows = (int32_t)view.rows,
-                   .columns = (int32_t)view.columns,
-                   .nnz = view.nnz,
-                   .row_start = (int64_t *)view.row,
-                   .column = (int32_t *)view.column,
-                   .value = (double *)view.values};
-    if (a.rows != a.columns || a.rows == 0)
-        fail(&error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one with rows",
-             a.rows, a.columns);
+    const CsrPart *a = &matrix->part;
+    if (!suggestion)
+        fail(&error, STATUS_BAD_ARGUMENT, "suggestion is NULL");
+    else if (a->rows != a->columns || a->rows == 0)
+        fail(&error, STATUS_BAD_INPUT,
+             "the matrix is %" PRId64 " x %" PRId64 ", but a system needs a square one with rows", a->rows,
+             a->columns);
     else if (device &&
              read_sized(&target, sizeof target, device, sizeof target, "cgsolve_device_info", &error))
         check_range(&error, "the device's", "threads", target.threads, MOST_THREADS);
-    Device *host = error.status == STATUS_OK ? device_open_cpu(target.threads, &error) : NULL;
-    if (!host)
-        return report_error(&error, out);
     CsrFacts facts;
-    if (csr_inspect(host, &a, &facts)) {
-        const cgsolve_suggestion full = suggestion_for(&a, &facts, &target);
+    if (error.status == STATUS_OK && inspect_matrix(matrix, target.threads, &facts, &error)) {
+        const cgsolve_suggestion full = suggestion_for(a, &facts, &target);
         write_sized(suggestion, &full, sizeof full);
     }
-    error = host->error;
-    device_close(host);
+    ranks_agree(matrix->ranks, &error);
     return report_error(&error, out);
 }

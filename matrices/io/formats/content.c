@@ -9,6 +9,14 @@ void content_free(Content *content) {
     *content = (Content){0};
 }
 
+SharedObject content_size(const Content *content) {
+    const Csr *a = &content->sparse;
+    if (content->shared.rows)
+        return content->shared;
+    return content->dense.values ? (SharedObject){content->dense.rows, content->dense.columns, .dense = true}
+                                 : (SharedObject){a->rows, a->columns, a->nnz, .dense = false};
+}
+
 void describe(Content *content, const char *format, ...) {
     size_t used = strlen(content->format);
     va_list values;
@@ -19,9 +27,10 @@ void describe(Content *content, const char *format, ...) {
 
 bool content_make_sparse(const Reader *reader, Content *content) {
     Dense *dense = &content->dense;
-    bool ok =
-        !dense->values || (check_declared_size(reader, content->size_line, dense->rows, dense->columns, 0) &&
-                           dense_to_csr(dense, &content->sparse, reader->error));
+    SharedObject size = content_size(content);
+    bool ok = !size.dense || (check_declared_size(reader, content->size_line, size.rows, size.columns, 0) &&
+                              (content->shared.rows || dense_to_csr(dense, &content->sparse, reader->error)));
+    content->shared.dense = false; // the ranks convert their rows when they need them
     dense_free(dense);
     return ok;
 }
@@ -43,20 +52,21 @@ static bool check_length(const Reader *reader, int64_t line, int64_t wanted, int
 
 static bool expand_sparse(const Reader *reader, int64_t wanted, Content *content) {
     enum { MOST_ZEROS_AN_ENTRY = 64, FREE_COLUMNS = 16 };
-    const Csr *a = &content->sparse;
-    if (a->rows == a->columns && a->rows > 1)
+    const SharedObject a = content_size(content);
+    if (a.rows == a.columns && a.rows > 1)
         return refuse(reader, content->size_line,
-                      "this is a %d x %d sparse matrix where a vector belongs; give the matrix first and the "
+                      "this is a %" PRId64 " x %" PRId64
+                      " sparse matrix where a vector belongs; give the matrix first and the "
                       "right-hand side second, or save these columns as a dense array",
-                      a->rows, a->columns);
-    if (!check_length(reader, content->size_line, wanted, a->rows, a->columns))
+                      a.rows, a.columns);
+    if (!check_length(reader, content->size_line, wanted, a.rows, a.columns))
         return false;
-    if ((int64_t)a->rows * a->columns > FREE_DIMENSION + FREE_COLUMNS * wanted + MOST_ZEROS_AN_ENTRY * a->nnz)
-        return refuse(
-            reader, content->size_line,
-            "%d nearly empty columns exceed the limit for sparse vectors; save them as a dense array",
-            a->columns);
-    return dense_from_csr(a, &content->dense, reader->error);
+    if (a.rows * a.columns > FREE_DIMENSION + FREE_COLUMNS * wanted + MOST_ZEROS_AN_ENTRY * a.nnz)
+        return refuse(reader, content->size_line,
+                      "%" PRId64
+                      " nearly empty columns exceed the limit for sparse vectors; save them as a dense array",
+                      a.columns);
+    return content->shared.rows || dense_from_csr(&content->sparse, &content->dense, reader->error);
 }
 
 bool content_make_columns(const Reader *reader, int64_t rows, Content *content) {
@@ -65,22 +75,25 @@ bool content_make_columns(const Reader *reader, int64_t rows, Content *content) 
         dense_free(dense);
         *dense = content->rhs;
         content->rhs = (Dense){0};
+        content->shared = (SharedObject){0};
     }
+    const SharedObject size = content_size(content);
     if (reader->any_length)
-        rows = dense->values ? dense->rows : content->sparse.rows;
-    bool ok = dense->values ? check_length(reader, content->size_line, rows, dense->rows, dense->columns)
-                            : expand_sparse(reader, rows, content);
+        rows = size.rows;
+    bool ok = size.dense ? check_length(reader, content->size_line, rows, size.rows, size.columns)
+                         : expand_sparse(reader, rows, content);
     csr_free(&content->sparse);
-    return ok && (dense->rows == rows || dense_transpose(dense, reader->error));
+    return ok && (size.rows == rows || dense_transpose(dense, reader->error));
 }
 
 bool content_attach_rhs(const Reader *reader, Content *content, Content *b) {
     Error misfit = {0};
     Reader tentative = *reader;
     tentative.error = &misfit;
-    if (content_make_columns(&tentative, content->sparse.rows, b)) {
+    if (content_make_columns(&tentative, content_size(content).rows, b)) {
         dense_free(&content->rhs);
         content->rhs = b->dense;
+        content->shared_rhs = b->shared;
         content->ambiguous |= b->ambiguous;
         b->dense = (Dense){0};
         return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrices/dense.h"
-#include "matrices/io/input/assemble.h"
+#include "matrices/io/ranks/requests.h"
 #include "matrices/mmio.h"
 
 // A file holds either a sparse matrix or a dense one, and perhaps right-hand sides.
@@ -10,12 +10,16 @@ typedef struct {
     Csr sparse;
     Dense dense;
     Dense rhs;
-    int64_t size_line; // 0 where there is none
-    char format[128];  // in words
-    bool ambiguous;    // a warning tells of a choice that could have gone the other way
+    SharedObject shared, shared_rhs; // in place of those, where ranks hold them
+    int64_t size_line;               // 0 where there is none
+    char format[128];                // in words
+    bool ambiguous;                  // a warning tells of a choice that could have gone the other way
 } Content;
 
 void content_free(Content *content);
+
+// The size of its matrix, wherever that is held. It has no rows where there is none.
+SharedObject content_size(const Content *content);
 
 // Appends to the format in words.
 void describe(Content *content, const char *format, ...) __attribute__((format(printf, 2, 3)));

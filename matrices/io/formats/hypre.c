@@ -88,6 +88,7 @@ static bool read_rank_file(Reader reader, const char *path, HypreRanks *whole) {
     reader.name = reader.path = path;
     reader.format = FILE_HYPRE_IJ;
     reader.ranks = whole;
+    reader.shared = NULL;
     FileSource file;
     if (!file_source_open(&file, path, &reader))
         return false;

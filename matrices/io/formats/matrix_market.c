@@ -33,12 +33,23 @@ static bool parse_size_line(const Text *text, Span line, const MM_typecode code,
                   excerpt(line).text);
 }
 
-static bool read_size(Text *text, const MM_typecode code, FileShape *shape, int64_t *count, int *indices) {
+static bool goes_to_ranks(const Reader *reader, const MM_typecode code, int64_t rows, int64_t columns) {
+    return (mm_is_coordinate(code) || mm_is_general(code)) &&
+           is_read_shared(reader, rows, columns, mm_is_array(code));
+}
+
+static bool read_size(Text *text, const Preamble *preamble, FileShape *shape, int64_t *count, int *indices) {
     const Reader *reader = text->reader;
+    const char *code = preamble->code;
     Span line;
     int64_t sizes[3] = {0};
-    if (!text_data_line(text, &line) || !parse_size_line(text, line, code, sizes, indices) ||
-        !check_declared_size(reader, text->line, sizes[0], sizes[1], sizes[2]))
+    if (!text_data_line(text, &line) || !parse_size_line(text, line, code, sizes, indices))
+        return false;
+    // AMGX's diagonal is added with 32 bits.
+    int64_t most = goes_to_ranks(reader, code, sizes[0], sizes[1]) && !preamble->amgx.diagonal
+                       ? most_shared_rows(reader)
+                       : MAX_DIMENSION;
+    if (!check_size_up_to(reader, most, text->line, sizes[0], sizes[1], sizes[2]))
         return false;
     *shape = (FileShape){sizes[0], sizes[1], mirror_of(code), text->line};
     if (shape->mirror != MIRROR_NONE && shape->rows != shape->columns)
@@ -52,7 +63,7 @@ static bool read_size(Text *text, const MM_typecode code, FileShape *shape, int6
             reader, text->line,
             "an array's size line holds rows and columns only; if the entries have indices, the banner "
             "should say 'coordinate'");
-    return check_declared_size(reader, text->line, shape->rows, shape->columns, *count);
+    return check_size_up_to(reader, most, text->line, shape->rows, shape->columns, *count);
 }
 
 static Layout layout_of(const Preamble *preamble, FileShape shape, int indices) {
@@ -73,15 +84,16 @@ static Layout layout_of(const Preamble *preamble, FileShape shape, int indices) 
     return layout;
 }
 
-static bool check_complete(const Text *text, const Body *body, FileShape shape, int64_t declared) {
-    if (body->entries.count == declared)
+static bool check_complete(const Text *text, const Layout *layout, FileShape shape, int64_t count,
+                           int64_t declared) {
+    if (count == declared)
         return true;
-    bool counted_all =
-        shape.rows > 1 && shape.columns > 1 && body->entries.row && declared == shape.rows * shape.columns;
+    bool counted_all = shape.rows > 1 && shape.columns > 1 && layout->indices && count > 0 &&
+                       declared % shape.rows == 0 && declared / shape.rows == shape.columns;
     return refuse(text->reader, text->line,
                   "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
                   " declares: %s",
-                  body->entries.count, declared, shape.line,
+                  count, declared, shape.line,
                   counted_all ? "that number should count the stored entries, not rows times columns"
                               : TRUNCATED_REMEDY);
 }
@@ -133,16 +145,22 @@ bool read_matrix_market(Text *text, const Preamble *preamble, Content *content) 
     FileShape shape = {0};
     int64_t declared = 0;
     int indices = 0;
-    if (!read_size(text, preamble->code, &shape, &declared, &indices))
+    if (!read_size(text, preamble, &shape, &declared, &indices))
         return false;
     content->size_line = shape.line;
     Layout layout = layout_of(preamble, shape, indices);
     Body body = {0};
-    bool ok = read_body(text, &layout, declared, &body) && check_complete(text, &body, shape, declared) &&
+    bool shared = goes_to_ranks(reader, preamble->code, shape.rows, shape.columns);
+    layout.wide = shared && reader->wide_indices && !preamble->amgx.diagonal;
+    int64_t count = 0;
+    bool ok = (shared ? share_body(text, &layout, shape, declared, &body, &count)
+                      : read_body(text, &layout, declared, &body)) &&
+              check_complete(text, &layout, shape, shared ? count : body.entries.count, declared) &&
               (array || read_amgx_tail(text, &preamble->amgx, shape, &body, content)) &&
               check_nothing_follows(text, &body, shape, declared) &&
-              (array ? unfold_array(reader, &body.entries, shape, &content->dense)
-                     : assemble_body(reader, &body, shape, &content->sparse));
+              (shared  ? assemble_shared_body(reader, &body, shape, &content->shared)
+               : array ? unfold_array(reader, &body.entries, shape, &content->dense)
+                       : assemble_body(reader, &body, shape, &content->sparse));
     body_free(&body);
     return ok && describe_banner(reader, preamble, content);
 }

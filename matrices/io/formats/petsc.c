@@ -1,22 +1,26 @@
 #include "matrices/io/formats/petsc.h"
 
 static bool is_empty(const Content *content) {
-    return !content->sparse.rows && !content->dense.values;
+    return !content_size(content).rows;
 }
 
 // PETSc holds several right-hand sides as a dense matrix, and by default writes that as a full sparse one.
-static bool is_block_of_vectors(const Content *object) {
-    const Csr *a = &object->sparse;
-    if (object->dense.values)
-        return object->dense.columns < object->dense.rows;
-    return a->columns < a->rows && a->nnz == (int64_t)a->rows * a->columns;
+static bool is_block_of_vectors(SharedObject size) {
+    return size.columns < size.rows && (size.dense || size.nnz / size.rows == size.columns);
+}
+
+ObjectSlot petsc_slot_of(const PetscObjects *objects, SharedObject size, bool is_vector) {
+    is_vector |= !is_empty(&objects->matrix) && is_block_of_vectors(size);
+    if (!is_empty(is_vector ? &objects->vector : &objects->matrix))
+        return SLOT_UNUSED;
+    return is_vector ? SLOT_RHS : SLOT_MAIN;
 }
 
 void petsc_take_object(PetscObjects *objects, Content *object, bool is_vector) {
-    is_vector |= !is_empty(&objects->matrix) && is_block_of_vectors(object);
-    Content *place = is_vector ? &objects->vector : &objects->matrix;
-    if (is_empty(place)) {
-        *place = *object;
+    ObjectSlot slot =
+        object->shared.rows ? object->shared.slot : petsc_slot_of(objects, content_size(object), is_vector);
+    if (slot != SLOT_UNUSED) {
+        *(slot == SLOT_RHS ? &objects->vector : &objects->matrix) = *object;
         *object = (Content){0};
     } else {
         objects->unused++;

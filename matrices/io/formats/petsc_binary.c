@@ -38,15 +38,15 @@ bool is_petsc_binary(Span start) {
     return integer_bytes(start) > 0;
 }
 
-static bool refuse_short(const PetscFile *file) {
-    return refuse(file->reader, 0, "the PETSc file ends too early: " TRUNCATED_REMEDY ". " SCALAR_REMEDY);
+bool refuse_short_petsc(const Reader *reader) {
+    return refuse(reader, 0, "the PETSc file ends too early: " TRUNCATED_REMEDY ". " SCALAR_REMEDY);
 }
 
 static bool read_array(PetscFile *file, NumberType type, int64_t count, HeldBytes *held, NumberArray *array) {
     if (!source_hold(file->source, count * type.bytes, held))
         return false;
     *array = packed_array(type, held->data, count);
-    return held->size == count * type.bytes || refuse_short(file);
+    return held->size == count * type.bytes || refuse_short_petsc(file->reader);
 }
 
 static bool read_values(PetscFile *file, int64_t count, NumberArray *values) {
@@ -58,6 +58,11 @@ static int64_t clamped_at(const NumberArray *integers, int64_t k) {
     return number < DENSE_ENTRIES         ? DENSE_ENTRIES - 1
            : number > (double)MAX_ENTRIES ? MAX_ENTRIES + 1
                                           : (int64_t)number;
+}
+
+int64_t petsc_next_start(int64_t start, const NumberArray *lengths, int64_t k) {
+    const int64_t length = clamped_at(lengths, k);
+    return length < 0 ? MAX_ENTRIES + 1 : min64(start + length, MAX_ENTRIES + 1);
 }
 
 static bool read_sizes(PetscFile *file, int count, int64_t *sizes) {
@@ -78,19 +83,20 @@ static bool read_dense(PetscFile *file, FileShape shape, Content *object) {
 }
 
 // A count too large for the header's integer is written as the largest one.
-static bool sum_lengths(const PetscFile *file, const NumberArray *lengths, int64_t declared,
-                        int64_t *starts) {
-    bool valid = true;
-    starts[0] = 0;
-    for (int64_t i = 0; valid && i < lengths->count; i++) {
-        starts[i + 1] = starts[i] + clamped_at(lengths, i);
-        valid = starts[i + 1] >= starts[i] && starts[i + 1] <= MAX_ENTRIES;
-    }
-    return (valid && (starts[lengths->count] == declared || declared == INT32_MAX)) ||
-           refuse(file->reader, 0,
+bool check_petsc_entries(const Reader *reader, int64_t sum, int64_t declared) {
+    return (sum <= MAX_ENTRIES && (sum == declared || declared == INT32_MAX)) ||
+           refuse(reader, 0,
                   "the lengths of the rows don't add up to the %" PRId64
                   " entries that the PETSc header declares; write the file again",
                   declared);
+}
+
+static bool sum_lengths(const PetscFile *file, const NumberArray *lengths, int64_t declared,
+                        int64_t *starts) {
+    starts[0] = 0;
+    for (int64_t i = 0; i < lengths->count; i++)
+        starts[i + 1] = petsc_next_start(starts[i], lengths, i);
+    return check_petsc_entries(file->reader, starts[lengths->count], declared);
 }
 
 static bool read_sparse(PetscFile *file, FileShape shape, int64_t declared, Content *object) {
@@ -109,6 +115,16 @@ static bool read_sparse(PetscFile *file, FileShape shape, int64_t declared, Cont
     return ok;
 }
 
+static bool read_on_ranks(const PetscFile *file, SharedObject size, Content *object) {
+    const Reader *reader = file->reader;
+    const int64_t most = most_shared_rows(reader);
+    object->shared = size;
+    return check_size_up_to(reader, most, 0, size.rows, size.columns, size.nnz) &&
+           (!size.dense ||
+            check_size_up_to(reader, most, 0, size.rows, size.columns, size.rows * size.columns)) &&
+           share_petsc_object(file->source, reader, file->integer, &object->shared);
+}
+
 static bool read_object(PetscFile *file, uint64_t class, PetscObjects *objects) {
     int64_t sizes[3] = {0, 1, DENSE_ENTRIES};
     if (!read_sizes(file, class == MATRIX_CLASS ? 3 : 1, sizes))
@@ -119,8 +135,15 @@ static bool read_object(PetscFile *file, uint64_t class, PetscObjects *objects) 
                read_array(file, file->integer, sizes[0], &file->indices, &skipped);
     Content object = {0};
     FileShape shape = {.rows = sizes[0], .columns = sizes[1]};
-    bool ok = sizes[2] == DENSE_ENTRIES ? read_dense(file, shape, &object)
-                                        : read_sparse(file, shape, sizes[2], &object);
+    bool dense = sizes[2] == DENSE_ENTRIES;
+    bool shared = is_read_shared(file->reader, shape.rows, shape.columns, dense) &&
+                  ranks_can_open(file->reader, file->source);
+    SharedObject size = {shape.rows, shape.columns, dense ? 0 : sizes[2], .dense = dense};
+    if (shared)
+        size.slot = petsc_slot_of(objects, size, class == VECTOR_CLASS);
+    bool ok = shared  ? read_on_ranks(file, size, &object)
+              : dense ? read_dense(file, shape, &object)
+                      : read_sparse(file, shape, sizes[2], &object);
     if (ok)
         petsc_take_object(objects, &object, class == VECTOR_CLASS);
     content_free(&object);
@@ -131,7 +154,7 @@ static bool read_objects(PetscFile *file, PetscObjects *objects) {
     for (char bytes[8];;) {
         int64_t got = source_read(file->source, bytes, file->integer.bytes);
         if (got < file->integer.bytes)
-            return got == 0 || (got > 0 && refuse_short(file));
+            return got == 0 || (got > 0 && refuse_short_petsc(file->reader));
         uint64_t class = unsigned_at(bytes, file->integer.bytes, true);
         if (!is_class(class))
             return refuse(
@@ -145,22 +168,30 @@ static bool read_objects(PetscFile *file, PetscObjects *objects) {
     }
 }
 
-// Whether every row begins in its diagonal block, for blocks of the size that the first one has, and some go
-// on.
-static bool is_block_upper_triangular(const Csr *a) {
-    int32_t block = 0;
-    while (block < a->rows && a->row_start[block] < a->row_start[block + 1] &&
-           a->column[a->row_start[block]] == 0)
-        block++;
-    block += block == 0;
-    bool reaches_beyond = false;
-    for (int32_t i = 0; i < a->rows; i++) {
-        int64_t first = a->row_start[i], end = a->row_start[i + 1];
-        if (first < end && a->column[first] / block < i / block)
-            return false;
-        reaches_beyond |= first < end && a->column[end - 1] / block > i / block;
+bool is_block_upper_triangular(const CsrPart *a, Ranks *ranks, Error *error) {
+    const int64_t *start = a->own.row_start;
+    int32_t leading = 0;
+    while (leading < a->own.rows && start[leading] < start[leading + 1] &&
+           part_column(a, start[leading]) == 0)
+        leading++;
+    const int64_t block =
+        max64(1, ranks_least(ranks, error, leading < a->own.rows ? a->first_row + leading : a->rows));
+    bool begins_before = false, reaches_beyond = false;
+    for (int32_t i = 0; i < a->own.rows && !begins_before; i++) {
+        if (start[i] == start[i + 1])
+            continue;
+        begins_before = part_column(a, start[i]) / block < (a->first_row + i) / block;
+        reaches_beyond |= part_column(a, start[i + 1] - 1) / block > (a->first_row + i) / block;
     }
-    return reaches_beyond && a->rows == a->columns && a->rows % block == 0;
+    return !ranks_any(ranks, error, begins_before) && ranks_any(ranks, error, reaches_beyond) &&
+           a->rows == a->columns && a->rows % block == 0;
+}
+
+static bool may_be_sbaij(const Reader *reader, const Content *content) {
+    const CsrPart whole = whole_as_part(content->sparse);
+    if (!content->shared.rows)
+        return is_block_upper_triangular(&whole, NULL, reader->error);
+    return !content->shared.dense && is_shared_block_upper_triangular(reader, content->shared);
 }
 
 bool read_petsc_binary(Source *source, const Reader *reader, Span start, Content *content) {
@@ -171,7 +202,7 @@ bool read_petsc_binary(Source *source, const Reader *reader, Span start, Content
     free(file.indices.data);
     free(file.values.data);
     bool ok = petsc_finish(reader, &objects, intact, content);
-    content->ambiguous = ok && is_block_upper_triangular(&content->sparse);
+    content->ambiguous = ok && may_be_sbaij(reader, content);
     if (content->ambiguous)
         warn_about(reader, 0,
                    "the matrix was read as the upper triangle that it is stored as, but PETSc's symmetric "

@@ -64,16 +64,24 @@ bool take_values(const Reader *reader, const NumberArray *array, double *values)
     return true;
 }
 
-bool take_index(const Reader *reader, const NumberArray *array, int64_t k, int base, int64_t size,
-                int32_t *index) {
+bool take_wide_index(const Reader *reader, const NumberArray *array, int64_t k, int base, int64_t size,
+                     int64_t *index) {
     double given = number_at(array, k);
     bool inside = given >= base && given < (double)(base + size);
-    *index = inside ? (int32_t)given - base : 0;
-    return *index + base == given ||
+    *index = inside ? (int64_t)given - base : 0;
+    return (double)(*index + base) == given ||
            refuse(reader, 0,
                   "entry %" PRId64 " has the index %.17g, outside the range %d to %" PRId64
                   "; write the file again",
-                  k + 1, given, base, base + size - 1);
+                  array->before + k + 1, given, base, base + size - 1);
+}
+
+bool take_index(const Reader *reader, const NumberArray *array, int64_t k, int base, int64_t size,
+                int32_t *index) {
+    int64_t wide;
+    bool inside = take_wide_index(reader, array, k, base, size, &wide);
+    *index = (int32_t)wide;
+    return inside;
 }
 
 bool dense_from_array(const Reader *reader, const NumberArray *array, FileShape shape, bool by_columns,

@@ -35,6 +35,8 @@ bool take_values(const Reader *reader, const NumberArray *array, double *values)
 // Refuses all but a whole number from `base` to base + size - 1, and counts it from 0.
 bool take_index(const Reader *reader, const NumberArray *array, int64_t k, int base, int64_t size,
                 int32_t *index);
+bool take_wide_index(const Reader *reader, const NumberArray *array, int64_t k, int base, int64_t size,
+                     int64_t *index);
 
 // The array must hold rows * columns values.
 bool dense_from_array(const Reader *reader, const NumberArray *array, FileShape shape, bool by_columns,

@@ -4,13 +4,10 @@
 #include "matrices/search.h"
 #include "matrices/team.h"
 
-#include <float.h>
-#include <math.h>
-
 enum { GRAIN = 1 << 16 };
 
 // Rows cost memory even when empty, so a few bytes must not be able to ask for billions.
-static bool check_density(const Reader *reader, FileShape shape, int64_t entries) {
+bool check_density(const Reader *reader, FileShape shape, int64_t entries) {
     int64_t allowed = max64(FREE_DIMENSION + MAX_ROWS_AN_ENTRY * entries, reader->vector_rows);
     return (shape.rows <= allowed && shape.columns <= allowed) ||
            refuse(reader, shape.line,
@@ -20,16 +17,32 @@ static bool check_density(const Reader *reader, FileShape shape, int64_t entries
                   shape.rows, shape.columns, entries);
 }
 
+bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, double upper,
+                         double lower) {
+    char above[NUMBER_ROOM + 1], below[NUMBER_ROOM + 1];
+    *write_double(above, upper) = '\0';
+    *write_double(below, lower) = '\0';
+    return refuse(
+        reader, line,
+        "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%" PRId64
+        ", %" PRId64 ") "
+        "is %s and (%" PRId64 ", %" PRId64 ") is %s; store one triangle, or declare the matrix 'general'",
+        mirror == MIRROR_SKEW ? "skew-" : "", at.row + 1, at.column + 1, above, at.column + 1, at.row + 1,
+        below);
+}
+
+void warn_of_pairs(const Reader *reader, int64_t pairs) {
+    if (pairs > 0)
+        warn_about(reader, 0,
+                   "both triangles are stored, though the header promises one; each of the %" PRId64
+                   " matching pairs counts once",
+                   pairs);
+}
+
 static bool refuse_pair(const Reader *reader, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
     int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
-    char upper[NUMBER_ROOM + 1], lower[NUMBER_ROOM + 1];
-    *write_double(upper, a->value[k]) = '\0';
-    *write_double(lower, entry_at(a, j, i)) = '\0';
-    return refuse(
-        reader, line_of_entry(body, i, j),
-        "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%d, %d) "
-        "is %s and (%d, %d) is %s; store one triangle, or declare the matrix 'general'",
-        mirror == MIRROR_SKEW ? "skew-" : "", i + 1, j + 1, upper, j + 1, i + 1, lower);
+    return refuse_unequal_pair(reader, line_of_entry(body, i, j), mirror, (WidePosition){i, j}, a->value[k],
+                               entry_at(a, j, i));
 }
 
 typedef struct {
@@ -50,7 +63,7 @@ static Pairing match_pairs(const Csr *a, Mirror mirror, int threads) {
                 continue;
             pairs++;
             double image = mirror * a->value[lower];
-            if (fabs(a->value[k] - image) <= 4 * DBL_EPSILON * fabs(image))
+            if (matches_image(a->value[k], image))
                 a->value[k] = image;
             else
                 conflict = min64(conflict, k);
@@ -86,11 +99,7 @@ static bool build_from_both_triangles(const Reader *reader, Body *body, FileShap
     Pairing found = match_pairs(a, shape.mirror, reader->threads);
     if (found.first_conflict < a->nnz)
         return refuse_pair(reader, body, a, shape.mirror, found.first_conflict);
-    if (found.pairs > 0)
-        warn_about(reader, 0,
-                   "both triangles are stored, though the header promises one; each of the %" PRId64
-                   " matching pairs counts once",
-                   found.pairs);
+    warn_of_pairs(reader, found.pairs);
     if (found.singles == 0)
         return true;
     list_each_pair_once(a, &body->entries);
@@ -98,27 +107,27 @@ static bool build_from_both_triangles(const Reader *reader, Body *body, FileShap
     return build(reader, body, shape, a);
 }
 
-// Each entry was finite, but duplicates may add up to infinity.
-static bool check_sums(const Reader *reader, const Csr *a) {
+bool check_sums(const Reader *reader, const CsrPart *part) {
+    const Csr *a = &part->own;
     int64_t first = a->nnz;
 #pragma omp parallel for num_threads(team_granted(reader->threads, a->nnz, GRAIN)) reduction(min : first)
     for (int64_t k = 0; k < a->nnz; k++)
         if (!isfinite(a->value[k]))
             first = min64(first, k);
-    return first == a->nnz ||
-           refuse(
-               reader, 0,
-               "the duplicates of entry (%d, %d) add up to a value too large for double precision; rescale "
-               "the system",
-               row_holding(a->row_start, a->rows, first) + 1, a->column[first] + 1);
+    return first == a->nnz || refuse(reader, 0,
+                                     "the duplicates of entry (%" PRId64 ", %" PRId64
+                                     ") add up to a value too large for double precision; rescale "
+                                     "the system",
+                                     part->first_row + row_holding(a->row_start, a->rows, first) + 1,
+                                     part_column(part, first) + 1);
 }
 
 bool assemble_body(const Reader *reader, Body *body, FileShape shape, Csr *a) {
-    bool both = shape.mirror != MIRROR_NONE && body->first_line[SEEN_ABOVE] && body->first_line[SEEN_BELOW];
+    bool both = has_both_triangles(body, shape);
     int64_t given = shape.mirror == MIRROR_NONE ? body->entries.count : -1;
     bool ok = check_density(reader, shape, body->entries.count) &&
               (both ? build_from_both_triangles(reader, body, shape, a) : build(reader, body, shape, a)) &&
-              (a->nnz == given || check_sums(reader, a));
+              (a->nnz == given || check_sums(reader, &(CsrPart){.own = *a}));
     if (!ok)
         csr_free(a);
     return ok;

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "matrices/io/input/body.h"
+#include "matrices/part.h"
+
+#include <float.h>
+#include <math.h>
 
 typedef struct {
     int64_t rows, columns;
@@ -12,3 +16,21 @@ typedef struct {
 // Uses up the body's entries, which lie inside the shape. A mirrored body must have noted its entries above
 // and below the diagonal; where it stores an entry and its image, they must agree and count once.
 bool assemble_body(const Reader *reader, Body *body, FileShape shape, Csr *a);
+
+// Its rules, which ranks apply to their own rows.
+
+static inline bool has_both_triangles(const Body *body, FileShape shape) {
+    return shape.mirror != MIRROR_NONE && body->first_line[SEEN_ABOVE] && body->first_line[SEEN_BELOW];
+}
+
+static inline bool matches_image(double upper, double image) {
+    return fabs(upper - image) <= 4 * DBL_EPSILON * fabs(image);
+}
+
+bool check_density(const Reader *reader, FileShape shape, int64_t entries);
+bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, double upper,
+                         double lower);
+void warn_of_pairs(const Reader *reader, int64_t pairs);
+
+// Each entry was finite, but duplicates may add up to infinity.
+bool check_sums(const Reader *reader, const CsrPart *part);

@@ -18,6 +18,7 @@ typedef struct {
     Text *text;
     const Layout *layout;
     int64_t limit;
+    bool whole; // the text holds all the entries, and the body is to
     Body *body;
     ChunkSlot *slots;
     int64_t slot_count;
@@ -25,12 +26,13 @@ typedef struct {
 
 static bool reserve(const Scan *scan, int64_t capacity) {
     Error *error = scan->text->reader->error;
-    size_t entry_bytes = sizeof(double) + (scan->layout->indices ? 2 * sizeof(int32_t) : 0);
+    size_t entry_bytes = sizeof(double) + (scan->layout->wide      ? sizeof(WidePosition)
+                                           : scan->layout->indices ? 2 * sizeof(int32_t)
+                                                                   : 0);
     if (!host_require(error, (size_t)(capacity - scan->body->entries.count) * entry_bytes,
                       "the file's entries"))
         return false;
-    return scan->layout->indices ? triplets_reserve(&scan->body->entries, capacity, error)
-                                 : triplets_reserve_values(&scan->body->entries, capacity, error);
+    return reserve_for_layout(&scan->body->entries, scan->layout, capacity, error);
 }
 
 // Room follows the bytes that exist; a declared count only caps it.
@@ -42,7 +44,8 @@ static bool reserve_for_window(const Scan *scan) {
     if (needed <= entries->capacity)
         return true;
     // Only the size of the file itself is a fact: that of a member is its archive's claim.
-    bool whole_at_once = !text->source->inner && scan->limit <= text->source->size / least_bytes;
+    bool whole_at_once =
+        scan->whole && !text->source->inner && scan->limit <= text->source->size / least_bytes;
     return reserve(scan,
                    whole_at_once ? scan->limit : min64(max64(needed, 2 * entries->capacity), scan->limit));
 }
@@ -107,6 +110,8 @@ static void copy_to_place(ChunkSlot *slot, const Triplets *to) {
     slot->unplaced = 0;
     if (count > 0)
         memcpy(to->value + slot->place, from->value, count * sizeof *to->value);
+    if (count > 0 && from->wide)
+        memcpy(to->wide + slot->place, from->wide, count * sizeof *to->wide);
     if (count > 0 && from->row) {
         memcpy(to->row + slot->place, from->row, count * sizeof *to->row);
         memcpy(to->column + slot->place, from->column, count * sizeof *to->column);
@@ -168,7 +173,7 @@ static bool scan_window(Scan *scan) {
     return true;
 }
 
-static bool check_decimal_marks(const Reader *reader, const int64_t first_line[FEATURES]) {
+bool check_decimal_marks(const Reader *reader, const int64_t first_line[FEATURES]) {
     int64_t comma = first_line[SEEN_COMMA] ? first_line[SEEN_COMMA] : first_line[SEEN_MAYBE_GROUPED];
     if (comma && first_line[SEEN_POINT])
         return refuse(reader, comma,
@@ -182,18 +187,28 @@ static bool check_decimal_marks(const Reader *reader, const int64_t first_line[F
     return true;
 }
 
-bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body) {
-    Scan scan = {.text = text, .layout = layout, .limit = limit, .body = body};
+static bool scan_text(Scan scan, int64_t enough) {
+    Text *text = scan.text;
+    Body *body = scan.body;
     bool ok = true;
-    while (ok && body->entries.count < limit && text_fill(text))
+    while (ok && body->entries.count < min64(scan.limit, enough) && text_fill(text))
         ok = scan_window(&scan);
     if (ok)
         refill_slots(&scan, (Span){text->at, text->at}, 0);
     for (int64_t k = 0; k < scan.slot_count; k++)
         chunk_free(&scan.slots[k].chunk);
     free(scan.slots);
-    return ok && !text->failed && check_decimal_marks(text->reader, body->first_line) &&
+    return ok && !text->failed &&
            (body->entries.capacity == body->entries.count || reserve(&scan, body->entries.count));
+}
+
+bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body) {
+    return scan_text((Scan){text, layout, limit, .whole = true, .body = body}, limit) &&
+           check_decimal_marks(text->reader, body->first_line);
+}
+
+bool read_piece_of_body(Text *text, const Layout *layout, int64_t limit, int64_t enough, Body *body) {
+    return scan_text((Scan){text, layout, limit, .body = body}, enough);
 }
 
 void body_free(Body *body) {

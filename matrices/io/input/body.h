@@ -22,5 +22,10 @@ typedef struct {
 bool read_body(Text *text, const Layout *layout, int64_t limit, Body *body);
 void body_free(Body *body);
 
+// For a body that ranks share. It also stops soon after `enough` entries, and leaves the decimal marks to be
+// checked once all pieces are read.
+bool read_piece_of_body(Text *text, const Layout *layout, int64_t limit, int64_t enough, Body *body);
+bool check_decimal_marks(const Reader *reader, const int64_t first_line[FEATURES]);
+
 // Of the first entry at that position, which must have one. 0 where lines weren't kept.
 int64_t line_of_entry(const Body *body, int32_t row, int32_t column);

@@ -27,8 +27,12 @@ static inline void store(Chunk *chunk, const Layout *layout, Triplet entry) {
     chunk->entries.value[k] = entry.value;
     if (!layout->indices)
         return;
-    chunk->entries.row[k] = (int32_t)entry.row;
-    chunk->entries.column[k] = (int32_t)entry.column;
+    if (layout->wide) {
+        chunk->entries.wide[k] = (WidePosition){entry.row, entry.column};
+    } else {
+        chunk->entries.row[k] = (int32_t)entry.row;
+        chunk->entries.column[k] = (int32_t)entry.column;
+    }
     if (!layout->keep_lines)
         return;
     chunk->entry_line[k] = (int32_t)chunk->lines;
@@ -135,7 +139,7 @@ static inline const char *skip_blanks(const char *at) {
 }
 
 static inline const char *plain_index(const char *at, int base, int64_t size, int64_t *index) {
-    enum { MOST_DIGITS = 10 };
+    enum { MOST_DIGITS = 13 };
     const char *first = at = skip_blanks(at);
     uint64_t number = 0;
     for (; is_digit(*at); at++)
@@ -165,19 +169,24 @@ static inline const char *plain_line(Chunk *chunk, const Layout *layout, const c
     return at;
 }
 
+bool reserve_for_layout(Triplets *entries, const Layout *layout, int64_t capacity, Error *error) {
+    if (!layout->indices)
+        return triplets_reserve_values(entries, capacity, error);
+    return layout->wide ? triplets_reserve_wide(entries, capacity, error)
+                        : triplets_reserve(entries, capacity, error);
+}
+
 static bool make_room(Chunk *chunk, const Layout *layout, int64_t capacity) {
     if (capacity <= chunk->entries.capacity)
         return true;
     capacity += capacity / 8;
-    if (!layout->indices)
-        return triplets_reserve_values(&chunk->entries, capacity, &chunk->fault);
     if (layout->keep_lines) {
         int32_t *lines = host_resize(&chunk->fault, chunk->entry_line, capacity, sizeof *lines);
         if (!lines)
             return false;
         chunk->entry_line = lines;
     }
-    return triplets_reserve(&chunk->entries, capacity, &chunk->fault);
+    return reserve_for_layout(&chunk->entries, layout, capacity, &chunk->fault);
 }
 
 void parse_chunk(Chunk *chunk, Span text, const Layout *layout, int64_t limit) {

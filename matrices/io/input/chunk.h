@@ -13,11 +13,15 @@ typedef struct {
     int base;
     bool skew;       // the diagonal must be zero
     bool keep_lines; // remember the line of each entry
+    bool wide;       // they need 64 bits
     // Without:
     bool one_a_line;
     bool lone_comma_is_decimal;
     int64_t width; // how many values a line is expected to hold; 0: any number
 } Layout;
+
+// triplets_reserve(), for the arrays that such lines fill.
+bool reserve_for_layout(Triplets *entries, const Layout *layout, int64_t capacity, Error *error);
 
 // Things whose meaning depends on the rest of the file.
 typedef enum {

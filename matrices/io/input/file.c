@@ -63,7 +63,8 @@ static int64_t produce_from_file(Source *source, char *to, int64_t room) {
             while (!source->size && poll(&readable, 1, WAIT_MILLISECONDS) <= 0)
                 if (!report_progress(source, source->produced))
                     return -1;
-            got = read(file->descriptor, to, (size_t)room);
+            got = read(file->descriptor, to,
+                       (size_t)(file->bounded ? min64(room, source->size - source->produced) : room));
         } while (got < 0 && (errno == EAGAIN || errno == EINTR));
         if (got < 0)
             return refuse_read(source, errno);
@@ -74,7 +75,7 @@ static int64_t produce_from_file(Source *source, char *to, int64_t room) {
 bool file_source_open(FileSource *file, const char *path, const Reader *reader) {
     int descriptor =
         strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    *file = (FileSource){{.produce = produce_from_file, .reader = reader}, descriptor};
+    *file = (FileSource){{.produce = produce_from_file, .reader = reader}, .descriptor = descriptor};
     struct stat facts;
     if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
         return refuse(reader, 0, "can't be opened: %s", strerror(errno));
@@ -85,4 +86,11 @@ bool file_source_open(FileSource *file, const char *path, const Reader *reader) 
     if (S_ISREG(facts.st_mode))
         file->source.size = max64(0, facts.st_size - lseek(file->descriptor, 0, SEEK_CUR));
     return true;
+}
+
+bool file_source_select(FileSource *file, int64_t first, int64_t end) {
+    file->source =
+        (Source){.produce = produce_from_file, .reader = file->source.reader, .size = end, .produced = first};
+    file->bounded = true;
+    return lseek(file->descriptor, first, SEEK_SET) >= 0 || refuse_read(&file->source, errno) >= 0;
 }

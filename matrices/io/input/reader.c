@@ -24,15 +24,19 @@ bool report_at(const Reader *reader, bool refusal, int64_t line, const char *for
 }
 
 bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64_t columns, int64_t entries) {
+    return check_size_up_to(reader, MAX_DIMENSION, line, rows, columns, entries);
+}
+
+bool check_size_up_to(const Reader *reader, int64_t most, int64_t line, int64_t rows, int64_t columns,
+                      int64_t entries) {
     if (rows < 0 || columns < 0 || entries < 0)
         return refuse(reader, line, "a size is negative; the program that wrote it may have overflowed");
     if (rows == 0 || columns == 0)
         return refuse(reader, line, "the size is %" PRId64 " x %" PRId64 ", which is empty; export it again",
                       rows, columns);
-    if (rows > MAX_DIMENSION || columns > MAX_DIMENSION)
+    if (rows > most || columns > most)
         return refuse(reader, line,
-                      "the size exceeds the limit of %" PRId64 " rows or columns; check the header",
-                      MAX_DIMENSION);
+                      "the size exceeds the limit of %" PRId64 " rows or columns; check the header", most);
     if (entries > MAX_ENTRIES)
         return refuse(reader, line,
                       "the declared count exceeds the limit of %" PRId64 " entries; check the header",
@@ -59,5 +63,6 @@ Reader reader_of_part(const Reader *whole, Span part, char name[PART_NAME_ROOM])
     Reader reader = *whole;
     reader.name = name;
     reader.path = NULL;
+    reader.shared = NULL;
     return reader;
 }

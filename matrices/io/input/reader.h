@@ -38,6 +38,7 @@ typedef enum {
 const char *file_format_name(int format);
 
 typedef struct HypreRanks HypreRanks;
+typedef struct SharedRead SharedRead;
 
 typedef struct {
     const char *name; // for messages
@@ -55,6 +56,9 @@ typedef struct {
     const char *path;  // NULL unless the bytes come from a file of their own
     HypreRanks *ranks; // where a later rank's file adds its rows; NULL for any other file
     bool any_length;   // the columns keep their own, and vector_rows only sets the limits
+    SharedRead
+        *shared;       // where other ranks wait to take their rows; NULL for what one process must hold whole
+    bool wide_indices; // ranks use 64 bits where 32 would do. It never changes the result.
 } Reader;
 
 // A reader for a member or a variable, named like "whole(part)" in the caller's `name`.
@@ -72,6 +76,10 @@ bool report_at(const Reader *reader, bool refusal, int64_t line, const char *for
 
 // Refuses a declared size that is not positive or is beyond the limits.
 bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64_t columns, int64_t entries);
+
+// The same with another limit on the rows and columns.
+bool check_size_up_to(const Reader *reader, int64_t most, int64_t line, int64_t rows, int64_t columns,
+                      int64_t entries);
 
 #define COMPLEX_REMEDY "complex values are not supported yet; solve the equivalent real system"
 #define TRUNCATED_REMEDY "it looks truncated; download or write it again"

@@ -1,5 +1,5 @@
 // Streams of bytes. Wrappers stack: a file may hold gzip, which holds a tar archive, which holds UTF-16.
-// No source ever seeks back, so pipes work like files.
+// No parser ever seeks back, so pipes work like files.
 #pragma once
 
 #include "matrices/io/input/reader.h"
@@ -25,6 +25,11 @@ typedef struct Source {
 
 // Gives fewer bytes than `room` only at the end, and -1 on failure.
 int64_t source_read(Source *source, void *to, int64_t room);
+
+// How many bytes have been read.
+static inline int64_t source_position(const Source *source) {
+    return source->produced - (source->ahead_end - source->ahead_at);
+}
 
 // Discards up to `bytes`. Returns how many, or -1.
 int64_t source_skip(Source *source, int64_t bytes);
@@ -76,10 +81,14 @@ typedef struct {
 typedef struct {
     Source source;
     int descriptor;
+    bool bounded; // it ends at its size, whatever follows
 } FileSource;
 
 // "-" is standard input. If it opened, close() the descriptor afterwards.
 bool file_source_open(FileSource *file, const char *path, const Reader *reader);
+
+// For a regular file whose parts ranks share: gives only the bytes from `first` up to `end` from now on.
+bool file_source_select(FileSource *file, int64_t first, int64_t end);
 
 typedef struct {
     Source source;

@@ -65,6 +65,7 @@ static bool slide(Text *text, int64_t least_capacity) {
             span_length(line_content((Span){end_of_whole_lines(text->buffer, end), end})) > 0 &&
             end[-1] != '\r';
         *end++ = '\n';
+        text->padded = true;
     }
     text->at = text->buffer;
     text->filled_end = end;
@@ -106,6 +107,17 @@ bool text_data_line(Text *text, Span *line) {
         }
     }
     return false;
+}
+
+int64_t text_position(const Text *text) {
+    return source_position(text->source) - max64(0, text->filled_end - text->at - text->padded);
+}
+
+void text_resume(Text *text, int64_t line) {
+    text->at = text->lines_end = text->filled_end = text->buffer;
+    text->line = line;
+    text->bytes_without_data = 0;
+    text->ended = text->padded = text->unterminated = false;
 }
 
 void text_unread(Text *text, Span line) {

@@ -16,6 +16,7 @@ typedef struct {
     int64_t bytes_without_data; // whoever finds data resets it
     bool ended, failed;
     bool unterminated; // the file's last line had no line end
+    bool padded;       // the window ends with a line end that the source didn't give
 } Text;
 
 Text text_open(Source *source, const Reader *reader);
@@ -33,6 +34,12 @@ bool text_data_line(Text *text, Span *line);
 
 // Brings more than `bytes` unread bytes into a filled window, or all that are left. False on failure.
 bool text_look_ahead(Text *text, int64_t bytes);
+
+// Where the unread lines begin in the source.
+int64_t text_position(const Text *text);
+
+// Forgets the window, once the source has moved to the start of the line after `line`.
+void text_resume(Text *text, int64_t line);
 
 // Puts back the line that was just read.
 void text_unread(Text *text, Span line);

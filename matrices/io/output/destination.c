@@ -16,12 +16,16 @@ static bool fail_with_errno(const Destination *destination) {
                 errno == ENOENT ? "its directory doesn't exist" : strerror(errno));
 }
 
+bool destination_cancel(const Destination *destination) {
+    return fail(destination->writer->error, STATUS_OUTPUT, "%s: writing was cancelled%s", destination->name,
+                destination->replaces ? ", and nothing was changed" : "");
+}
+
 static bool report_progress(const Destination *destination) {
     const Writer *writer = destination->writer;
     return !writer->progress ||
            !writer->progress(destination->done, destination->total, writer->progress_data) ||
-           fail(writer->error, STATUS_OUTPUT, "%s: writing was cancelled%s", destination->name,
-                destination->temporary[0] ? ", and nothing was changed" : "");
+           destination_cancel(destination);
 }
 
 static int folder_length(const char *path) {
@@ -118,17 +122,31 @@ static int open_path(Destination *destination, const char *path, bool trial) {
     }
 }
 
+Destination destination_named(const char *path, const Writer *writer) {
+    return (Destination){.name = strcmp(path, "-") == 0 ? "standard output" : path, .writer = writer};
+}
+
 bool destination_open(Destination *destination, const char *path, bool trial, const Writer *writer) {
     bool standard = strcmp(path, "-") == 0;
-    *destination = (Destination){.name = standard ? "standard output" : path, .writer = writer};
+    *destination = destination_named(path, writer);
     int descriptor = destination->descriptor =
         standard ? share_stream(stdout) : open_path(destination, path, trial);
     if (descriptor < 0)
         return fail_with_errno(destination);
     struct stat file;
+    destination->replaces = destination->temporary[0] != '\0';
     destination->can_block = fstat(descriptor, &file) == 0 &&
                              (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || isatty(descriptor));
     return true;
+}
+
+bool destination_join(Destination *destination, const char *temporary) {
+    destination->descriptor = open(temporary, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    return destination->descriptor >= 0;
+}
+
+bool destination_seek(const Destination *destination, int64_t position) {
+    return lseek(destination->descriptor, position, SEEK_SET) >= 0 || fail_with_errno(destination);
 }
 
 // The descriptor may be shared, so its flags must stay. A pipe that polls as writable takes PIPE_BUF at once.

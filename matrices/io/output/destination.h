@@ -2,7 +2,7 @@
 // complete. Devices, pipes and open descriptors are written directly.
 #pragma once
 
-#include "runtime/error.h"
+#include "runtime/ranks/ranks.h"
 
 #include <limits.h>
 
@@ -13,6 +13,7 @@ typedef struct {
     int (*progress)(int64_t done, int64_t total, void *data);
     void *progress_data;
     Error *error;
+    Ranks *ranks; // may be NULL; otherwise the write is collective
 } Writer;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     const Writer *writer;
     int64_t done, total; // for the progress; whoever writes keeps them
     bool can_block;
+    bool replaces; // a failure leaves the path as it was
     int descriptor;
     char target[PATH_MAX];    // the path with its symbolic links followed; empty when writing directly
     char temporary[PATH_MAX]; // beside the target
@@ -32,6 +34,15 @@ bool destination_is_stream(const char *path);
 // must be closed as incomplete.
 bool destination_open(Destination *destination, const char *path, bool trial, const Writer *writer);
 bool destination_write(Destination *destination, const void *bytes, size_t count);
+
+// Records that the caller gave up. Returns false.
+bool destination_cancel(const Destination *destination);
+
+// For a rank that doesn't open the path itself. It may join the temporary file of the one that does, which
+// gives false, and no error, if that can't be reached from here.
+Destination destination_named(const char *path, const Writer *writer);
+bool destination_join(Destination *destination, const char *temporary);
+bool destination_seek(const Destination *destination, int64_t position);
 
 // Puts the file in its place if it is `complete`, and otherwise removes it. Returns whether it is in place.
 bool destination_close(Destination *destination, bool complete);

@@ -1,6 +1,5 @@
 #include "matrices/io/output/document.h"
 
-#include "matrices/io/text/span.h"
 #include "matrices/team.h"
 #include "runtime/memory.h"
 
@@ -8,10 +7,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { BLOCK_ITEMS = 1 << 14, ROUND_BLOCKS = 16, GZIP_FRAME_BYTES = 32 };
+enum { ROUND_BLOCKS = 16, GZIP_FRAME_BYTES = 32 };
 
 typedef struct {
     const Document *document;
+    int64_t first, end;            // of the items
     size_t text_room, packed_room; // for each block; the second is 0 without gzip
 } BlockPlan;
 
@@ -38,16 +38,30 @@ static Span make_block(const BlockPlan *plan, int64_t block, char *buffer) {
     const Document *document = plan->document;
     size_t header_bytes = block == 0 ? document->header_bytes : 0;
     memcpy(buffer, document->header, header_bytes);
-    int64_t first = block * BLOCK_ITEMS, end = min64(first + BLOCK_ITEMS, document->items);
+    int64_t first = plan->first + block * BLOCK_ITEMS, end = min64(first + BLOCK_ITEMS, plan->end);
     Span text = {buffer, document->format(document->data, first, end, buffer + header_bytes)};
     return plan->packed_room ? compress_block(text, buffer + plan->text_room, plan->packed_room) : text;
 }
 
+static bool write_made(Span block, bool packed, Destination *destination) {
+    if (packed && block.start == block.end)
+        return fail(destination->writer->error, STATUS_NO_MEMORY, "out of host memory while compressing");
+    return destination_write(destination, block.start, (size_t)span_length(block));
+}
+
+bool write_block(Span text, bool packed, Destination *destination) {
+    if (!packed)
+        return write_made(text, false, destination);
+    size_t room = compressBound((size_t)span_length(text)) + GZIP_FRAME_BYTES;
+    char *buffer = host_alloc(destination->writer->error, 1, room);
+    bool ok = buffer && write_made(compress_block(text, buffer, room), true, destination);
+    free(buffer);
+    return ok;
+}
+
 static bool write_round(const BlockPlan *plan, const Span *blocks, int64_t count, Destination *destination) {
     for (int64_t k = 0; k < count; k++) {
-        if (plan->packed_room && blocks[k].start == blocks[k].end)
-            return fail(destination->writer->error, STATUS_NO_MEMORY, "out of host memory while compressing");
-        if (!destination_write(destination, blocks[k].start, (size_t)span_length(blocks[k])))
+        if (!write_made(blocks[k], plan->packed_room > 0, destination))
             return false;
         destination->done = min64(destination->done + BLOCK_ITEMS, destination->total);
     }
@@ -63,7 +77,6 @@ static int threads_wanted(const Destination *destination, int64_t blocks) {
 static bool write_blocks(const BlockPlan *plan, int64_t blocks, char *buffers, Destination *destination) {
     Span made[2][ROUND_BLOCKS];
     bool ok = true;
-    destination->total = plan->document->items;
     for (int64_t first = 0, waiting = 0, set = 0; ok && (first < blocks || waiting > 0); set = !set) {
         int64_t count = min64(ROUND_BLOCKS, blocks - first);
 #pragma omp parallel num_threads(threads_granted(threads_wanted(destination, blocks), plan->text_room *count))
@@ -82,20 +95,32 @@ static bool write_blocks(const BlockPlan *plan, int64_t blocks, char *buffers, D
     return ok;
 }
 
-bool write_document(const char *path, const Document *document, const Writer *writer) {
-    BlockPlan plan = {
-        document, document->header_bytes + (size_t)min64(document->items, BLOCK_ITEMS) * document->item_room,
-        0};
-    if (span_ends_with(span_of(path), ".gz"))
+static bool write_range(const Document *document, int64_t first, int64_t end, bool packed,
+                        Destination *destination) {
+    BlockPlan plan = {document, first, end,
+                      document->header_bytes + (size_t)min64(end - first, BLOCK_ITEMS) * document->item_room,
+                      0};
+    if (packed)
         plan.packed_room = compressBound(plan.text_room) + GZIP_FRAME_BYTES;
-    int64_t blocks = max64(1, divide_up(document->items, BLOCK_ITEMS));
-    char *buffers = host_alloc(writer->error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS),
+    int64_t blocks = max64(1, divide_up(end - first, BLOCK_ITEMS));
+    char *buffers = host_alloc(destination->writer->error, min64(blocks, 2 * (int64_t)ROUND_BLOCKS),
                                plan.text_room + plan.packed_room);
-    Destination destination;
-    bool ok = buffers && destination_open(&destination, path, false, writer) &&
-              destination_close(&destination, write_blocks(&plan, blocks, buffers, &destination));
+    destination->done = first;
+    destination->total = document->items;
+    bool ok = buffers && write_blocks(&plan, blocks, buffers, destination);
     free(buffers);
     return ok;
+}
+
+bool write_items(const Document *document, int64_t first, int64_t end, Destination *destination) {
+    return write_range(document, first, end, false, destination);
+}
+
+bool write_document(const char *path, const Document *document, const Writer *writer) {
+    bool packed = span_ends_with(span_of(path), ".gz");
+    Destination destination;
+    return destination_open(&destination, path, false, writer) &&
+           destination_close(&destination, write_range(document, 0, document->items, packed, &destination));
 }
 
 typedef struct {

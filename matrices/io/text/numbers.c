@@ -157,7 +157,7 @@ char *write_double(char *to, double value) {
     return to;
 }
 
-char *write_index(char *to, uint32_t value) {
+char *write_index(char *to, uint64_t value) {
     char *end = to + 1;
     for (uint64_t power = 10; power <= value; power *= 10)
         end++;

@@ -31,4 +31,4 @@ bool looks_complex(Span field);
 // Each writes at most NUMBER_ROOM bytes, and returns their end. A double reads back to the same bits.
 enum { NUMBER_ROOM = 32 };
 char *write_double(char *to, double value);
-char *write_index(char *to, uint32_t value);
+char *write_index(char *to, uint64_t value);

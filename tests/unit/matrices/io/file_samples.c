@@ -90,7 +90,11 @@ static void check_content(const char *file, Content *content, const Expected *ex
     CHECK(!expected->rhs || same_bits(content->rhs.values, expected->rhs, expected->rows));
 }
 
+void (*also_check_sample)(Bytes file, int64_t vector_rows);
+
 void expect_values(Bytes file, Expected expected) {
+    if (also_check_sample)
+        also_check_sample(file, expected.vector_rows);
     for (size_t k = 0; k < sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES; k++) {
         Error error = {0};
         Warnings warnings = {0};
@@ -109,6 +113,8 @@ void expect_values(Bytes file, Expected expected) {
 }
 
 void expect_refusal(Bytes file, int64_t vector_rows, const char *message) {
+    if (also_check_sample)
+        also_check_sample(file, vector_rows);
     for (size_t k = 0; k < sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES; k++) {
         Error error = {0};
         Content content;

@@ -29,6 +29,9 @@ typedef struct {
 void expect_values(Bytes file, Expected expected);
 void expect_refusal(Bytes file, int64_t vector_rows, const char *message);
 
+// May be NULL. The tests on ranks set it, to read each of those files once more.
+extern void (*also_check_sample)(Bytes file, int64_t vector_rows);
+
 typedef struct {
     const char *text;
     const char *message; // a refusal or a warning

@@ -1,0 +1,132 @@
+// The arrays travel one after another, so a rank never holds more than one of them twice.
+#include "matrices/io/ranks/deal.h"
+
+#include "runtime/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int64_t count;
+    int64_t *start;  // of each rank's items, once they are grouped
+    int32_t *owner;  // of each item; NULL where they are grouped already
+    int64_t arrived; // in the last exchange
+} Route;
+
+// Plain values are numbered from `first`.
+static Route plan_route(const Deal *deal, const Triplets *items, bool indexed, int64_t first) {
+    const int ranks = rank_count(deal->ranks);
+    const int64_t *first_row = deal->first_row;
+    Route route = {items->count, host_zeroed(deal->error, ranks + 1, sizeof *route.start),
+                   .owner = host_alloc(deal->error, items->count, sizeof *route.owner)};
+    if (!route.start || !route.owner)
+        return route;
+    bool grouped_already = true;
+    for (int64_t k = 0, owner = 0; k < items->count; k++) {
+        const int64_t row = indexed ? position_of(items, k).row : (first + k) % first_row[ranks];
+        grouped_already &= row >= first_row[owner];
+        if (row < first_row[owner] || row >= first_row[owner + 1])
+            owner = rank_holding(first_row, ranks, row);
+        route.owner[k] = (int32_t)owner;
+        route.start[owner + 1]++;
+    }
+    for (int r = 0; r < ranks; r++)
+        route.start[r + 1] += route.start[r];
+    if (grouped_already) {
+        free(route.owner);
+        route.owner = NULL;
+    }
+    return route;
+}
+
+// Stable. Frees `items`.
+static void *group_by_owner(const Deal *deal, const Route *route, char *items, size_t size) {
+    const int ranks = rank_count(deal->ranks);
+    int64_t *next = host_alloc(deal->error, ranks, sizeof *next);
+    char *sorted = host_alloc(deal->error, route->count, size);
+    if (next && sorted) {
+        memcpy(next, route->start, (size_t)ranks * sizeof *next);
+        for (int64_t k = 0; k < route->count; k++)
+            memcpy(sorted + (size_t)next[route->owner[k]]++ * size, items + (size_t)k * size, size);
+    }
+    free(next);
+    free(items);
+    return sorted;
+}
+
+// Frees `items`. Returns `own`, wherever it has moved, with what arrived at its end.
+static void *deal_array(const Deal *deal, Route *route, void *items, size_t size, void *own) {
+    if (route->owner && deal->error->status == STATUS_OK)
+        items = group_by_owner(deal, route, items, size);
+    Parcels in;
+    const bool arrived = ranks_exchange(deal->ranks, deal->error, (Parcels){route->start, items}, size, &in);
+    free(items);
+    if (!arrived)
+        return own;
+    route->arrived = in.start[rank_count(deal->ranks)];
+    char *joined = own ? host_resize(deal->error, own, deal->own.count + route->arrived, size) : in.items;
+    if (own && joined)
+        memcpy(joined + (size_t)deal->own.count * size, in.items, (size_t)route->arrived * size);
+    if (!own)
+        in.items = NULL;
+    parcels_free(&in);
+    return joined ? joined : own;
+}
+
+// The values go last.
+static bool finish_route(Deal *deal, Route *route, Triplets *items) {
+    deal->own.value = deal_array(deal, route, items->value, sizeof *items->value, deal->own.value);
+    *items = (Triplets){0};
+    free(route->start);
+    free(route->owner);
+    if (deal->error->status != STATUS_OK)
+        return false;
+    deal->own.capacity = deal->own.count += route->arrived;
+    return true;
+}
+
+bool deal_entries(Deal *deal, Triplets *entries, int64_t *lines) {
+    Triplets *own = &deal->own;
+    Route route = plan_route(deal, entries, true, 0);
+    if (deal->wide) {
+        own->wide = deal_array(deal, &route, entries->wide, sizeof *own->wide, own->wide);
+    } else {
+        own->row = deal_array(deal, &route, entries->row, sizeof *own->row, own->row);
+        own->column = deal_array(deal, &route, entries->column, sizeof *own->column, own->column);
+    }
+    if (lines)
+        deal->line = deal_array(deal, &route, lines, sizeof *lines, deal->line);
+    return finish_route(deal, &route, entries);
+}
+
+bool deal_values(Deal *deal, Triplets *values, int64_t first) {
+    Route route = plan_route(deal, values, false, first);
+    return finish_route(deal, &route, values);
+}
+
+bool deal_images(Deal *deal, double factor) {
+    const Triplets *own = &deal->own;
+    Triplets images = {0};
+    const bool room = deal->wide ? triplets_reserve_wide(&images, own->count, deal->error)
+                                 : triplets_reserve(&images, own->count, deal->error);
+    for (int64_t k = 0; room && k < own->count; k++) {
+        const WidePosition at = position_of(own, k);
+        if (at.row == at.column)
+            continue;
+        if (deal->wide) {
+            images.wide[images.count] = (WidePosition){at.column, at.row};
+        } else {
+            images.row[images.count] = (int32_t)at.column;
+            images.column[images.count] = (int32_t)at.row;
+        }
+        images.value[images.count++] = factor * own->value[k];
+    }
+    return deal_entries(deal, &images, NULL);
+}
+
+void deal_free(Deal *deal) {
+    triplets_free(&deal->own);
+    free(deal->first_row);
+    free(deal->line);
+    *deal = (Deal){0};
+}
