@@ -1,9 +1,11 @@
-# Where there is an mpicc, `make` also builds libcgsolve_mpi. MPICC=name picks another, and MPI=0 leaves it out.
+# Where there is an mpicc, `make` also builds ./cgsolve-mpi and libcgsolve_mpi.
+# MPICC=name picks another, and MPI=0 leaves it out.
 
 MPICC ?= mpicc
 ifndef MPI
 MPI := $(if $(shell command -v $(firstword $(MPICC))),1,0)
 endif
+COMMA := ,
 MPI_SONAME := libcgsolve_mpi.so.0
 
 ifeq ($(MPI),1)
@@ -35,16 +37,34 @@ $(BUILD)/libcgsolve_mpi.so: $(BUILD)/libcgsolve_mpi.so.$(VERSION)
 
 libraries: $(BUILD)/libcgsolve_mpi.so
 
+# The plain program's objects, but for one.
+MPI_PROGRAM_OBJECTS := $(filter-out $(call objects_of,cli/peers/alone.c),$(PROGRAM_OBJECTS)) \
+                       $(call mpi_objects_of,cli/peers/mpi.c) $(MPI_OBJECTS)
+
+$(BUILD)/cgsolve-mpi: $(MPI_PROGRAM_OBJECTS) $(BUILD)/libcgsolve.a $(BUILD)/mpi.inputs
+	$(call announce,LINK,$@)
+	$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SYSTEM_LIBS) $(MPI_LIBS) $(LDLIBS)
+
+cgsolve-mpi: $(BUILD)/cgsolve-mpi FORCE
+	$(Q)cmp -s $< $@ || { rm -f $@ && cp $< $@; }
+
+all: $(if $(filter 1,$(EMULATE) $(SANITIZE)),$(BUILD)/cgsolve-mpi,cgsolve-mpi)
+install check-install: $(BUILD)/cgsolve-mpi
+install: $(BUILD)/cgsolve-mpi.pc
+
 # The tests that run on several ranks. tests/ranks/test_ranks.py starts them. The parsers' tests lend their samples.
-RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) \
+RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) $(call objects_of,tests/allocations/ledger.c) \
                       $(call objects_of,$(patsubst %,tests/unit/matrices/io/test_%.c,matrix_market petsc read_tables)) \
                       $(filter-out $(call objects_of,$(call find_files,tests/unit,test_*)),$(UNIT_OBJECTS))
 
 $(BUILD)/unit-ranks: $(RANKS_TEST_OBJECTS) $(MPI_OBJECTS) $(INTERNAL_LIBRARY) $(BUILD)/mpi.inputs
 	$(call announce,LINK,$@)
-	$(Q)$(CC) $(ALL_LDFLAGS) -Wl,--wrap=test_fail -o $@ $(filter %.o %.a,$^) $(ALL_LIBS) $(MPI_LIBS)
+	$(Q)$(CC) $(ALL_LDFLAGS) $(patsubst %,-Wl$(COMMA)--wrap=%,test_fail $(WRAPPED)) -o $@ $(filter %.o %.a,$^) $(ALL_LIBS) $(MPI_LIBS)
 
 .PHONY: unit-ranks
 unit-ranks: $(BUILD)/unit-ranks
 test: unit-ranks
+else
+cgsolve-mpi: FORCE
+	@echo 'cgsolve-mpi needs mpicc (package libopenmpi-dev or libmpich-dev). Set MPICC=/path/to/mpicc.' >&2; exit 1
 endif

@@ -1,5 +1,7 @@
 #include "cli/arguments/table.h"
 
+#include "cli/peers/peers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,16 +74,20 @@ static void print_operands(FILE *out, command_id command) {
 }
 
 void print_help(FILE *out, const request *asked) {
-    for (int id = 0; id < COMMANDS; id++)
+    if (peers_use_mpi())
+        fputs("Usage: mpiexec -n N cgsolve-mpi A.mtx [b.mtx]    solve Ax = b across N ranks\n", out);
+    for (int id = 0; id < COMMANDS && !peers_use_mpi(); id++)
         if (!asked->command_is_named || id == (int)asked->command)
             print_usage(out, (command_id)id, id == (int)asked->command);
+    const char *start = peers_use_mpi() ? "mpiexec -n 4 cgsolve-mpi" : "cgsolve";
     print_operands(out, asked->command);
     print_options(out, asked->command);
     if (asked->command == COMMAND_SOLVE)
-        fputs("\nExit status: 0 converged, 1 stopped without converging, 2 bad usage or input,\n"
-              "3 the device, memory or an output failed, 130 interrupted.\n"
-              "\nExamples:\n"
-              "  cgsolve A.mtx b.mtx --tol 1e-10 -o x.mtx\n"
-              "  cgsolve gen:poisson3d:64 random --precond amg --plot\n",
-              out);
+        fprintf(out,
+                "\nExit status: 0 converged, 1 stopped without converging, 2 bad usage or input,\n"
+                "3 the device, memory or an output failed, 130 interrupted.\n"
+                "\nExamples:\n"
+                "  %s A.mtx b.mtx --tol 1e-10 -o x.mtx\n"
+                "  %s gen:poisson3d:64 random --precond amg --plot\n",
+                start, start);
 }

@@ -1,6 +1,7 @@
 /* Walks the command line, GNU style. Options are never abbreviated, so that a new one breaks no script. */
 #include "cli/arguments/table.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/escape.h"
 #include "cli/system/process.h"
@@ -63,7 +64,8 @@ static int refuse_option(const char *word) {
     int length = (int)strcspn(word, "=");
     if (nearest)
         return complain(EXIT_REFUSED, "unknown option '%.*s'. Did you mean '--%s'?", length, word, nearest);
-    return complain(EXIT_REFUSED, "unknown option '%.*s'. 'cgsolve --help' lists them.", length, word);
+    return complain(EXIT_REFUSED, "unknown option '%.*s'. '%s --help' lists them.", length, word,
+                    program_name());
 }
 
 /* The option that `text`, up to any '=', names; or -1. */
@@ -130,8 +132,8 @@ static int check_operands(const parser *state) {
     const request *asked = state->asked;
     const command_spec *command = &command_specs[asked->command];
     const char *first = asked->operand[0];
-    if (first && !asked->command_is_named && !strpbrk(first, "./:") && access(first, F_OK) != 0 &&
-        nearest_word(command_word, first))
+    if (first && peers_rank() == 0 && !asked->command_is_named && !strpbrk(first, "./:") &&
+        access(first, F_OK) != 0 && nearest_word(command_word, first))
         return complain(EXIT_REFUSED, "'%s' is neither a file nor a command. Did you mean '%s'?", first,
                         nearest_word(command_word, first));
     if (asked->operands >= command->least_operands && !state->surplus_operand)
@@ -140,11 +142,11 @@ static int check_operands(const parser *state) {
     if (asked->command_is_named)
         snprintf(name, sizeof name, " %s", command->name);
     if (state->surplus_operand)
-        return complain(EXIT_REFUSED, "'%s' is one argument too many. Usage: cgsolve%s %s [options]",
-                        state->surplus_operand, name, command->operands);
-    return complain(EXIT_REFUSED, "%s. Usage: cgsolve%s %s [options]. 'cgsolve%s --help' says more.",
+        return complain(EXIT_REFUSED, "'%s' is one argument too many. Usage: %s%s %s [options]",
+                        state->surplus_operand, program_name(), name, command->operands);
+    return complain(EXIT_REFUSED, "%s. Usage: %s%s %s [options]. '%s%s --help' says more.",
                     asked->command == COMMAND_GEN ? "a kind and a size are needed" : "no matrix was given",
-                    name, command->operands, name);
+                    program_name(), name, command->operands, program_name(), name);
 }
 
 static int check_options(const parser *state) {
@@ -175,6 +177,8 @@ static void apply_choices(request *asked) {
     asked->options.resident = (cgsolve_resident)asked->resident.value[0];
     asked->options.reorder = (cgsolve_reorder)asked->reorder.value[0];
     asked->options.storage = (cgsolve_storage)asked->storage.value[0];
+    asked->options.transport = asked->transport.value[0];
+    asked->options.ranks = peers_handle();
     asked->options.keep_precond = asked->keep_precond;
     asked->options.profile = asked->profile || asked->report;
 }
@@ -184,6 +188,10 @@ int request_parse(request *asked, char **words) {
     cgsolve_options_init(&asked->options);
     parser state = {.asked = asked, .next = words};
     int status = take_words(&state);
+    if (!status && peers_use_mpi() && asked->command != COMMAND_SOLVE)
+        return complain(EXIT_REFUSED,
+                        "cgsolve-mpi only solves, and '%s' doesn't run across ranks. Use 'cgsolve %s'.",
+                        command_word(asked->command), command_word(asked->command));
     if (status || asked->help || asked->version)
         return status;
     apply_choices(asked);
@@ -192,7 +200,8 @@ int request_parse(request *asked, char **words) {
 }
 
 char *request_command_line(const request *asked) {
-    char *command = must_print("cgsolve");
+    char *command =
+        peers_use_mpi() ? must_print("mpiexec -n %d cgsolve-mpi", peers_count()) : must_print("cgsolve");
     for (char **word = asked->words; *word; word++)
         append_shell_word(&command, *word);
     return command;

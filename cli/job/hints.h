@@ -10,7 +10,7 @@ typedef struct {
 } hint_files;
 
 /* Takes zeroed hints and returns an exit status, having complained if it isn't 0. */
-int hints_read(hint_files *hints, const request *asked, int64_t rows);
+int hints_read(hint_files *hints, const request *asked, int64_t first_row, int64_t rows);
 
 /* The options borrow the arrays. */
 void hints_lend(const hint_files *hints, cgsolve_options *options);

@@ -1,6 +1,7 @@
 #include "cli/job/matrix_summary.h"
 
 #include "cli/job/progress.h"
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -19,32 +20,36 @@ static void count_row_lengths(matrix_summary *summary, const cgsolve_sparse *a) 
     int64_t longest = summary->info.longest_row;
     bool doubling = longest - shortest > 4 * summary->info.median_row + MOST_EVEN_BINS;
     int64_t width = (longest - shortest) / MOST_EVEN_BINS + 1;
-    length_bin bins[MOST_LENGTH_BINS] = {{0}};
+    int64_t rows[MOST_LENGTH_BINS] = {0}, least[MOST_LENGTH_BINS], most[MOST_LENGTH_BINS] = {0};
+    for (int bin = 0; bin < MOST_LENGTH_BINS; bin++)
+        least[bin] = longest;
     for (int64_t i = 0; i < a->rows; i++) {
         int64_t length = start[i + 1] - start[i];
-        length_bin *bin = &bins[doubling ? bit_length(length) : (length - shortest) / width];
-        if (bin->rows == 0 || length < bin->shortest)
-            bin->shortest = length;
-        if (length > bin->longest)
-            bin->longest = length;
-        bin->rows++;
+        int64_t bin = doubling ? bit_length(length) : (length - shortest) / width;
+        least[bin] = length < least[bin] ? length : least[bin];
+        most[bin] = length > most[bin] ? length : most[bin];
+        rows[bin]++;
     }
-    for (int i = 0; i < MOST_LENGTH_BINS; i++)
-        if (bins[i].rows)
-            summary->bin[summary->bins++] = bins[i];
+    peers_reduce(rows, MOST_LENGTH_BINS, PEERS_SUM);
+    peers_reduce(least, MOST_LENGTH_BINS, PEERS_LEAST);
+    peers_reduce(most, MOST_LENGTH_BINS, PEERS_MOST);
+    for (int bin = 0; bin < MOST_LENGTH_BINS; bin++)
+        if (rows[bin])
+            summary->bin[summary->bins++] = (length_bin){least[bin], most[bin], rows[bin]};
 }
 
-static void count_cells(matrix_summary *summary, const cgsolve_sparse *a) {
-    const int64_t *start = a->row;
-    const int32_t *column = a->column;
-    summary->side = a->rows < SPY_PLOT_CELLS ? (int)a->rows : SPY_PLOT_CELLS;
+static void count_cells(matrix_summary *summary, const problem *input) {
+    const int64_t *start = input->a.row;
+    summary->side = input->rows < SPY_PLOT_CELLS ? (int)input->rows : SPY_PLOT_CELLS;
     summary->cells = must_allocate((size_t)summary->side * (size_t)summary->side, sizeof *summary->cells);
-    double cells_per_index = (double)summary->side / (double)a->rows;
-    for (int64_t i = 0; i < a->rows; i++) {
-        int64_t *row = summary->cells + (int64_t)(((double)i + 0.5) * cells_per_index) * summary->side;
+    double cells_per_index = (double)summary->side / (double)input->rows;
+    for (int64_t i = 0; i < input->a.rows; i++) {
+        int64_t *row = summary->cells +
+                       (int64_t)(((double)(input->first_row + i) + 0.5) * cells_per_index) * summary->side;
         for (int64_t k = start[i]; k < start[i + 1]; k++)
-            row[(int)((column[k] + 0.5) * cells_per_index)]++;
+            row[(int)(((double)problem_column(input, k) + 0.5) * cells_per_index)]++;
     }
+    peers_reduce(summary->cells, summary->side * summary->side, PEERS_SUM);
 }
 
 int matrix_summary_compute(matrix_summary *summary, const problem *input, int threads, bool with_spy_plot) {
@@ -54,12 +59,12 @@ int matrix_summary_compute(matrix_summary *summary, const problem *input, int th
     if (cgsolve_matrix_inspect(input->matrix, threads, &summary->info, &error) != CGSOLVE_OK)
         return complain_of(&error, input->name);
     summary->suggestion.size = sizeof summary->suggestion;
-    if (input->a.rows == input->a.columns && input->a.rows > 0 &&
+    if (input->rows == input->a.columns && input->rows > 0 &&
         cgsolve_matrix_suggest(input->matrix, &input->probe.info, &summary->suggestion, &error) != CGSOLVE_OK)
         return complain_of(&error, input->name);
     count_row_lengths(summary, &input->a);
     if (with_spy_plot)
-        count_cells(summary, &input->a);
+        count_cells(summary, input);
     return EXIT_DONE;
 }
 

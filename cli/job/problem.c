@@ -1,6 +1,7 @@
 #include "cli/job/problem.h"
 
 #include "cli/job/progress.h"
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/output.h"
 #include "cli/system/process.h"
@@ -27,7 +28,7 @@ static int monitor_read(int64_t bytes, int64_t total, void *data) {
     double seconds = process_seconds() - monitor->started;
     progress_of_read(monitor->name, bytes, total, seconds);
     monitor->cancelled = monitor->probe->failed; /* no use reading on without a device */
-    return monitor->cancelled;
+    return monitor->cancelled || process_interrupted();
 }
 
 static cgsolve_read_options monitored_read_options(read_monitor *monitor, const problem *input,
@@ -36,16 +37,28 @@ static cgsolve_read_options monitored_read_options(read_monitor *monitor, const 
     return (cgsolve_read_options){.size = sizeof(cgsolve_read_options),
                                   .threads = asked->options.threads,
                                   .progress = monitor_read,
-                                  .progress_data = monitor};
+                                  .progress_data = monitor,
+                                  .ranks = peers_handle()};
 }
 
-static int complain_of_read(problem *input, const read_monitor *monitor, const cgsolve_error *error) {
-    return monitor->cancelled ? probe_finish(&input->probe) : complain_of(error, NULL);
+/* The exit status of a read that some rank's monitor ended, or else 0. */
+static int status_of_cancelling(problem *input, const read_monitor *monitor, const cgsolve_error *error) {
+    if (error->status != CGSOLVE_BAD_INPUT)
+        return EXIT_DONE;
+    if (peers_any(process_interrupted()))
+        return EXIT_INTERRUPTED;
+    return peers_any(monitor->cancelled) ? probe_finish(&input->probe) : EXIT_DONE;
+}
+
+static cgsolve_read_options silent_read_options(const request *asked) {
+    return (cgsolve_read_options){
+        .size = sizeof(cgsolve_read_options), .threads = asked->options.threads, .ranks = peers_handle()};
 }
 
 static bool can_read_again(const char *path) {
     struct stat file;
-    return !is_standard_stream(path) && (stat(path, &file) != 0 || S_ISREG(file.st_mode));
+    return peers_any(peers_rank() == 0 && !is_standard_stream(path) &&
+                     (stat(path, &file) != 0 || S_ISREG(file.st_mode)));
 }
 
 /* Whether the operands make a system when taken the other way round. */
@@ -53,16 +66,17 @@ static bool operands_seem_swapped(const request *asked) {
     const char *const *paths = asked->operand;
     if (asked->operands < 2 || !can_read_again(paths[0]) || !can_read_again(paths[1]))
         return false;
-    cgsolve_read_options options = {.size = sizeof options, .threads = asked->options.threads};
+    cgsolve_read_options options = silent_read_options(asked);
     cgsolve_matrix *matrix = NULL;
     cgsolve_vectors *vectors = NULL;
     cgsolve_sparse a = CGSOLVE_INIT(cgsolve_sparse);
     if (cgsolve_matrix_read(paths[1], &options, &matrix, NULL) != CGSOLVE_OK)
         return false;
     cgsolve_matrix_view(matrix, &a);
-    bool swapped = a.rows == a.columns && a.rows > 1 &&
+    int64_t rows = peers_combine(a.rows, PEERS_SUM);
+    bool swapped = rows == a.columns && rows > 1 &&
                    cgsolve_vectors_read(paths[0], a.rows, &options, &vectors, NULL) == CGSOLVE_OK &&
-                   cgsolve_vectors_columns(vectors) < a.rows;
+                   cgsolve_vectors_columns(vectors) < rows;
     cgsolve_vectors_destroy(vectors);
     cgsolve_matrix_destroy(matrix);
     return swapped;
@@ -79,28 +93,28 @@ static int refuse_swapped(const request *asked) {
 static int refuse_shape(const problem *input, const request *asked) {
     if (operands_seem_swapped(asked))
         return refuse_swapped(asked);
-    bool is_vector = input->a.rows == 1 || input->a.columns == 1;
+    bool is_vector = input->rows == 1 || input->a.columns == 1;
     return complain(EXIT_REFUSED,
                     "%s: the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one. %s",
-                    input->name, input->a.rows, input->a.columns,
+                    input->name, input->rows, input->a.columns,
                     is_vector ? "This looks like a vector: give the matrix first, then b."
                               : "Least squares problems aren't supported.");
 }
 
 /* Most matrices show both sides of the diagonal within their first rows. */
-static bool has_one_triangle(const cgsolve_sparse *a) {
+static bool has_one_triangle(const problem *input) {
+    const cgsolve_sparse *a = &input->a;
     const int64_t *start = a->row;
-    const int32_t *column = a->column;
     const double *value = a->values;
     bool lower = false;
     bool upper = false;
     for (int64_t i = 0; i < a->rows && !(lower && upper); i++) {
         for (int64_t k = start[i]; k < start[i + 1]; k++) {
-            lower |= column[k] < i && value[k] != 0;
-            upper |= column[k] > i && value[k] != 0;
+            lower |= problem_column(input, k) < input->first_row + i && value[k] != 0;
+            upper |= problem_column(input, k) > input->first_row + i && value[k] != 0;
         }
     }
-    return a->rows == a->columns && lower != upper;
+    return input->rows == a->columns && peers_any(lower) != peers_any(upper);
 }
 
 static void pass_on_warning(const char *warning, bool file_is_ambiguous) {
@@ -117,16 +131,21 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
     options.format = asked->format.value[0];
     input->name = name_of(path);
     if (cgsolve_matrix_read(path, &options, &input->matrix, &error) != CGSOLVE_OK) {
-        bool is_b = error.status == CGSOLVE_BAD_INPUT && !monitor.cancelled && asked->command != COMMAND_GEN;
-        return is_b && operands_seem_swapped(asked) ? refuse_swapped(asked)
-                                                    : complain_of_read(input, &monitor, &error);
+        int status = status_of_cancelling(input, &monitor, &error);
+        if (status)
+            return status;
+        bool is_b = error.status == CGSOLVE_BAD_INPUT && asked->command != COMMAND_GEN;
+        return is_b && operands_seem_swapped(asked) ? refuse_swapped(asked) : complain_of(&error, NULL);
     }
     input->a.size = sizeof input->a;
     cgsolve_matrix_view(input->matrix, &input->a);
+    input->first_row = peers_combine(input->a.rows, PEERS_SUM_BEFORE);
+    input->rows = peers_combine(input->a.rows, PEERS_SUM);
+    input->nnz = peers_combine(input->a.nnz, PEERS_SUM);
     input->format = must_print("%s", cgsolve_matrix_format(input->matrix));
     for (int i = 0; cgsolve_matrix_warning(input->matrix, i); i++)
         pass_on_warning(cgsolve_matrix_warning(input->matrix, i), cgsolve_matrix_ambiguous(input->matrix));
-    input->one_triangle = has_one_triangle(&input->a);
+    input->one_triangle = has_one_triangle(input);
     if (input->one_triangle)
         console_warn(
             "%s: only one triangle is stored, so the matrix is taken as triangular. If it is half of "
@@ -153,8 +172,10 @@ static int read_vectors(problem *input, const request *asked, const char *path, 
     read_monitor monitor;
     cgsolve_read_options options = monitored_read_options(&monitor, input, asked, path);
     cgsolve_error error;
-    if (cgsolve_vectors_read(path, input->a.rows, &options, vectors, &error) != CGSOLVE_OK)
-        return complain_of_read(input, &monitor, &error);
+    if (cgsolve_vectors_read(path, input->a.rows, &options, vectors, &error) != CGSOLVE_OK) {
+        int status = status_of_cancelling(input, &monitor, &error);
+        return status ? status : complain_of(&error, NULL);
+    }
     for (int i = 0; cgsolve_vectors_warning(*vectors, i); i++)
         pass_on_warning(cgsolve_vectors_warning(*vectors, i), cgsolve_vectors_ambiguous(*vectors));
     return EXIT_DONE;
@@ -170,13 +191,17 @@ static int make_b(problem *input) {
     input->columns = 1;
     input->b = problem_times_ones(input);
     input->b_origin = must_print("A*1");
-    for (int64_t i = 0; i < input->a.rows; i++)
-        if (!isfinite(input->b[i]))
-            return complain(EXIT_REFUSED,
-                            "%s: the sum of row %lld overflows, so b = A*1 can't be used; give a b",
-                            input->name, (long long)i + 1);
+    int64_t finite = 0;
+    while (finite < input->a.rows && isfinite(input->b[finite]))
+        finite++;
+    int64_t row =
+        peers_combine(finite < input->a.rows ? input->first_row + finite : input->rows, PEERS_LEAST);
+    if (row < input->rows)
+        return complain(EXIT_REFUSED, "%s: the sum of row %lld overflows, so b = A*1 can't be used; give a b",
+                        input->name, (long long)row + 1);
     for (int64_t i = 0; i < input->a.rows && !input->x_is_ones; i++)
         input->x_is_ones = input->b[i] != 0;
+    input->x_is_ones = peers_any(input->x_is_ones);
     if (!input->x_is_ones)
         console_warn("%s: every row sums to zero, so b = A*1 is zero and x = 0 solves it. Give a b.",
                      input->name);
@@ -184,11 +209,11 @@ static int make_b(problem *input) {
 }
 
 static bool holds_vectors_too(const problem *input, const request *asked, const char *path) {
-    cgsolve_read_options options = {.size = sizeof options, .threads = asked->options.threads};
+    cgsolve_read_options options = silent_read_options(asked);
     cgsolve_vectors *b = NULL;
     bool holds = can_read_again(path) &&
                  cgsolve_vectors_read(path, input->a.rows, &options, &b, NULL) == CGSOLVE_OK &&
-                 cgsolve_vectors_columns(b) != input->a.rows;
+                 cgsolve_vectors_columns(b) != input->rows;
     cgsolve_vectors_destroy(b);
     return holds;
 }
@@ -201,7 +226,7 @@ static int read_b(problem *input, const request *asked) {
         take_b(input, cgsolve_matrix_rhs(input->matrix), "stored with the matrix");
         return EXIT_DONE;
     }
-    if (strcmp(path, asked->operand[0]) == 0 && input->a.rows > 1 && !holds_vectors_too(input, asked, path))
+    if (strcmp(path, asked->operand[0]) == 0 && input->rows > 1 && !holds_vectors_too(input, asked, path))
         return complain(EXIT_REFUSED, "%s: the same file is given as the matrix and as the right-hand side",
                         path);
     cgsolve_vectors *b = NULL;
@@ -234,11 +259,11 @@ static int read_x0(problem *input, const request *asked) {
 }
 
 static int read_rest_of_system(problem *input, const request *asked) {
-    if (input->a.rows != input->a.columns)
+    if (input->rows != input->a.columns)
         return refuse_shape(input, asked);
     int status = read_b(input, asked);
     if (!status)
-        status = hints_read(&input->hints, asked, input->a.rows);
+        status = hints_read(&input->hints, asked, input->first_row, input->a.rows);
     return status || !asked->x0 ? status : read_x0(input, asked);
 }
 

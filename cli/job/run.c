@@ -2,6 +2,7 @@
 
 #include "cli/job/progress.h"
 #include "cli/output/units.h"
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -9,6 +10,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+int profile_parts_shown(void) {
+    return peers_use_mpi() ? PROFILE_PARTS : CGSOLVE_PART_HALO;
+}
 
 static void pass_on_warnings(const cgsolve_solver *solver) {
     for (int i = 0; cgsolve_solver_warning(solver, i); i++)
@@ -57,6 +62,8 @@ static void add_profile(solve_run *run) {
         return;
     for (int part = 0; part < PROFILE_PARTS; part++) {
         profile.seconds[part] += run->profile.seconds[part];
+        profile.least_seconds[part] += run->profile.least_seconds[part];
+        profile.most_seconds[part] += run->profile.most_seconds[part];
         profile.calls[part] += run->profile.calls[part];
         profile.bytes[part] += run->profile.bytes[part];
     }
@@ -113,7 +120,7 @@ static bool solve_column(solve_run *run, const problem *input, const char *label
     solve_monitor monitor = {.label = label, .max_iterations = run->options.max_iterations};
     cgsolve_options options = run->options;
     options.monitor_data = &monitor;
-    bool skipped = process_interrupted();
+    bool skipped = peers_any(process_interrupted());
     if (skipped)
         options.max_iterations = 0;
     column->result.size = sizeof column->result;
@@ -151,7 +158,8 @@ bool run_solve(solve_run *run, const problem *input) {
         solved = solve_column(run, input, label);
         free(label);
     }
-    run->x_error = input->x_is_ones ? distance_from_ones(run->x, input->a.rows) : NAN;
+    run->x_error =
+        solved && input->x_is_ones ? peers_largest(distance_from_ones(run->x, input->a.rows)) : NAN;
     return solved;
 }
 

@@ -2,11 +2,13 @@
 
 #include "cli/output/problem_report.h"
 #include "cli/output/summary.h"
+#include "cli/peers/peers.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const part_keys[PROFILE_PARTS] = {"spmv", "dot", "update", "precond", "wait"};
+static const char *const part_keys[PROFILE_PARTS] = {"spmv", "dot",  "update",   "precond",
+                                                     "wait", "halo", "allreduce"};
 
 void json_settings(json_writer *json, const cgsolve_options *options) {
     json_text(json, "blas", cgsolve_blas_name(options->blas));
@@ -76,19 +78,24 @@ static void json_columns(json_writer *json, const solve_run *run) {
     json_close(json);
 }
 
-static void json_profile(json_writer *json, const cgsolve_profile *profile) {
-    json_object(json, "profile");
-    for (int part = 0; part < PROFILE_PARTS; part++)
-        json_number(json, part_keys[part], profile->seconds[part]);
+static void json_parts(json_writer *json, const char *key, const double *figures) {
+    json_object(json, key);
+    for (int part = 0; part < profile_parts_shown(); part++)
+        json_number(json, part_keys[part], figures[part]);
     json_close(json);
+}
+
+static void json_profile(json_writer *json, const cgsolve_profile *profile) {
+    json_parts(json, "profile", profile->seconds);
+    if (peers_use_mpi()) {
+        json_parts(json, "profile_least", peers_count() > 1 ? profile->least_seconds : profile->seconds);
+        json_parts(json, "profile_most", peers_count() > 1 ? profile->most_seconds : profile->seconds);
+    }
     json_object(json, "profile_calls");
-    for (int part = 0; part < PROFILE_PARTS; part++)
+    for (int part = 0; part < profile_parts_shown(); part++)
         json_integer(json, part_keys[part], profile->calls[part]);
     json_close(json);
-    json_object(json, "profile_bytes");
-    for (int part = 0; part < PROFILE_PARTS; part++)
-        json_number(json, part_keys[part], profile->bytes[part]);
-    json_close(json);
+    json_parts(json, "profile_bytes", profile->bytes);
     json_number(json, "profile_overhead", profile->overhead_seconds);
     json_text(json, "profile_fusion", profile->fusion);
 }

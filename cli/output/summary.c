@@ -1,6 +1,7 @@
 #include "cli/output/summary.h"
 
 #include "cli/output/problem_report.h"
+#include "cli/peers/peers.h"
 #include "cli/system/process.h"
 
 #include <math.h>
@@ -30,7 +31,8 @@ short_text as_outcome(const solve_run *run) {
 }
 
 const char *part_title(int part) {
-    static const char *const titles[PROFILE_PARTS] = {"SpMV", "Dots", "Updates", "Preconditioner", "Waiting"};
+    static const char *const titles[PROFILE_PARTS] = {"SpMV",    "Dots", "Updates",   "Preconditioner",
+                                                      "Waiting", "Halo", "All-reduce"};
     return titles[part];
 }
 
@@ -40,6 +42,7 @@ void show_settings(printer to, const problem *input, const solve_run *run, bool 
     show_matrix(to, input, verbose);
     show_b(to, input);
     show_device(to, input, NULL);
+    show_ranks(to, &run->layout);
     char *text = must_print("%s; %s precision, %s products", as_attempt(last).text,
                             cgsolve_precision_name(last->precision), cgsolve_spmv_name(run->options.spmv));
     if (last->engine != CGSOLVE_ENGINE_CPU)
@@ -147,18 +150,27 @@ void show_times(printer to, const problem *input, const solve_run *run, double w
 
 void show_profile(printer to, const solve_run *run) {
     const cgsolve_profile *profile = &run->profile;
-    table grid = table_start("Part\t>Time\t>Share\t>Calls\t>Per call\t>GB/s");
-    for (int part = 0; part < PROFILE_PARTS; part++) {
+    bool spread = peers_count() > 1;
+    table grid = table_start(spread ? "Part\t>Mean\t>Least\t>Most\t>Share\t>Calls\t>Per call\t>GB/s"
+                                    : "Part\t>Time\t>Share\t>Calls\t>Per call\t>GB/s");
+    for (int part = 0; part < profile_parts_shown(); part++) {
         double seconds = profile->seconds[part];
         int64_t calls = profile->calls[part];
-        table_row(&grid, "%s\t%s\t%s\t%s\t%s\t%s", part_title(part), as_seconds(seconds).text,
+        char *times = must_print("%s", as_seconds(seconds).text);
+        if (spread)
+            must_append(&times, "\t%s\t%s", as_seconds(profile->least_seconds[part]).text,
+                        as_seconds(profile->most_seconds[part]).text);
+        table_row(&grid, "%s\t%s\t%s\t%s\t%s\t%s", part_title(part), times,
                   as_percent(seconds, run_profile_seconds(run)).text, calls ? as_count(calls).text : "-",
                   as_seconds(calls && seconds > 0 ? seconds / (double)calls : NAN).text,
                   as_figure(profile->bytes[part] > 0 ? 1e-9 * profile->bytes[part] / seconds : NAN).text);
+        free(times);
     }
     table_finish(&grid, to);
     fputs(to.html ? "<dl>\n" : "", to.out);
     print_line(to, "Traffic", "GB/s counts the least bytes to move, with the matrix as it is held");
+    if (spread)
+        print_line(to, "Ranks", "times are the mean, the least and the most of a rank; GB/s is of them all");
     if (profile->fusion[0])
         print_line(to, "Fused", "%s", profile->fusion);
     print_line(to, "Overhead", "measuring added %s, %s of the solve",

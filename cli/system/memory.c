@@ -1,16 +1,14 @@
 #include "cli/system/memory.h"
 
-#include "cli/system/process.h"
+#include "cli/peers/peers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *present(void *block) {
-    if (!block) {
-        fputs("cgsolve: out of memory\n", stderr);
-        _Exit(EXIT_FAILED);
-    }
+    if (!block)
+        peers_give_up("out of memory");
     return block;
 }
 

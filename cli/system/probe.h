@@ -23,7 +23,7 @@ typedef struct {
 
 void probe_start(device_probe *probe, const cgsolve_options *options, bool warms_up);
 
-/* Waits for the answer. Returns an exit status, having complained if it isn't 0. */
+/* Waits for the answer, on every rank. Returns an exit status, having complained if it isn't 0. */
 int probe_finish(device_probe *probe);
 
 /* Joins the thread if it still runs, and closes the device. Takes a zeroed probe too. */

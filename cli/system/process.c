@@ -1,5 +1,6 @@
 #include "cli/system/process.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 
 #include <errno.h>
@@ -13,8 +14,12 @@
 /* timeout(1) sends its signal twice, so a quick repeat isn't the user insisting. */
 #define SECONDS_BEFORE_INSISTING 1.0
 
+/* For the ranks to notice a signal and end together. After that, the launcher ends the others. */
+#define SECONDS_TO_END_TOGETHER 3
+
 static struct timespec started;
 static atomic_int interrupts, allowed_interrupts;
+static atomic_bool has_deadline;
 static _Atomic double interrupted_at;
 
 double process_seconds(void) {
@@ -23,14 +28,19 @@ double process_seconds(void) {
     return (double)(now.tv_sec - started.tv_sec) + 1e-9 * (double)(now.tv_nsec - started.tv_nsec);
 }
 
-static void on_interrupt(int signal_number) {
+static void end_at_once(int signal_number) {
     (void)signal_number;
+    console_clear_status();
+    _exit(EXIT_INTERRUPTED);
+}
+
+static void on_interrupt(int signal_number) {
     if (interrupts > 0 && process_seconds() - interrupted_at <= SECONDS_BEFORE_INSISTING)
         return;
-    if (interrupts >= allowed_interrupts) {
-        console_clear_status();
-        _exit(EXIT_INTERRUPTED);
-    }
+    if (interrupts >= allowed_interrupts)
+        end_at_once(signal_number);
+    if (has_deadline)
+        alarm(SECONDS_TO_END_TOGETHER);
     interrupted_at = process_seconds();
     interrupts++;
 }
@@ -44,7 +54,15 @@ void process_start(void) {
     signal(SIGPIPE, SIG_IGN);          /* and so does a closed pipe, which must not cost the other outputs */
 }
 
+void process_pass_on_interrupts(void) {
+    signal(SIGALRM, end_at_once);
+    has_deadline = true;
+    process_allow_interrupts(1);
+}
+
 void process_defer_interrupts(void) {
+    if (atomic_exchange(&has_deadline, false))
+        alarm(0);
     process_allow_interrupts(1);
 }
 
@@ -79,7 +97,9 @@ int process_finish(int status) {
             status = complain(EXIT_FAILED, "can't write to standard output: %s", strerror(errno));
         clearerr(stdout);
     }
-    if (!wants_clean_exit())
-        _exit(status);
-    return status;
+    status = peers_finish(status);
+    if (wants_clean_exit())
+        return status;
+    peers_stop();
+    _exit(status);
 }

@@ -9,6 +9,9 @@ enum { EXIT_DONE = 0, EXIT_UNSOLVED = 1, EXIT_REFUSED = 2, EXIT_FAILED = 3, EXIT
 void process_start(void);
 double process_seconds(void); /* since the start */
 
+/* Among ranks, a signal that would end the program sets the flag, and leaves a moment to tell the others. */
+void process_pass_on_interrupts(void);
+
 /* At first Ctrl-C ends the program. From this call on there is work to keep, so it only sets a flag. */
 void process_defer_interrupts(void);
 bool process_interrupted(void);

@@ -12,6 +12,7 @@
 #include "runtime/ranks/collectives.h"
 #include "runtime/threads.h"
 #include "solver/api/arguments.h"
+#include "solver/api/import.h"
 
 #include <stdlib.h>
 
@@ -38,7 +39,9 @@ static bool check_rows(Ranks *ranks, Error *error, int64_t rows) {
 
 // Ranks that run on the same cores share them.
 static int threads_on(const Ranks *ranks, int64_t threads) {
-    return threads || !ranks ? (int)threads : (int)max64(1, threads_or_all(0) / ranks->core_sharers);
+    return threads || !ranks || getenv("OMP_NUM_THREADS")
+               ? (int)threads
+               : (int)max64(1, threads_or_all(0) / ranks->core_sharers);
 }
 
 // The ranks are set even on failure, where the options could be read, so that all can learn of it.
@@ -223,14 +226,37 @@ static cgsolve_matrix_info summarise(const cgsolve_matrix *matrix, const CsrFact
     };
 }
 
+// The rows are numbered as a solver would number them, which takes a copy.
+static void inspect_on_ranks(Device *device, const cgsolve_matrix *matrix, CsrFacts *facts) {
+    if (matrix->part.rows != matrix->part.columns) {
+        fail(&device->error, STATUS_BAD_INPUT, "ranks can inspect only a square matrix");
+        return;
+    }
+    cgsolve_sparse view = CGSOLVE_INIT(cgsolve_sparse);
+    cgsolve_matrix_view(matrix, &view);
+    device_join(device, matrix->ranks, TRANSPORT_MPI);
+    Csr a = {0};
+    Import *import = import_create(device, &view, &a);
+    Halo *halo = import ? import_take_halo(import) : NULL;
+    import_destroy(import);
+    if (halo)
+        csr_inspect_rows(device, &a, halo, facts, NULL);
+    halo_destroy(halo);
+    csr_device_free(device, &a);
+}
+
 bool inspect_matrix(const cgsolve_matrix *matrix, int threads, CsrFacts *facts, Error *error) {
     Device *device = device_open_cpu(threads_on(matrix->ranks, threads), error);
     if (!device)
         return false;
-    bool ok = csr_inspect(device, &matrix->part.own, facts);
+    *facts = (CsrFacts){0};
+    if (matrix->ranks)
+        inspect_on_ranks(device, matrix, facts);
+    else
+        csr_inspect(device, &matrix->part.own, facts);
     *error = device->error;
     device_close(device);
-    return ok;
+    return error->status == STATUS_OK;
 }
 
 cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads, cgsolve_matrix_info *info,

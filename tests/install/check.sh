@@ -37,9 +37,19 @@ step "the installed program, on the $device"
 make_in_checkout install PREFIX="$work/prefix"
 check_program prefix/bin/cgsolve
 
+export PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig"
+
+if [ -n "$MPICC" ]; then
+    step "the installed cgsolve-mpi and a C program, on two ranks"
+    on_two_ranks=$(cd "$checkout" && "$PYTHON" -c 'from tests.ranks.launch import mpiexec; print(*mpiexec(2))')
+    $on_two_ranks prefix/bin/cgsolve-mpi gen:poisson3d:20 --device "$device" --json | grep '"ranks": *2' >/dev/null
+    # shellcheck disable=SC2046
+    $MPICC "$checkout/tests/install/use_ranks.c" $(pkg-config --cflags --libs cgsolve-mpi) -o use_ranks
+    $on_two_ranks ./use_ranks
+fi
+
 step "a C program with pkg-config, shared and static"
 cp "$checkout/examples/heat.c" .
-export PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig"
 # shellcheck disable=SC2046
 $CC heat.c $(pkg-config --cflags --libs cgsolve) -lm -o heat
 ./heat

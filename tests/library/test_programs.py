@@ -44,6 +44,10 @@ class Programs(unittest.TestCase):
             libraries = [f"lib/libcgsolve.{end}" for end in ("a", "so", "so.0", f"so.{version}")]
             shared = ["share/bash-completion/completions/cgsolve", "share/man/man1/cgsolve.1"]
             expected = ["bin/cgsolve", "include/cgsolve.h", *libraries, "lib/pkgconfig/cgsolve.pc", *shared]
+            if (BUILD / "cgsolve-mpi").exists():
+                expected += ["bin/cgsolve-mpi", "include/cgsolve_mpi.h", "lib/pkgconfig/cgsolve-mpi.pc"]
+                expected += [f"lib/libcgsolve_mpi.{end}" for end in ("so", "so.0", f"so.{version}")]
+                expected += [name.replace("/cgsolve", "/cgsolve-mpi") for name in shared]
             self.assertEqual(files_in(prefix), sorted(expected))
             self.assertTrue((prefix / "lib/libcgsolve.so").is_file())
             self.assertIn("\nlibdir=/opt/cg/lib\n", (prefix / "lib/pkgconfig/cgsolve.pc").read_text())

@@ -1,5 +1,6 @@
 // Ranks must read and write what one process does, to the bit and to the word.
 #include <dirent.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 #include "matrices/io/ranks/own_rows.h"
 #include "matrices/io/ranks/read.h"
 #include "matrices/io/write.h"
+#include "solver/cgsolve.h"
+#include "tests/allocations/ledger.h"
 #include "tests/ranks/world.h"
 #include "tests/unit/matrices/io/file_samples.h"
 
@@ -354,4 +357,79 @@ TEST(one_rank_cancels_a_read_or_a_write) {
         CHECK_THAT(strstr(error.message, "reading was cancelled"), "%s", error.message);
     }
     free(old.data);
+}
+
+// Through the public calls. Returns the status of the first that failed.
+static cgsolve_status read_inspect_and_write(const char *path, cgsolve_ranks *ranks, const char *output,
+                                             cgsolve_matrix_info *info, cgsolve_error *error) {
+    const cgsolve_read_options reading = {.size = sizeof reading, .threads = 1, .ranks = ranks};
+    const cgsolve_write_options writing = {.size = sizeof writing, .threads = 1, .ranks = ranks};
+    cgsolve_matrix *matrix = NULL;
+    cgsolve_vectors *b = NULL;
+    cgsolve_sparse a = CGSOLVE_INIT(cgsolve_sparse);
+    cgsolve_status status = cgsolve_matrix_read(path, &reading, &matrix, error);
+    cgsolve_matrix_view(matrix, &a);
+    status = status ? status : cgsolve_matrix_inspect(matrix, 1, info, error);
+    status = status ? status : cgsolve_vectors_read("random", a.rows, &reading, &b, error);
+    status = status
+                 ? status
+                 : cgsolve_vectors_write_with(output, cgsolve_vectors_values(b), a.rows, 1, &writing, error);
+    cgsolve_vectors_destroy(b);
+    status = status ? status : cgsolve_vectors_read(output, a.rows, &reading, &b, error);
+    if (!status)
+        cgsolve_vectors_destroy(b);
+    status = status ? status : cgsolve_matrix_write_with(matrix, output, &writing, error);
+    cgsolve_matrix_destroy(matrix);
+    return status;
+}
+
+static void fail_each_allocation(const char *path, const char *output, int culprit) {
+    const int live = ledger_live_blocks();
+    cgsolve_matrix_info info = CGSOLVE_INIT(cgsolve_matrix_info);
+    for (int64_t skipped = 0, struck = 1; struck; skipped++) {
+        cgsolve_error error;
+        if (world()->rank == culprit)
+            ledger_plan_failure(ON_HOST, skipped);
+        const cgsolve_status status = read_inspect_and_write(path, world(), output, &info, &error);
+        struck = ranks_any(world(), &(Error){0}, ledger_end_plan() && world()->rank == culprit);
+        CHECK_THAT(status == CGSOLVE_OK || (struck && status == CGSOLVE_NO_MEMORY),
+                   "allocation %" PRId64 ": %s", skipped, error.message);
+        CHECK_THAT(ledger_live_blocks() == live, "allocation %" PRId64 " leaks", skipped);
+    }
+    CHECK(!has_temporary_file());
+}
+
+static Bytes petsc_file(void) {
+    static const uint32_t WORDS[] = {1211216, 2, 2,          2, 1,          1,
+                                     0,       1, 0x40000000, 0, 0x40080000, 0, // diag(2, 3)
+                                     1211214, 2, 0x40000000, 0, 0x40080000, 0};
+    Bytes file = bytes_of("");
+    for (size_t k = 0; k < sizeof WORDS / sizeof *WORDS; k++)
+        add_bytes(&file, &(uint32_t){htobe32(WORDS[k])}, sizeof(uint32_t));
+    return file;
+}
+
+TEST(each_failed_allocation_in_a_file_reaches_all_ranks) {
+    Bytes files[] = {bytes_of(SYMMETRIC_FILE),
+                     gzipped(bytes_of(BANNER("coordinate real symmetric") "2 2 3\n1 2 1\n2 1 1\n2 2 5\n")),
+                     bytes_of(GENERAL_ENTRIES), petsc_file()};
+    for (size_t k = 0; k < sizeof files / sizeof *files; k++) {
+        char output[PATH_MAX];
+        (void)snprintf(output, sizeof output, "%s", common_path(k % 2 ? "out.mtx.gz" : "out.mtx"));
+        const char *path = save_for_all(files[k], "input");
+        fail_each_allocation(path, output, 0);
+        fail_each_allocation(path, output, 1);
+        free(files[k].data);
+    }
+}
+
+TEST(ranks_inspect_and_write_a_matrix_as_one_process_does) {
+    cgsolve_matrix_info alone = CGSOLVE_INIT(cgsolve_matrix_info), together = alone;
+    const char *output = common_path("together.mtx");
+    CHECK(!read_inspect_and_write("gen:powerlaw:8", NULL, test_path("alone.mtx"), &alone, NULL));
+    CHECK(!read_inspect_and_write("gen:powerlaw:8", world(), output, &together, NULL));
+    CHECK(fabs(together.frobenius_norm / alone.frobenius_norm - 1) < 1e-14);
+    together.frobenius_norm = alone.frobenius_norm;
+    CHECK(memcmp((const void *)&alone, (const void *)&together, sizeof alone) == 0);
+    check_same_files(output, test_path("alone.mtx"));
 }
