@@ -81,7 +81,7 @@ class OneVoice(RanksTest):
             self.assertLess(math.dist(shared, alone), 1e-8)
         self.assertEqual({row["column"] for row in self.read_history()}, {"1", "2"})
         about_matrix = [
-            self.text_of(name).split("Symmetry")[1].split("<h2>Command")[0] for name in ("r.html", "alone.html")
+            self.text_of(name).split("The matrix")[1].split("To run it again")[0] for name in ("r.html", "alone.html")
         ]
         self.assertEqual(*about_matrix)
 
@@ -159,18 +159,14 @@ class Faults(RanksTest):
             os.kill(self.last_rank(), signal.SIGINT)
             self.assertEqual(self.finish(job, 130)[1].count("x.mtx: writing was cancelled"), 1)
 
-    def limited(self, limit, value, *words):
-        """Solves with a limit on the last rank, set once MPI has started."""
-        pipe = self.fifo("b")
-        job = self.start(words[0], "b", *words[1:])
-        with pipe.open("w") as b:
-            resource.prlimit(self.last_rank(), limit, (value, value))
-            b.write("1.5\n" * 200 * 200)
-        return self.finish(job, 3)
-
     def test_a_failed_write_leaves_the_old_file(self):
         (self.folder / "x.mtx").write_text("old")
-        outputs = self.limited(resource.RLIMIT_FSIZE, 1000, "gen:poisson2d:200", "--tol", "0.9", "-qo", "x.mtx")
+        pipe = self.fifo("b")
+        job = self.start("gen:poisson2d:30", "b", "--precond", "jacobi", "-qo", "x.mtx")
+        with pipe.open("w") as b:  # MPI has made its own files by now
+            resource.prlimit(self.last_rank(), resource.RLIMIT_FSIZE, (1000, 1000))
+            b.write("1.5\n" * 30 * 30)
+        outputs = self.finish(job, 3)
         self.assert_one_message(outputs, r"x.mtx: can't be written: File too large \(on rank 2\)")
         self.assertEqual(self.text_of("x.mtx"), "old")
 
