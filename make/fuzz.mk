@@ -7,7 +7,9 @@ FUZZ_SECONDS ?= 600
 FUZZ_PARSERS := matrix_market headerless harwell_boeing npy npz petsc_binary petsc_text hypre mat_integrity wrappers
 FUZZ_FOLDER := $(BUILD)/fuzz
 
-FUZZ_SOURCES := $(filter-out matrices/inspect% matrices/csr_device.c,$(call host_sources,matrices)) \
+FUZZ_SOURCES := $(call host_sources,matrices/io matrices/generators) \
+                $(addprefix matrices/,csr.c dense.c generate.c mmio.c part.c rows.c triplets.c) \
+                $(addprefix runtime/ranks/,ranks.c agreement.c) \
                 $(addprefix runtime/,error.c memory.c cgroup.c system_file.c clock.c crowding.c threads.c thread_trial.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%=$(FUZZ_FOLDER)/objects/%.o)
 FUZZ_FLAGS := $(filter-out -DCGSOLVE_CUDA,$(ALL_CPPFLAGS)) -O1 -g -fopenmp -fsanitize=address,undefined \

@@ -13,28 +13,28 @@
 typedef struct {
     const char *name;
     Generator *generate;
-    bool row_by_row;          // a row costs nothing of the others, so ranks may share more than 2^31
     int dimensions, unknowns; // these three as in Geometry
     bool diagonals;
+    bool row_by_row;  // a row costs nothing of the others, so ranks may share more than 2^31
     int bytes_a_node; // at the peak, about
     const char *description;
 } GeneratorKind;
 
 static const GeneratorKind KINDS[] = {
-    {"poisson2d", generate_poisson, true, 2, 1, false, 68, "5-point Poisson equation on a SIZE x SIZE grid"},
-    {"poisson3d", generate_poisson, true, 3, 1, false, 92, "7-point Poisson equation on a SIZE^3 grid"},
-    {"convdiff3d", generate_convdiff, true, 3, 1, false, 92,
+    {"poisson2d", generate_poisson, 2, 1, false, true, 68, "5-point Poisson equation on a SIZE x SIZE grid"},
+    {"poisson3d", generate_poisson, 3, 1, false, true, 92, "7-point Poisson equation on a SIZE^3 grid"},
+    {"convdiff3d", generate_convdiff, 3, 1, false, true, 92,
      "upwind convection-diffusion on a SIZE^3 grid; nonsymmetric"},
-    {"mesh3d", generate_mesh, false, 3, 1, false, 215,
+    {"mesh3d", generate_mesh, 3, 1, false, false, 215,
      "Laplacian of SIZE^3 random points with about 15 neighbours each"},
-    {"grid2d", generate_grid, true, 2, 1, false, 68,
+    {"grid2d", generate_grid, 2, 1, false, true, 68,
      "5-point Laplacian with random weights on a SIZE x SIZE grid"},
-    {"grid3d", generate_grid, true, 3, 1, false, 92,
+    {"grid3d", generate_grid, 3, 1, false, true, 92,
      "7-point Laplacian with random weights on a SIZE^3 grid"},
-    {"box3d", generate_grid, true, 3, 1, true, 332,
+    {"box3d", generate_grid, 3, 1, true, true, 332,
      "27-point Laplacian with random weights on a SIZE^3 grid"},
-    {"block3d", generate_grid, true, 3, 3, true, 2940, "as box3d, with 3 unknowns a node"},
-    {"powerlaw", generate_powerlaw, false, 0, 1, false, 610,
+    {"block3d", generate_grid, 3, 3, true, true, 2940, "as box3d, with 3 unknowns a node"},
+    {"powerlaw", generate_powerlaw, 0, 1, false, false, 610,
      "Laplacian of an R-MAT graph with 2^SIZE rows, 12 edges a row"},
 };
 enum { KIND_COUNT = sizeof KINDS / sizeof *KINDS };

@@ -87,8 +87,8 @@ void show_ranks(printer to, const cgsolve_layout *layout) {
             print_line(to, "Ranks", "1, which holds all rows");
         return;
     }
-    print_line(to, "Ranks", "%s through %s, each on such a device; %s rows each%s",
-               as_count(peers_count()).text, layout->transport == CGSOLVE_TRANSPORT_NCCL ? "NCCL" : "MPI",
+    print_line(to, "Ranks", "%s through %s; %s rows each%s", as_count(peers_count()).text,
+               layout->transport == CGSOLVE_TRANSPORT_NCCL ? "NCCL" : "MPI",
                as_lengths(&(length_bin){.shortest = layout->fewest_rows, .longest = layout->most_rows}).text,
                layout->repartitioned ? ", repartitioned" : "");
     print_line(to, "Halo", "%s in all; a rank gets at most %s, from at most %s",

@@ -55,7 +55,7 @@ void process_start(void) {
 }
 
 void process_pass_on_interrupts(void) {
-    signal(SIGALRM, end_at_once);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = end_at_once}, NULL);
     has_deadline = true;
     process_allow_interrupts(1);
 }

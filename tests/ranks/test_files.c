@@ -271,7 +271,7 @@ TEST(rows_and_columns_beyond_32_bits_are_assembled) {
     CHECK(deal.first_row && triplets_reserve_wide(&entries, 4, &error));
     for (int r = 0; r <= ranks; r++)
         deal.first_row[r] = base + r;
-    const int64_t columns[] = {2 * base, base + (rank + 1) % ranks, 7, 2 * base};
+    const int64_t columns[] = {2 * base, base + (rank + 1 < ranks ? rank + 1 : 0), 7, 2 * base};
     for (; entries.count < 4; entries.count++) {
         entries.wide[entries.count] = (WidePosition){columns[1], columns[entries.count]};
         entries.value[entries.count] = (double)entries.count + 1;
