@@ -9,14 +9,15 @@ typedef struct {
     int32_t low, high;
 } Steps;
 
-static Steps steps_from(int64_t position, int32_t length) {
+static Steps steps_from(int32_t position, int32_t length) {
     return (Steps){position > 0 ? -1 : 0, position < length - 1 ? 1 : 0};
 }
 
 static int grid_row(const void *shape, int64_t row, const CsrPart *a, int64_t entry) {
     const Geometry grid = *(const Geometry *)shape;
-    int64_t node = row / grid.unknowns, line = node / grid.size;
-    Steps x = steps_from(node % grid.size, grid.size), y = steps_from(line % grid.size, grid.size),
+    int64_t node = grid.unknowns == 1 ? row : row / grid.unknowns;
+    int32_t line = (int32_t)(node / grid.size);
+    Steps x = steps_from((int32_t)(node % grid.size), grid.size), y = steps_from(line % grid.size, grid.size),
           z = steps_from(line / grid.size, grid.dimensions == 3 ? grid.size : 1);
     int length = 0;
     for (int32_t dz = z.low; dz <= z.high; dz++) {

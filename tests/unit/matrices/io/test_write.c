@@ -150,7 +150,7 @@ TEST(write_can_be_cancelled_from_the_callers_thread) {
     save_bytes(bytes_of("old"), path);
     pthread_t caller = pthread_self();
     Error error = {0};
-    CHECK(!write_vectors(path, ZEROS, 1 << 20, 1, &(Writer){4, cancel_halfway, &caller, &error}));
+    CHECK(!write_vectors(path, ZEROS, 1 << 20, 1, &(Writer){4, cancel_halfway, &caller, .error = &error}));
     CHECK(error.status == STATUS_OUTPUT && strstr(error.message, "cancelled"));
     expect_text(path, "old");
     glob_t leftovers;
