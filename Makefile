@@ -1,4 +1,5 @@
 # make             the program (./cgsolve) and the libraries (in $(BUILD))
+#                  where there is an mpicc, also ./cgsolve-mpi; see make/mpi.mk
 # make demo        solves an example
 # make test        every test; docs/development.md lists the other targets
 #
@@ -45,7 +46,7 @@ gpu_sources = $(if $(filter 1,$(CUDA) $(EMULATE)),$(call find_files,$(1),*.cu) $
 
 LIBRARY_FOLDERS := runtime matrices spmv precond solver
 LIBRARY_SOURCES := $(call host_sources,$(LIBRARY_FOLDERS)) $(call gpu_sources,$(LIBRARY_FOLDERS))
-PROGRAM_SOURCES := $(call host_sources,cli)
+PROGRAM_SOURCES := $(filter-out cli/peers/mpi.c,$(call host_sources,cli))
 
 # UNIT="device ilu" builds only test_device.* and test_ilu.* into the unit tests.
 UNIT_SOURCES := $(call host_sources,tests/unit) $(call gpu_sources,tests/unit)
@@ -204,6 +205,6 @@ python-prerequisite:
 	@PYTHON=$(call quote,$(PYTHON)) sh make/prerequisites.sh python
 
 clean:
-	rm -rf $(BUILD) cgsolve
+	rm -rf $(BUILD) cgsolve cgsolve-mpi
 
 include $(sort $(wildcard make/*.mk))

@@ -25,7 +25,7 @@ _cgsolve() {
         words=$(sed -n 's/^  \(-., \)\{0,1\}\(--[a-z0-9-]*\).*/\2/p' <<<"$help")
     elif [[ $previous == gen ]]; then
         words=$(sed -n 's/^  \([a-z][a-z0-9]*\) .*/\1/p' <<<"$help")
-    elif ((COMP_CWORD == 1)); then
+    elif ((COMP_CWORD == 1)) && [[ ${COMP_WORDS[0]} != *-mpi ]]; then
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -W 'spmv compare info gen' -f -- "$current")
         return
@@ -34,4 +34,4 @@ _cgsolve() {
     mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$words" -- "${current##*,}")
 }
 
-complete -o default -F _cgsolve cgsolve
+complete -o default -F _cgsolve cgsolve cgsolve-mpi

@@ -17,12 +17,12 @@ RUN_PATH ?= $(if $(filter /usr,$(PREFIX)),,$(RUN_PATH_FLAG))
 
 .PHONY: install uninstall dist check-install
 
-$(BUILD)/cgsolve.pc: make/cgsolve.pc.in FORCE
+$(BUILD)/%.pc: make/%.pc.in FORCE
 	@mkdir -p $(@D)
 	$(Q)sed $(foreach name,PREFIX LIBDIR INCLUDEDIR VERSION RUN_PATH SYSTEM_LIBS, \
 	    -e $(call quote,s|@$(name)@|$($(name))|)) -e '/^[a-z]*=/s/ /\\ /g' $< >$@.new && mv -f $@.new $@
 
-# The one list of what is installed. $(1) is called with a source, its place and its mode.
+# What is installed, always and with MPI. $(1) is called with a source, its place and its mode.
 define installed_files
 $(call $(1),$(BUILD)/cgsolve,$(BINDIR)/cgsolve,755)
 $(call $(1),solver/cgsolve.h,$(INCLUDEDIR)/cgsolve.h,644)
@@ -33,18 +33,35 @@ $(call $(1),cli/cgsolve.1,$(DATADIR)/man/man1/cgsolve.1,644)
 $(call $(1),cli/cgsolve.bash,$(DATADIR)/bash-completion/completions/cgsolve,644)
 endef
 
+define installed_mpi_files
+$(call $(1),$(BUILD)/cgsolve-mpi,$(BINDIR)/cgsolve-mpi,755)
+$(call $(1),mpi/cgsolve_mpi.h,$(INCLUDEDIR)/cgsolve_mpi.h,644)
+$(call $(1),$(BUILD)/libcgsolve_mpi.so.$(VERSION),$(LIBDIR)/libcgsolve_mpi.so.$(VERSION),755)
+$(call $(1),$(BUILD)/cgsolve-mpi.pc,$(LIBDIR)/pkgconfig/cgsolve-mpi.pc,644)
+$(call $(1),cli/cgsolve.1,$(DATADIR)/man/man1/cgsolve-mpi.1,644)
+$(call $(1),cli/cgsolve.bash,$(DATADIR)/bash-completion/completions/cgsolve-mpi,644)
+endef
+
 staged = $(call quote,$(DESTDIR)$(1))
 install_file = $(INSTALL) -D -m $(3) $(1) $(call staged,$(2))
 remove_file = rm -f $(call staged,$(2))
 
+# Takes a library's name and its soname.
+define link_library
+ln -sf $(1).so.$(VERSION) $(call staged,$(LIBDIR)/$(2))
+ln -sf $(2) $(call staged,$(LIBDIR)/$(1).so)
+endef
+
 install: program libraries $(BUILD)/cgsolve.pc
 	$(call installed_files,install_file)
-	ln -sf libcgsolve.so.$(VERSION) $(call staged,$(LIBDIR)/$(SONAME))
-	ln -sf $(SONAME) $(call staged,$(LIBDIR)/libcgsolve.so)
+	$(call link_library,libcgsolve,$(SONAME))
+	$(if $(filter 1,$(MPI)),$(call installed_mpi_files,install_file))
+	$(if $(filter 1,$(MPI)),$(call link_library,libcgsolve_mpi,$(MPI_SONAME)))
 
 uninstall:
 	$(call installed_files,remove_file)
-	rm -f $(call staged,$(LIBDIR)/$(SONAME)) $(call staged,$(LIBDIR)/libcgsolve.so)
+	$(call installed_mpi_files,remove_file)
+	rm -f $(foreach name,$(SONAME) libcgsolve.so $(MPI_SONAME) libcgsolve_mpi.so,$(call staged,$(LIBDIR)/$(name)))
 
 DIST_NAME := cgsolve-$(VERSION)
 DIST_FILES := $(LIBRARY_FOLDERS) mpi cli python examples tests bench docs make .ci .clang-* .gitignore \
@@ -57,4 +74,5 @@ dist:
 
 check-install: program libraries
 	+$(Q)MAKE=$(call quote,$(MAKE)) CC=$(call quote,$(CC)) PYTHON=$(call quote,$(PYTHON)) \
+	    MPICC=$(call quote,$(if $(filter 1,$(MPI)),$(MPICC))) \
 	    CGSOLVE_BUILD=$(abspath $(BUILD)) sh tests/install/check.sh

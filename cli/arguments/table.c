@@ -1,5 +1,6 @@
 #include "cli/arguments/table.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/memory.h"
 
 const command_spec command_specs[COMMANDS] = {
@@ -28,6 +29,7 @@ VOCABULARY(precision)
 VOCABULARY(resident)
 VOCABULARY(reorder)
 VOCABULARY(storage)
+VOCABULARY(transport)
 VOCABULARY(file_format)
 
 enum {
@@ -97,12 +99,16 @@ static const option_spec options[] = {
     {"verbose", NULL, ALL, TAKES_NOTHING, AT(verbose), .letter = 'v', .help = "print more detail"},
     {"help", NULL, ALL, TAKES_NOTHING, AT(help), .letter = 'h', .help = "print this help"},
     {"version", NULL, ALL, TAKES_NOTHING, AT(version), .help = "print the version"},
+
+    {"transport", "NAME", SOLVE, TAKES_CHOICE, AT(transport), .choices = transport_word, .heading = "Ranks",
+     .help = "auto, nccl, mpi: auto takes NCCL between GPUs"},
 };
 
 const option_spec *option_at(int index) {
-    return index < COUNT_OF(options) ? &options[index] : NULL;
+    int count = COUNT_OF(options) - !peers_use_mpi(); /* the last is for ranks */
+    return index < count ? &options[index] : NULL;
 }
 
 const char *option_word(int index) {
-    return index < COUNT_OF(options) ? options[index].name : NULL;
+    return option_at(index) ? options[index].name : NULL;
 }

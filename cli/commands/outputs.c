@@ -2,6 +2,7 @@
 
 #include "cli/commands/writing.h"
 #include "cli/output/history_csv.h"
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -14,6 +15,16 @@ static void write_history(FILE *out, const void *data) {
     history_write_csv(out, results->run, results->ranking);
 }
 
+static int write_records(const solve_results *results) {
+    const request *asked = results->asked;
+    int status = asked->history ? write_printed_file(asked->history, write_history, results) : EXIT_DONE;
+    if (asked->svg)
+        status = graver_status(status, write_printed_file(asked->svg, chart_write_svg, results->plot));
+    if (asked->report)
+        status = graver_status(status, write_printed_file(asked->report, html_report_write, results));
+    return status;
+}
+
 int write_outputs(const solve_results *results) {
     const request *asked = results->asked;
     const solve_run *run = results->run;
@@ -24,14 +35,10 @@ int write_outputs(const solve_results *results) {
     if (asked->output)
         status = write_solution_file(asked->output, run->x, results->input->a.rows, run->columns,
                                      run->options.threads);
-    if (asked->history)
-        status = graver_status(status, write_printed_file(asked->history, write_history, results));
-    if (asked->svg)
-        status = graver_status(status, write_printed_file(asked->svg, chart_write_svg, results->plot));
-    if (asked->report)
-        status = graver_status(status, write_printed_file(asked->report, html_report_write, results));
+    if (peers_rank() == 0)
+        status = graver_status(status, write_records(results));
     writing_end();
-    if (asked->terminal_plot)
+    if (asked->terminal_plot && peers_rank() == 0)
         chart_draw_in_terminal(request_text_stream(asked), results->plot);
     return status;
 }

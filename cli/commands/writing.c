@@ -1,7 +1,9 @@
 #include "cli/commands/writing.h"
 
 #include "cli/job/progress.h"
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
+#include "cli/system/launcher.h"
 #include "cli/system/output.h"
 #include "cli/system/process.h"
 
@@ -43,7 +45,7 @@ static int monitor_write(int64_t done, int64_t total, void *data) {
     double now = process_seconds();
     if (!is_standard_stream(file->path))
         progress_of_write(file->path, done, total, now - file->started);
-    else if (!isatty(STDOUT_FILENO))
+    else if (!reaches_terminal(STDOUT_FILENO))
         progress_of_write("standard output", done, total, now - file->started);
     file->cancelled = process_interrupts() > file->ignored_interrupts &&
                       now > process_interrupt_seconds() + SECONDS_TO_FINISH &&
@@ -54,7 +56,7 @@ static int monitor_write(int64_t done, int64_t total, void *data) {
 static void start(file_writing *file, const char *path, int threads) {
     console_clear_status();
     *file = (file_writing){path, earlier_interrupts, process_seconds(),
-                           .options = {sizeof file->options, threads, monitor_write, file}};
+                           .options = {sizeof file->options, threads, monitor_write, .progress_data = file}};
 }
 
 static int finish(const file_writing *file, cgsolve_status status) {
@@ -71,8 +73,11 @@ int write_matrix_file(const char *path, const cgsolve_matrix *matrix, int thread
 }
 
 static int write_values(file_writing *file, const double *values, int64_t rows, int64_t columns) {
-    return finish(
-        file, cgsolve_vectors_write_with(file->path, values, rows, columns, &file->options, &file->error));
+    file->options.ranks = peers_handle();
+    cgsolve_status status =
+        cgsolve_vectors_write_with(file->path, values, rows, columns, &file->options, &file->error);
+    file->cancelled = status == CGSOLVE_OUTPUT_FAILED && peers_any(file->cancelled);
+    return finish(file, status);
 }
 
 int write_vector_file(const char *path, const double *values, int64_t rows, int64_t columns, int threads) {
@@ -87,11 +92,15 @@ int write_printed_file(const char *path, void (*print)(FILE *stream, const void 
     return finish(&file, cgsolve_file_write_with(path, print, data, &file.options, &file.error));
 }
 
+static bool is_replaced(const char *path) {
+    char replaced[PATH_MAX];
+    return peers_any(peers_rank() == 0 &&
+                     cgsolve_file_check(path, replaced, sizeof replaced, NULL) == CGSOLVE_OK && replaced[0]);
+}
+
 int write_solution_file(const char *path, const double *x, int64_t rows, int64_t columns, int threads) {
     int status = write_vector_file(path, x, rows, columns, threads);
-    char replaced[PATH_MAX];
-    if (status != EXIT_INTERRUPTED || cgsolve_file_check(path, replaced, sizeof replaced, NULL) ||
-        !replaced[0])
+    if (status != EXIT_INTERRUPTED || !is_replaced(path))
         return status;
     char *rescue = must_print("%s.interrupted.npy", path);
     file_writing file;

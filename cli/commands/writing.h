@@ -11,7 +11,7 @@ void writing_end(void);
 /* Of two writes' exit statuses. A failure outweighs an interrupt. */
 int graver_status(int first, int second);
 
-/* Each returns an exit status, having complained if it isn't 0. */
+/* Each returns an exit status, having complained if it isn't 0. Ranks write vectors together. */
 int write_matrix_file(const char *path, const cgsolve_matrix *matrix, int threads);
 int write_vector_file(const char *path, const double *values, int64_t rows, int64_t columns, int threads);
 int write_printed_file(const char *path, void (*print)(FILE *stream, const void *data), const void *data);

@@ -10,7 +10,9 @@ typedef struct {
     const char *name; /* of the matrix, for people */
     char *format;
     cgsolve_matrix *matrix; /* NULL once dropped */
-    cgsolve_sparse a;       /* its sizes outlive the matrix */
+    cgsolve_sparse a;       /* this rank's rows, as b and x0 have; its sizes outlive the matrix */
+    int64_t first_row;
+    int64_t rows, nnz; /* on all ranks */
     bool one_triangle;
 
     int64_t columns; /* of b */
@@ -29,6 +31,11 @@ typedef struct {
 int problem_read_matrix(problem *input, const request *asked, const char *path); /* any shape; no device */
 int problem_read_operator(problem *input, const request *asked);                 /* with the device */
 int problem_read_system(problem *input, const request *asked);                   /* square, with b too */
+
+static inline int64_t problem_column(const problem *input, int64_t entry) {
+    return input->a.column_type == CGSOLVE_INT64 ? ((const int64_t *)input->a.column)[entry]
+                                                 : ((const int32_t *)input->a.column)[entry];
+}
 
 /* The caller frees it. */
 double *problem_times_ones(const problem *input);

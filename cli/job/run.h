@@ -4,7 +4,10 @@
 
 #include "cli/job/problem.h"
 
-#define PROFILE_PARTS (CGSOLVE_PART_WAIT + 1)
+#define PROFILE_PARTS (CGSOLVE_PART_ALLREDUCE + 1)
+
+/* The last two are shown only with MPI. */
+int profile_parts_shown(void);
 
 typedef struct {
     cgsolve_result result;

@@ -1,13 +1,14 @@
 #include "cli/output/problem_report.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/output.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 void show_matrix(printer to, const problem *input, bool with_format) {
-    print_line(to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->a.rows).text,
-               as_count(input->a.columns).text, as_counted(input->a.nnz, "nonzero").text);
+    print_line(to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->rows).text,
+               as_count(input->a.columns).text, as_counted(input->nnz, "nonzero").text);
     if (with_format)
         print_line(to, "Format", "%s", input->format);
 }
@@ -56,14 +57,13 @@ static void show_diagonal(printer to, const cgsolve_matrix_info *info, int64_t r
 
 void show_matrix_summary(printer to, const problem *input, const matrix_summary *summary) {
     const cgsolve_matrix_info *info = &summary->info;
-    const cgsolve_sparse *a = &input->a;
-    bool square = a->rows == a->columns;
+    bool square = input->rows == input->a.columns;
     print_line(to, "Symmetry", "%s", square ? symmetry_of(info) : "not square");
     if (square)
-        show_diagonal(to, info, a->rows);
+        show_diagonal(to, info, input->rows);
     print_line(to, "Rows", "%s to %s nonzeros, median %s, mean %s; %s empty",
                as_count(info->shortest_row).text, as_count(info->longest_row).text,
-               as_count(info->median_row).text, as_figure((double)a->nnz / (double)a->rows).text,
+               as_count(info->median_row).text, as_figure((double)input->nnz / (double)input->rows).text,
                info->empty_rows ? as_count(info->empty_rows).text : "none");
     print_line(to, "Bandwidth", "%s", as_count(info->bandwidth).text);
     print_line(to, "Norm", "%.6g (Frobenius); largest entry %.6g", info->frobenius_norm,
@@ -79,6 +79,21 @@ void show_layout(printer to, const cgsolve_layout *layout) {
                    numbering);
     else
         print_line(to, "Tiles", "none; %s%s", layout->description, numbering);
+}
+
+void show_ranks(printer to, const cgsolve_layout *layout) {
+    if (peers_count() == 1) {
+        if (peers_use_mpi())
+            print_line(to, "Ranks", "1, which holds all rows");
+        return;
+    }
+    print_line(to, "Ranks", "%s through %s; %s rows each%s", as_count(peers_count()).text,
+               layout->transport == CGSOLVE_TRANSPORT_NCCL ? "NCCL" : "MPI",
+               as_lengths(&(length_bin){.shortest = layout->fewest_rows, .longest = layout->most_rows}).text,
+               layout->repartitioned ? ", repartitioned" : "");
+    print_line(to, "Halo", "%s in all; a rank gets at most %s, from at most %s",
+               as_counted(layout->halo_rows, "row").text, as_count(layout->most_halo_rows).text,
+               as_counted(layout->most_neighbours, "other").text);
 }
 
 short_text as_lengths(const length_bin *bin) {
@@ -102,8 +117,8 @@ void show_outputs(printer to, const request *asked) {
 
 void json_matrix(json_writer *json, const problem *input) {
     json_text(json, "matrix", input->name);
-    json_integer(json, "rows", input->a.rows);
-    json_integer(json, "nnz", input->a.nnz);
+    json_integer(json, "rows", input->rows);
+    json_integer(json, "nnz", input->nnz);
 }
 
 void json_device(json_writer *json, const problem *input) {
@@ -113,6 +128,22 @@ void json_device(json_writer *json, const problem *input) {
     json_text(json, "why_not_gpu", device->why_not_gpu);
     json_integer(json, "threads", device->threads);
     json_number(json, "peak_bandwidth", device->peak_bandwidth > 0 ? device->peak_bandwidth : NAN);
+}
+
+void json_ranks(json_writer *json, const cgsolve_layout *layout) {
+    if (!peers_use_mpi())
+        return;
+    json_integer(json, "ranks", peers_count());
+    json_text(json, "transport",
+              peers_count() > 1 ? cgsolve_transport_name((cgsolve_transport)layout->transport) : "none");
+    json_object(json, "shares");
+    json_integer(json, "fewest_rows", layout->fewest_rows);
+    json_integer(json, "most_rows", layout->most_rows);
+    json_flag(json, "repartitioned", layout->repartitioned);
+    json_integer(json, "halo_rows", layout->halo_rows);
+    json_integer(json, "most_halo_rows", layout->most_halo_rows);
+    json_integer(json, "most_neighbours", layout->most_neighbours);
+    json_close(json);
 }
 
 void json_holding_settings(json_writer *json, const cgsolve_options *options) {

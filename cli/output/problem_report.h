@@ -18,6 +18,7 @@ void show_matrix_summary(printer to, const problem *input, const matrix_summary 
 
 /* How the matrix is held and numbered. */
 void show_layout(printer to, const cgsolve_layout *layout);
+void show_ranks(printer to, const cgsolve_layout *layout); /* nothing without MPI */
 
 short_text as_lengths(const length_bin *bin); /* 5 or 8-15 */
 
@@ -30,5 +31,6 @@ void json_holding_settings(json_writer *json, const cgsolve_options *options);
 
 /* `layout` is NULL where it isn't known. */
 void json_layout(json_writer *json, const cgsolve_layout *layout);
+void json_ranks(json_writer *json, const cgsolve_layout *layout); /* nothing without MPI */
 
 #endif

@@ -1,6 +1,8 @@
 #include "cli/system/console.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/escape.h"
+#include "cli/system/launcher.h"
 #include "cli/system/process.h"
 
 #include <stdatomic.h>
@@ -16,12 +18,15 @@ static struct {
     bool urgent;
 } * warnings;
 static int warning_count, warnings_printed;
+static char last_complaint[sizeof((cgsolve_error *)NULL)->message];
 
 void console_set_quiet(bool quiet) {
     is_quiet = quiet;
 }
 
 static void print_message(const char *style, const char *heading, const char *message) {
+    if (peers_rank() > 0)
+        return;
     console_clear_status();
     terminal_style(stderr, style);
     fputs(heading, stderr);
@@ -40,8 +45,13 @@ int complain(int status, const char *format, ...) {
         if (warnings[i].urgent)
             must_append(&message, " (Note: %s)", warnings[i].text);
     print_message("1;31", "cgsolve: ", message);
+    snprintf(last_complaint, sizeof last_complaint, "%s", message);
     free(message);
     return status;
+}
+
+const char *console_last_complaint(void) {
+    return last_complaint;
 }
 
 int exit_status_of(cgsolve_status status) {
@@ -89,11 +99,11 @@ const char *console_warning(int index) {
 
 static bool is_capable_terminal(FILE *stream) {
     const char *kind = getenv("TERM");
-    return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
+    return reaches_terminal(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 void console_status(const char *format, ...) {
-    if (is_quiet || !is_capable_terminal(stderr))
+    if (is_quiet || peers_rank() > 0 || !is_capable_terminal(stderr))
         return;
     char line[256];
     size_t width = (size_t)terminal_width(stderr); /* a line that wrapped could not be rewritten */

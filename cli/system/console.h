@@ -16,6 +16,9 @@ int complain(int status, const char *format, ...) PRINTF_LIKE(2);
 int complain_of(const cgsolve_error *error, const char *input_name);
 int exit_status_of(cgsolve_status status);
 
+/* Only rank 0 prints anything here. Another's complaint reaches it through peers_agree(). */
+const char *console_last_complaint(void);
+
 /* Warnings are held back until console_flush_warnings(), so that a refusal stays the only message. */
 void console_warn(const char *format, ...) PRINTF_LIKE(1);
 void console_flush_warnings(void);

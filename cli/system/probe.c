@@ -1,5 +1,6 @@
 #include "cli/system/probe.h"
 
+#include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
@@ -62,5 +63,5 @@ void probe_release(device_probe *probe) {
 
 int probe_finish(device_probe *probe) {
     join(probe);
-    return probe->failed ? complain_of(&probe->error, NULL) : EXIT_DONE;
+    return peers_agree(probe->failed ? complain_of(&probe->error, NULL) : EXIT_DONE);
 }
