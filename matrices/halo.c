@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "matrices/halo_loops.h"
+#include "runtime/hash.h"
 #include "runtime/memory.h"
 
 static int64_t sent_count(const Halo *halo) {
@@ -93,50 +94,85 @@ static int compare_numbers(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-// A small table of recent columns spares the sort most of the repeats. Returns how many it lists, or would.
-static int64_t list_foreign_columns(GlobalColumns columns, int64_t first, int32_t own, int64_t *list) {
-    enum { RECENT = 4093 };
-    int64_t recent[RECENT], count = 0;
-    memset(recent, 0xff, sizeof recent);
-    for (int64_t k = 0; k < columns.count; k++) {
-        const int64_t column = column_at(columns, k);
-        if ((column >= first && column < first + own) || recent[column % RECENT] == column)
-            continue;
-        recent[column % RECENT] = column;
-        if (list)
-            list[count] = column;
-        count++;
-    }
-    return count;
+// The distinct foreign columns, in a hash table. In a mesher's numbering nearly every entry has one, so
+// sorting or searching for each would take most of a set-up.
+typedef struct {
+    int64_t *number; // of each, in the order in which they were met
+    int32_t *slot;   // one more than a place in `number`, or 0
+    int64_t count;
+    int bits; // there are 2^bits slots, and room for half as many numbers
+} ColumnSet;
+
+static int32_t *slot_of(const ColumnSet *set, int64_t column) {
+    const uint64_t mask = (UINT64_C(1) << set->bits) - 1;
+    uint64_t at = golden_steps((uint64_t)column) >> (64 - set->bits);
+    while (set->slot[at] && set->number[set->slot[at] - 1] != column)
+        at = (at + 1) & mask;
+    return &set->slot[at];
 }
 
-static int64_t *find_ghosts(Error *error, GlobalColumns columns, int64_t first, int32_t own,
-                            int64_t *ghosts) {
-    const int64_t listed = list_foreign_columns(columns, first, own, NULL);
-    int64_t *numbers = host_alloc(error, listed, sizeof *numbers);
-    if (!numbers)
-        return NULL;
-    list_foreign_columns(columns, first, own, numbers);
-    qsort(numbers, (size_t)listed, sizeof *numbers, compare_numbers);
-    for (int64_t k = 0; k < listed; k++)
-        if (*ghosts == 0 || numbers[k] != numbers[*ghosts - 1])
-            numbers[(*ghosts)++] = numbers[k];
-    if (own + *ghosts > MAX_DIMENSION)
-        fail(error, STATUS_BAD_INPUT, "one rank's rows name %s columns, which is too many; use more ranks",
-             grouped(own + *ghosts).text);
-    int64_t *shorter = host_resize(error, numbers, *ghosts, sizeof *numbers);
-    return shorter ? shorter : numbers;
+static bool grow_set(Error *error, ColumnSet *set) {
+    int64_t *number = host_resize(error, set->number, INT64_C(1) << set->bits++, sizeof *number);
+    set->number = number ? number : set->number;
+    free(set->slot);
+    set->slot = number ? host_zeroed(error, INT64_C(1) << set->bits, sizeof *set->slot) : NULL;
+    for (int64_t g = 0; set->slot && g < set->count; g++)
+        *slot_of(set, set->number[g]) = (int32_t)g + 1;
+    return set->slot;
+}
+
+// Numbers the ghosts in the order in which they are met.
+static bool meet_columns(Error *error, GlobalColumns columns, int64_t first, int32_t own, ColumnSet *set,
+                         int32_t *local) {
+    for (int64_t k = 0; k < columns.count; k++) {
+        const int64_t column = column_at(columns, k);
+        if (column >= first && column < first + own) {
+            local[k] = (int32_t)(column - first);
+            continue;
+        }
+        if (2 * set->count == INT64_C(1) << set->bits && !grow_set(error, set))
+            return false;
+        int32_t *slot = slot_of(set, column);
+        if (!*slot && own + set->count == MAX_DIMENSION)
+            return fail(error, STATUS_BAD_INPUT,
+                        "one rank's rows name over %s columns, which is too many; use more ranks",
+                        grouped(MAX_DIMENSION).text);
+        if (!*slot) {
+            set->number[set->count] = column;
+            *slot = (int32_t)++set->count;
+        }
+        local[k] = own + *slot - 1;
+    }
+    return true;
+}
+
+// For free(): the ghosts in ascending order, which `local` then follows.
+static int64_t *sort_ghosts(Error *error, const ColumnSet *set, int32_t own, int32_t *local, int64_t count) {
+    int64_t *sorted = host_alloc(error, set->count, sizeof *sorted);
+    int32_t *place = host_alloc(error, set->count, sizeof *place);
+    if (sorted && place) {
+        memcpy(sorted, set->number, (size_t)set->count * sizeof *sorted);
+        qsort(sorted, (size_t)set->count, sizeof *sorted, compare_numbers);
+        for (int64_t g = 0; g < set->count; g++)
+            place[*slot_of(set, sorted[g]) - 1] = (int32_t)(own + g);
+        for (int64_t k = 0; k < count; k++)
+            local[k] = local[k] < own ? local[k] : place[local[k] - own];
+    }
+    free(place);
+    return sorted;
 }
 
 Halo *halo_of_columns(Device *device, int32_t own, GlobalColumns columns, int32_t *local) {
-    int64_t *first = ranks_offsets(device->ranks, &device->error, own), ghosts = 0;
-    int64_t *numbers =
-        first ? find_ghosts(&device->error, columns, first[own_rank(device->ranks)], own, &ghosts) : NULL;
+    Error *error = &device->error;
+    int64_t *first = ranks_offsets(device->ranks, error, own), *ghosts = NULL;
+    ColumnSet set = {.bits = 6};
+    if (first && grow_set(error, &set) &&
+        meet_columns(error, columns, first[own_rank(device->ranks)], own, &set, local))
+        ghosts = sort_ghosts(error, &set, own, local, columns.count);
     free(first);
-    Halo *halo = halo_create(device, own, numbers, (int32_t)ghosts);
-    for (int64_t k = 0; halo && k < columns.count; k++)
-        local[k] = halo_local_number(halo, column_at(columns, k));
-    return halo;
+    free(set.number);
+    free(set.slot);
+    return halo_create(device, own, ghosts, (int32_t)set.count);
 }
 
 int64_t halo_global_count(const Halo *halo) {
