@@ -7,6 +7,7 @@ The Makefile's variables, such as CUDA=0 and CUDA_ARCH=90, reach it through the 
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -24,6 +25,12 @@ def copy_without_debug_data(source: Path, folder: Path) -> None:
     subprocess.run([objcopy, "--strip-debug", source, folder / source.name], check=True)
 
 
+def builds_with_mpi() -> bool:
+    """As make/mpi.mk decides."""
+    compiler = os.environ.get("MPICC", "mpicc").partition(" ")[0]
+    return (os.environ.get("MPI") or ("1" if shutil.which(compiler) else "0")) == "1"
+
+
 class BuildWithLibrary(build_py):
     def run(self) -> None:
         flags = os.environ.get("MAKEFLAGS", "")
@@ -31,7 +38,11 @@ class BuildWithLibrary(build_py):
         jobs = [] if "-j" in flags and "--jobserver" not in flags else [f"-j{len(os.sched_getaffinity(0))}"]
         subprocess.run(["make", *jobs, f"BUILD={BUILD}", "program", "libraries"], check=True)
         super().run()
-        copy_without_debug_data(BUILD / "libcgsolve.so", Path(self.build_lib, "cgsolve"))
+        package = Path(self.build_lib, "cgsolve")
+        copy_without_debug_data(BUILD / "libcgsolve.so", package)
+        (package / "libcgsolve_mpi.so").unlink(missing_ok=True)  # an earlier build's
+        if builds_with_mpi():
+            copy_without_debug_data(BUILD / "libcgsolve_mpi.so", package)
 
 
 class InstallCommand(install_scripts):

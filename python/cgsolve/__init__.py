@@ -10,7 +10,7 @@ from ._files import CsrMatrix, read_matrix, read_vectors, write_vectors
 from ._library import DeviceError, Error, InputError, OutOfMemoryError, OutputError, version
 from ._monitor import Progress
 from ._operator import Operator
-from ._results import Attempt, DeviceInfo, History, Layout, Part, Profile, Result, Spectrum
+from ._results import Attempt, DeviceInfo, History, Layout, Part, Profile, Result, Spectrum, Spread
 from ._scipy import bicgstab, cg
 from ._solver import Solver, device_info, solve
 
@@ -34,6 +34,7 @@ __all__ = [
     "Result",
     "Solver",
     "Spectrum",
+    "Spread",
     "bicgstab",
     "cg",
     "device_info",

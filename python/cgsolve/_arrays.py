@@ -45,6 +45,9 @@ class Space:
         """The caller's current cudaStream_t. None is the default one."""
         return None
 
+    def gpu_count(self) -> int:
+        return 0
+
     def selected(self) -> AbstractContextManager[Any]:
         """Within this, operators work on the space's arrays."""
         return nullcontext()
@@ -112,6 +115,9 @@ class CupySpace(Space):
         with self.device:
             return self.cupy.cuda.get_current_stream().ptr or None
 
+    def gpu_count(self) -> int:
+        return int(self.cupy.cuda.runtime.getDeviceCount())
+
     def selected(self) -> Any:
         return self.cupy.cuda.Device(self.gpu)
 
@@ -172,6 +178,9 @@ class TorchSpace(Space):
     def stream(self) -> int | None:
         return None if self.gpu is None else self.torch.cuda.current_stream(self.device).cuda_stream or None
 
+    def gpu_count(self) -> int:
+        return int(self.torch.cuda.device_count())
+
     def indices(self, given: Any) -> Any:
         return super().indices(given).detach()  # a view would keep its sparse tensor alive
 
@@ -205,11 +214,11 @@ def space_of(array: Any) -> Space:
     return NUMPY
 
 
-def memory_of(space: Space, handle_gpu: int) -> int:
-    """The cgsolve_memory of arrays in `space`, for a handle on that GPU."""
+def memory_of(space: Space, handle_gpu: int | None) -> int:
+    """The cgsolve_memory of arrays in `space`, for a handle on that GPU. None leaves the check to the library."""
     if space.gpu is None:
         return HOST
-    if space.gpu != handle_gpu:
+    if handle_gpu not in (None, space.gpu):
         raise InputError(f"an array is on GPU {space.gpu}, but the matrix was set up on GPU {handle_gpu}")
     return GPU
 

@@ -87,7 +87,14 @@ class Contents(Owner):
         options = _structs.ReadOptions()
         options.threads, options.format = threads, FORMATS.index(format)
         read = getattr(library, f"cgsolve_{kind}_read")
-        create = partial(super().__init__, kind, read, encode_path(path), *arguments, byref(options))
+        create = partial(
+            super().__init__,
+            getattr(library, f"cgsolve_{kind}_destroy"),
+            read,
+            encode_path(path),
+            *arguments,
+            byref(options),
+        )
         run_interruptibly(create, options, clean_up_seconds=0.2)
         self.handle = self._usable()
         for warning in text_list(getattr(library, f"cgsolve_{kind}_warning"), self.handle):

@@ -34,7 +34,7 @@ class Layout(NamedTuple):
 
     def copy(self) -> Layout:
         """The indices must be known to be in range, since they may be narrowed."""
-        dtype = "int32" if self.value_count < 2**31 else "int64"
+        dtype = "int32" if max(self.value_count, *self.shape) < 2**31 else "int64"
         return self._replace(indices=tuple(self.space.copy(array, dtype) for array in self.indices))
 
     def _outline(self) -> tuple[object, ...]:

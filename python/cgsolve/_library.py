@@ -53,6 +53,7 @@ CHOICES = (
     "resident",
     "reorder",
     "storage",
+    "transport",
     "engine",
     "reason",
 )
@@ -64,6 +65,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "options_init_sized": (None, P, c_size_t),
     "device_probe": (c_int, P, P, P),
+    "ranks_destroy": (None, P),
     "solver_create": (c_int, P, P, P, P),
     "solver_destroy": (None, P),
     "solver_configure": (c_int, P, P, P),
@@ -148,10 +150,10 @@ def call(function: Callable[..., int], *arguments: object) -> None:
 class Owner:
     """Holds one of the library's handles until it is closed or collected. Threads take turns on it."""
 
-    def __init__(self, kind: str, create: Callable[..., int], *arguments: object) -> None:
+    def __init__(self, destroy: Callable[[c_void_p], None], create: Callable[..., int], *arguments: object) -> None:
         self._handle = c_void_p()
         self._lock = threading.RLock()
-        self._destroy = weakref.finalize(self, getattr(library, f"cgsolve_{kind}_destroy"), self._handle)
+        self._destroy = weakref.finalize(self, destroy, self._handle)
         self._destroy.atexit = False  # a daemon thread may still be using it
         call(create, *arguments, ctypes.byref(self._handle))
 

@@ -32,7 +32,8 @@ class Watch:
     and ctypes would drop the exception. So the callbacks resume a generator, which is inside its `try`.
     """
 
-    def __init__(self, rows: int = 0) -> None:
+    def __init__(self, rows: int = 0, interrupted: Callable[[], bool] = lambda: False) -> None:
+        self._interrupted = interrupted
         self.monitor: Callable[[Progress], object] | None = None
         self.running = False
         self.raised: BaseException | None = None
@@ -50,7 +51,7 @@ class Watch:
                         stop = self.raised is not None
                         while True:
                             argument = yield stop
-                            stop = self.raised is not None or self._ask_monitor(argument, rows)
+                            stop = self.raised is not None or self._interrupted() or self._ask_monitor(argument, rows)
                     except GeneratorExit:
                         return
                     except BaseException as exception:

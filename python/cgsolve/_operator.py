@@ -27,7 +27,12 @@ class Operator(Owner):
         self.dtype = np.dtype(self._type_name)
         self._options = make_options(options, OperatorOptions, matrix.space.gpu)
         matrix.join(self._options)
-        super().__init__("operator", library.cgsolve_operator_create, byref(matrix.sparse), byref(self._options))
+        super().__init__(
+            library.cgsolve_operator_destroy,
+            library.cgsolve_operator_create,
+            byref(matrix.sparse),
+            byref(self._options),
+        )
         self._pattern = Pattern(A, matrix)
 
     def _call(self, space: Space, function: Any, *arguments: object) -> None:

@@ -39,6 +39,8 @@ class SolverOptions(SolveOptions, OperatorOptions, total=False):
     resident: Literal["auto", "off"]
     reorder: Literal["auto", "off"]
     storage: Literal["auto", "full"]
+    comm: Any
+    transport: Literal["auto", "nccl", "mpi"]
     restart: int
     block_size: int
     ilu_effort: int
@@ -75,12 +77,12 @@ def set_option(options: _structs.Options, name: str, value: Any) -> None:
         setattr(options, name, bool(value))
     elif name == "maxiter" and value is None:
         options.max_iterations = -1
-    elif name != "monitor" and name not in HINTS:
+    elif name not in ("monitor", "comm", *HINTS):
         set_count(options, "max_iterations" if name == "maxiter" else name, name, value)
 
 
 def apply_options(options: _structs.Options, given: Mapping[str, Any], allowed: type) -> None:
-    """`allowed` is one of the classes above. The monitor and the hints are left to the solver."""
+    """`allowed` is one of the classes above. The monitor, the communicator and the hints are left to the solver."""
     for name, value in given.items():
         if name not in allowed.__annotations__:
             raise TypeError(f"unexpected option {name!r}: {suggestion(name, allowed.__annotations__)}")

@@ -11,6 +11,7 @@ from . import _structs
 from ._library import WORDS, library, text, text_list
 
 PARTS = ("spmv", "dot", "update", "precond", "wait")
+PARTS_ON_RANKS = (*PARTS, "halo", "allreduce")
 
 
 class Attempt(NamedTuple):
@@ -83,9 +84,16 @@ class Part(NamedTuple):
 
 
 class Profile(NamedTuple):
-    parts: dict[str, Part]  # spmv, dot, update, precond and wait
+    parts: dict[str, Part]  # spmv, dot, update, precond and wait; on several ranks, halo and allreduce too
     overhead_seconds: float
     fusion: str
+
+
+class Spread(NamedTuple):
+    """Of a part's seconds, between the ranks."""
+
+    least: float
+    most: float
 
 
 class Spectrum(NamedTuple):
@@ -102,7 +110,15 @@ class Layout(NamedTuple):
     node_size: int
     one_triangle: bool
     renumbered: bool
-    description: str
+    description: str  # on several ranks, the fields up to here are this rank's
+    ranks: int
+    transport: str  # "auto" for one rank
+    repartitioned: bool
+    fewest_rows: int  # of a rank
+    most_rows: int
+    halo_rows: int  # received for one product, by all ranks
+    most_halo_rows: int  # by one
+    most_neighbours: int
 
 
 class DeviceInfo(NamedTuple):
@@ -136,6 +152,7 @@ class Result:
     overtaken: tuple[bool, ...] = field(default=(), repr=False)  # for each attempt: left for a faster plan
     startup_seconds: float = field(default=0.0, repr=False)  # making the solver, less conversion and set-up
     layout: Layout | None = field(default=None, repr=False)
+    spread: dict[str, Spread] | None = field(default=None, repr=False)  # of the profile's parts, on several ranks
 
 
 def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
@@ -173,19 +190,34 @@ def read_attempt(raw: _structs.Attempt) -> Attempt:
     )
 
 
-def read_profile(solver: c_void_p) -> Profile | None:
+def read_profile(solver: c_void_p, ranks: int) -> tuple[Profile | None, dict[str, Spread] | None]:
     raw = _structs.Profile()
     if not library.cgsolve_solver_profile(solver, byref(raw)):
-        return None
-    parts = {name: Part(raw.seconds[i], raw.calls[i], raw.bytes[i]) for i, name in enumerate(PARTS)}
-    return Profile(parts, raw.overhead_seconds, text(raw.fusion))
+        return None, None
+    names = PARTS_ON_RANKS if ranks > 1 else PARTS
+    parts = {name: Part(raw.seconds[i], raw.calls[i], raw.bytes[i]) for i, name in enumerate(names)}
+    spread = {name: Spread(raw.least_seconds[i], raw.most_seconds[i]) for i, name in enumerate(names)}
+    return Profile(parts, raw.overhead_seconds, text(raw.fusion)), spread if ranks > 1 else None
 
 
 def read_layout(solver: c_void_p) -> Layout:
     raw = _structs.Layout()
     library.cgsolve_solver_layout(solver, byref(raw))
     return Layout(
-        raw.omega, raw.sigma, raw.node_size, bool(raw.one_triangle), bool(raw.renumbered), text(raw.description)
+        raw.omega,
+        raw.sigma,
+        raw.node_size,
+        bool(raw.one_triangle),
+        bool(raw.renumbered),
+        text(raw.description),
+        raw.ranks,
+        WORDS["transport"][raw.transport],
+        bool(raw.repartitioned),
+        raw.fewest_rows,
+        raw.most_rows,
+        raw.halo_rows,
+        raw.most_halo_rows,
+        raw.most_neighbours,
     )
 
 
@@ -194,6 +226,8 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
     history = _structs.History()
     library.cgsolve_solver_history(solver, byref(history))
     reason = WORDS["reason"][raw.reason]
+    layout = read_layout(solver)
+    profile, spread = read_profile(solver, layout.ranks)
     return Result(
         x=x,
         converged=reason == "converged",
@@ -207,12 +241,13 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
         device_bytes=raw.device_bytes,
         attempts=tuple([read_attempt(attempt) for attempt in attempts]),
         history=History(history, raw.rest_b_norm),
-        profile=read_profile(solver),
+        profile=profile,
         advice=text(raw.advice),
         warnings=text_list(library.cgsolve_solver_warning, solver),
         settled_rows=raw.settled_rows,
         rest_relative_residual=raw.rest_relative_residual,
         overtaken=tuple(bool(attempt.overtaken) for attempt in attempts),
         startup_seconds=raw.startup_seconds,
-        layout=read_layout(solver),
+        layout=layout,
+        spread=spread,
     )

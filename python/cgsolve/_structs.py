@@ -47,7 +47,8 @@ class Options(Sized):
         ("constraints", c_void_p),
         ("hint_memory", c_int64),
         *members(c_int32, "reorder storage"),
-        ("context", c_void_p),
+        *members(c_void_p, "context ranks"),
+        ("transport", c_int64),
     )
 
 
@@ -103,6 +104,7 @@ class Profile(Sized):
         ("bytes", c_double * 8),
         ("overhead_seconds", c_double),
         ("fusion", c_char * 256),
+        *members(c_double * 8, "least_seconds most_seconds"),
     )
 
 
@@ -111,7 +113,12 @@ class Spectrum(Sized):
 
 
 class Layout(Sized):
-    _fields_ = (*members(c_int32, "omega sigma node_size one_triangle renumbered"), ("description", c_char * 164))
+    _fields_ = (
+        *members(c_int32, "omega sigma node_size one_triangle renumbered"),
+        ("description", c_char * 164),
+        *members(c_int64, "ranks transport repartitioned fewest_rows most_rows"),
+        *members(c_int64, "halo_rows most_halo_rows most_neighbours"),
+    )
 
 
 class ReadOptions(Sized):
