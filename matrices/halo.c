@@ -78,6 +78,7 @@ void halo_destroy(Halo *halo) {
     device_free_each(halo->device, halo->sent_entries, halo->exchange.out.items, halo->exchange.in.items);
     device_pinned_free(halo->device, halo->exchange.staged_out);
     parcels_free(&halo->sent);
+    free(halo->callers_number);
     free(halo->first);
     free(halo->ghost_number);
     free(halo->ghost_start);
@@ -182,6 +183,10 @@ int64_t halo_global_count(const Halo *halo) {
 int64_t halo_global_number(const Halo *halo, int32_t local) {
     return local < halo->own ? halo->first[own_rank(halo->device->ranks)] + local
                              : halo->ghost_number[local - halo->own];
+}
+
+int64_t halo_callers_number(const Halo *halo, int32_t local) {
+    return halo->callers_number ? halo->callers_number[local] : halo_global_number(halo, local);
 }
 
 int32_t halo_local_number(const Halo *halo, int64_t global) {

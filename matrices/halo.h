@@ -18,6 +18,8 @@ typedef struct Halo {
     int64_t *ghost_number; // ascending
     int64_t *ghost_start;  // of each rank's ghosts among them
     Parcels sent;          // the own entries that each rank needs, as int32_t
+    int64_t
+        *callers_number; // of each entry and ghost, where they have moved from the caller's ranks; or NULL
 
     // On the device, for halo_start().
     int32_t *sent_entries;
@@ -39,9 +41,10 @@ typedef struct {
 // host's `local`, which may be the numbers themselves if those have 32 bits.
 Halo *halo_of_columns(Device *device, int32_t own, GlobalColumns columns, int32_t *local);
 
-// These three are not collective. The last gives -1 for an entry that is neither the rank's own nor a ghost.
+// These four are not collective. The last gives -1 for an entry that is neither the rank's own nor a ghost.
 int64_t halo_global_count(const Halo *halo);
 int64_t halo_global_number(const Halo *halo, int32_t local);
+int64_t halo_callers_number(const Halo *halo, int32_t local); // the global one, for messages
 int32_t halo_local_number(const Halo *halo, int64_t global);
 
 // For a set-up: each fills the ghosts of an array that has an item for every local number. It is on the host,

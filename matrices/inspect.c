@@ -42,7 +42,7 @@ static CsrFacts facts_from(int64_t columns, const RowTotals *totals, bool mirror
 #define MEMBERS(first, next) (int)((offsetof(RowTotals, next) - offsetof(RowTotals, first)) / sizeof(int64_t))
 
 static int64_t global_or_none(const Halo *halo, int64_t row) {
-    return row == INT64_MAX ? row : halo_global_number(halo, (int32_t)row);
+    return row == INT64_MAX ? row : halo_callers_number(halo, (int32_t)row);
 }
 
 static void combine_over_ranks(const Halo *halo, RowTotals *totals) {
@@ -59,10 +59,10 @@ static void combine_over_ranks(const Halo *halo, RowTotals *totals) {
         totals->unequal_row = global_or_none(halo, totals->unequal_row);
         totals->unequal_column = global_or_none(halo, totals->unequal_column);
     }
-    const int64_t witness = ranks_least(ranks, error, unequal ? own_rank(ranks) : INT32_MAX);
-    if (witness < INT32_MAX)
-        ranks_broadcast(ranks, error, (int)witness, &totals->first_unequal,
-                        sizeof *totals - offsetof(RowTotals, first_unequal));
+    const int64_t own = unequal ? totals->unequal_row : INT64_MAX, first = ranks_least(ranks, error, own);
+    if (first < INT64_MAX)
+        ranks_broadcast(ranks, error, (int)ranks_most(ranks, error, own == first ? own_rank(ranks) : 0),
+                        &totals->first_unequal, sizeof *totals - offsetof(RowTotals, first_unequal));
 }
 
 // Those of the whole matrix.

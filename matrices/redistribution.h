@@ -9,7 +9,6 @@ BEGIN_C
 // The arrays are on the host, and NULL where the rows stay.
 typedef struct {
     Route rows, nodes;
-    int64_t *callers_row; // the global number of each new row and ghost
 
     int64_t *old_start;                // of each old row, among the entries
     int32_t *place;                    // of each old entry, in its new row
@@ -27,11 +26,15 @@ Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes give
 void redistribution_free(Redistribution *redistribution); // not collective
 
 // The solver's array is on the device, and the caller's may be on the host. Both calls wait for the device.
-void to_new_ranks(Device *device, const Route *route, const void *callers, bool on_host, void *to,
-                  size_t item_bytes);
-void to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host);
+void to_new_ranks(Device *device, const Route *route, const double *callers, bool on_host, double *to);
+bool to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host);
+
+static inline bool rows_have_moved(const Redistribution *redistribution) {
+    return redistribution->rows.in_start;
+}
 
 // Returns the matrix's values in their new CSR order, for device_free(). `values` are on the device too.
+// A rank with one that isn't finite gets NULL and no error, and must then fail.
 double *values_to_new_ranks(Device *device, const Redistribution *redistribution, const double *values);
 
 END_C

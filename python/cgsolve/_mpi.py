@@ -7,6 +7,7 @@ from ctypes import byref, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
+from ._arrays import is_instance
 from ._library import InputError, find_library, text
 
 LONGEST_VERSION = 1 << 16  # MPI_MAX_LIBRARY_VERSION_STRING is 8192 in MPICH, and less in Open MPI
@@ -19,7 +20,7 @@ def mpi4py() -> Any:
 
 
 def check_communicator(comm: Any) -> None:
-    if not isinstance(comm, getattr(mpi4py(), "Comm", ())):
+    if not is_instance(comm, "mpi4py.MPI", "Comm"):
         raise TypeError(f"comm must be a communicator of mpi4py, not {type(comm).__name__}")
     check_running()
     if not comm or comm.Is_inter():

@@ -105,7 +105,7 @@ class Agreement:
         if rank == self.comm.size:
             return None
         self._shared = True
-        kind = next((kind for kind in SHARED_KINDS if isinstance(own, kind)), Error)
+        kind: type[BaseException] = next((kind for kind in SHARED_KINDS if isinstance(own, kind)), Error)
         words = str(own) if type(own) is kind else f"{type(own).__name__}: {own}"
         kind, words = self.comm.bcast((kind, words), rank)
         self.library_failed |= kind in (DeviceError, OutOfMemoryError)

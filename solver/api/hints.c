@@ -1,6 +1,7 @@
 #include "solver/api/hints.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "solver/api/arguments.h"
 #include "solver/api/hints_loops.h"
@@ -17,11 +18,23 @@ static void *copy_array(Solver *solver, const char *name, const void *array, int
     return copy;
 }
 
-// The copy is in the solver's numbering.
+// Uses up `given`.
+static double *move_columns(Device *device, const Route *route, double *given, int64_t columns) {
+    double *moved = device_alloc(device, route->after * columns, sizeof *moved);
+    for (int64_t column = 0; column < columns && device_ok(device); column++)
+        to_new_ranks(device, route, given + column * route->before, false, moved + column * route->after);
+    device_free(device, given);
+    return moved;
+}
+
+// The copy is in the solver's numbering. If rows have moved, it has followed them by `route`.
 static double *copy_columns(Solver *solver, const char *name, const double *array, int64_t rows,
-                            int64_t columns) {
+                            int64_t columns, const Route *route) {
     Device *device = solver->device;
     const int64_t count = rows * columns;
+    int64_t *offsets = ranks_offsets(device->ranks, &device->error, rows);
+    const int64_t rows_before = offsets ? offsets[own_rank(device->ranks)] : 0;
+    free(offsets);
     double *copy = copy_array(solver, name, array, count, sizeof *copy);
     if (!copy)
         return NULL;
@@ -29,8 +42,10 @@ static double *copy_columns(Solver *solver, const char *name, const double *arra
     find_non_finite_hint(device, count, (HintSearch){copy, found});
     if (device_download(device, &first, found, sizeof first) && first < count)
         fail(&device->error, STATUS_BAD_INPUT, "row %" PRId64 ", column %" PRId64 " of %s is not finite",
-             first % rows + 1, first / rows + 1, name);
+             rows_before + first % rows + 1, first / rows + 1, name);
     device_free(device, found);
+    if (rows_have_moved(&solver->redistribution))
+        return move_columns(device, route, copy, columns);
     if (!solver->renumbering.old_row)
         return copy;
     double *ordered = device_alloc(device, count, sizeof *ordered);
@@ -56,6 +71,11 @@ static int64_t import_constraints(Solver *solver) {
     return count.marked;
 }
 
+static int64_t own_nodes(const Solver *solver) {
+    const Route *moved = &solver->redistribution.nodes;
+    return moved->in_start ? moved->after : solver->options.nodes;
+}
+
 // Rows that are no multiple of the nodes are still theirs where single unknowns were taken out, as at
 // rollers. `nodes` counts those of all ranks, and each rank's rows must be those of its own.
 static int32_t whole_node_size(Solver *solver, int64_t nodes) {
@@ -65,9 +85,10 @@ static int32_t whole_node_size(Solver *solver, int64_t nodes) {
     const int64_t size = rows % nodes == 0     ? rows / nodes
                          : options->block_size ? options->block_size
                                                : options->dimensions;
-    const bool fits = rows % nodes == 0 || a->rows == 0 ? a->rows == size * options->nodes
-                                                        : nodes < rows && rows < size * nodes &&
-                                                              amg_count_nodes(a, (int)size) == options->nodes;
+    const bool fits =
+        rows % nodes == 0 || a->rows == 0
+            ? a->rows == size * own_nodes(solver)
+            : nodes < rows && rows < size * nodes && amg_count_nodes(a, (int)size) == own_nodes(solver);
     return ranks_any(solver->device->ranks, &solver->device->error, !fits) ? 0 : (int32_t)size;
 }
 
@@ -114,7 +135,7 @@ static bool check_near_null(Solver *solver) {
 static int64_t same_on_all_ranks(Solver *solver, const char *name, int64_t own) {
     Device *device = solver->device;
     const int64_t most = ranks_most(device->ranks, &device->error, own);
-    if (own != most && solver->a->rows > 0)
+    if (own != most && callers_rows(solver) > 0)
         fail(&device->error, STATUS_BAD_ARGUMENT,
              "the option %s is %" PRId64 ", but %" PRId64 " on another rank", name, own, most);
     return most;
@@ -130,15 +151,16 @@ void import_hints(Solver *solver) {
     options->near_null_count = same_on_all_ranks(solver, "near_null_count", options->near_null_count);
     if (ranks_any(ranks, &solver->device->error, options->coordinates || options->nodes) &&
         check_coordinates(solver, constraints)) {
-        hints->nodes = (int32_t)options->nodes;
+        hints->nodes = (int32_t)own_nodes(solver);
         hints->dimensions = (int32_t)options->dimensions;
-        hints->coordinates =
-            copy_columns(solver, "the coordinates", options->coordinates, hints->nodes, hints->dimensions);
+        hints->coordinates = copy_columns(solver, "the coordinates", options->coordinates, options->nodes,
+                                          hints->dimensions, &solver->redistribution.nodes);
     }
     if ((options->near_null || options->near_null_count) && check_near_null(solver)) {
         hints->near_null_count = (int32_t)options->near_null_count;
-        hints->near_null = copy_columns(solver, "the near-null vectors", options->near_null, solver->a->rows,
-                                        hints->near_null_count);
+        hints->near_null =
+            copy_columns(solver, "the near-null vectors", options->near_null, callers_rows(solver),
+                         hints->near_null_count, &solver->redistribution.rows);
     }
     options->coordinates = options->near_null = NULL; // they are the caller's again
     options->constraints = NULL;

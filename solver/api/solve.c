@@ -10,7 +10,7 @@ static const double *take_vectors(Solver *solver, const double *b, const double 
     Device *device = solver->device;
     void **vector = solver->outer.vector;
     const size_t size = vector_size(solver);
-    if (solver->renumbering.old_row) {
+    if (!is_in_callers_order(solver)) {
         take_renumbered(solver, b, on_host, OUTER_B);
         if (x0)
             take_renumbered(solver, x0, on_host, OUTER_TRIAL);
@@ -65,7 +65,7 @@ static void describe(const Solver *solver, cgsolve_result *result) {
 
 static void solve(Solver *solver, const double *b, const double *x0, double *x, bool on_host,
                   cgsolve_result *result) {
-    solver->x_wanted_on_host = on_host && !solver->renumbering.old_row;
+    solver->x_wanted_on_host = on_host && is_in_callers_order(solver);
     solver->x_staged = false;
     solver_run(solver, take_vectors(solver, b, x0, on_host));
     if (device_ok(solver->device)) {
@@ -78,10 +78,10 @@ static void solve(Solver *solver, const double *b, const double *x0, double *x, 
 static void check_arguments(Solver *solver, const double *b, const double *x0, const double *x,
                             cgsolve_memory memory) {
     Device *device = solver->device;
-    check_array(device, "b", b, solver->a->rows, sizeof *b, memory);
-    check_array(device, "x", x, solver->a->rows, sizeof *x, memory);
+    check_array(device, "b", b, callers_rows(solver), sizeof *b, memory);
+    check_array(device, "x", x, callers_rows(solver), sizeof *x, memory);
     if (x0)
-        check_array(device, "x0", x0, solver->a->rows, sizeof *x0, memory);
+        check_array(device, "x0", x0, callers_rows(solver), sizeof *x0, memory);
     if (solver->values_refused)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix's last values were refused; set new ones first");
 }

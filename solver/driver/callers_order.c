@@ -1,10 +1,14 @@
-// Vectors cross between the caller's numbering and the solver's.
+// Vectors cross between the caller's numbering and ranks, and the solver's.
 #include "runtime/memory.h"
 #include "solver/driver/solver.h"
 
 void take_renumbered(Solver *solver, const double *given, bool on_host, VectorId to) {
     Device *device = solver->device;
     void **vector = solver->outer.vector;
+    if (rows_have_moved(&solver->redistribution)) {
+        to_new_ranks(device, &solver->redistribution.rows, given, on_host, vector[to]);
+        return;
+    }
     const bool uploads = on_host && device->is_gpu;
     if (uploads)
         device_upload(device, vector[Q], given, vector_size(solver));
@@ -15,6 +19,10 @@ void give_in_callers_order(Solver *solver, double *x, bool on_host) {
     Device *device = solver->device;
     const bool downloads = on_host && device->is_gpu;
     const double *ordered = solver->outer.vector[OUTER_X];
+    if (rows_have_moved(&solver->redistribution)) {
+        to_callers_ranks(device, &solver->redistribution.rows, ordered, x, on_host);
+        return;
+    }
     if (solver->renumbering.old_row) {
         double *to = downloads ? solver->outer.vector[Q] : x;
         to_old_order(device, &solver->renumbering, ordered, to);
@@ -33,7 +41,9 @@ bool fetch_monitor_x(Solver *solver) {
     Device *device = solver->device;
     const double *ordered = solver->outer.vector[OUTER_TRIAL];
     if (!solver->monitor_x)
-        solver->monitor_x = host_alloc(&device->error, solver->a->rows, sizeof(double));
+        solver->monitor_x = host_alloc(&device->error, callers_rows(solver), sizeof(double));
+    if (rows_have_moved(&solver->redistribution))
+        return to_callers_ranks(device, &solver->redistribution.rows, ordered, solver->monitor_x, true);
     if (solver->renumbering.old_row) {
         if (!solver->reordered_x)
             solver->reordered_x = device_alloc(device, solver->a->rows, sizeof(double));

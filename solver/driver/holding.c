@@ -56,16 +56,26 @@ static bool gathers_reads(Device *device, const Csr *a, const Renumbering *renum
 }
 
 // As multigrid will take it. The options' hints are not checked yet.
-static int given_node_size(const Csr *a, const cgsolve_options *options) {
+static int given_node_size(int64_t rows, int64_t nodes, const cgsolve_options *options) {
     int64_t size = options->block_size;
-    if (!size && options->nodes > 0)
-        size = a->rows % options->nodes == 0 ? a->rows / options->nodes : options->dimensions;
+    if (!size && nodes > 0)
+        size = rows % nodes == 0 ? rows / nodes : options->dimensions;
     return size > 0 && size <= MOST_NODE_SIZE ? (int)size : 0;
+}
+
+// Block-Jacobi's blocks, which may be larger than any node, stay whole too.
+Redistribution redistribute_for_solves(Device *device, Csr *a, Halo **halo, const cgsolve_options *options) {
+    if (options->reorder != CGSOLVE_REORDER_AUTO || !device_ok(device))
+        return (Redistribution){0};
+    const int64_t nodes = ranks_sum(device->ranks, &device->error, max64(options->nodes, 0));
+    const int size =
+        options->block_size ? options->block_size : given_node_size(halo_global_count(*halo), nodes, options);
+    return redistribute(device, a, halo, (GivenNodes){size, nodes > 0 ? max64(options->nodes, 0) : -1});
 }
 
 // The rows that stay together: multigrid's nodes, or the tiles' blocks where those are made of whole nodes.
 static Nodes nodes_to_keep(Device *device, const Csr *a, const cgsolve_options *options) {
-    const Nodes nodes = nodes_find(device, a, given_node_size(a, options));
+    const Nodes nodes = nodes_find(device, a, given_node_size(a->rows, options->nodes, options));
     const int block = nodes.first_row || !device_ok(device) ? 1 : csr5_node_size(device, a);
     const bool in_blocks = block > nodes.size && block % nodes.size == 0 && a->rows % block == 0;
     return in_blocks ? (Nodes){.size = block, .count = a->rows / block} : nodes;

@@ -1,12 +1,16 @@
-// How a solve holds its matrix: in which numbering, and in which tiles.
+// How a solve holds its matrix: on which ranks, in which numbering, and in which tiles.
 #pragma once
 
 #include "matrices/inspect.h"
+#include "matrices/redistribution.h"
 #include "matrices/renumbering.h"
 #include "solver/cgsolve.h"
 #include "spmv/operator.h"
 
 BEGIN_C
+
+// Moves the rows of `a`, which is on the device, to other ranks, if these options allow it and it pays.
+Redistribution redistribute_for_solves(Device *device, Csr *a, Halo **halo, const cgsolve_options *options);
 
 // Renumbers `a`, which is on the device, if these options allow it and it pays.
 Renumbering renumber_for_solves(Device *device, Csr *a, const CsrFacts *facts,

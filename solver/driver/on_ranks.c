@@ -43,6 +43,7 @@ void describe_sharing(Solver *solver) {
     sharing->transport = !halo          ? CGSOLVE_TRANSPORT_AUTO
                          : device->nccl ? CGSOLVE_TRANSPORT_NCCL
                                         : CGSOLVE_TRANSPORT_MPI;
+    sharing->repartitioned = rows_have_moved(&solver->redistribution);
     sharing->fewest_rows = -most[0];
     sharing->most_rows = most[1];
     sharing->halo_rows = ranks_sum(device->ranks, &device->error, ghosts);

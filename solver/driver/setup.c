@@ -64,6 +64,8 @@ static void inspect(Solver *solver, const Csr *a) {
 }
 
 void solver_take_matrix(Solver *solver, Csr *a) {
+    if (solver->halo)
+        solver->redistribution = redistribute_for_solves(solver->device, a, &solver->halo, &solver->options);
     solver->ilu_budget = factorisation_budget(a->rows, a->nnz);
     inspect(solver, a);
     if (!solver->halo)
@@ -344,7 +346,16 @@ static bool take_ordered_values(Solver *solver, const double *values) {
     return true;
 }
 
+static bool take_moved_values(Solver *solver, const double *values) {
+    double *moved = values_to_new_ranks(solver->device, &solver->redistribution, values);
+    const bool finite = !device_ok(solver->device) || (moved && take_ordered_values(solver, moved));
+    device_free(solver->device, moved);
+    return finite;
+}
+
 bool solver_take_values(Solver *solver, const double *values) {
+    if (rows_have_moved(&solver->redistribution))
+        return take_moved_values(solver, values);
     if (!solver->renumbering.old_row)
         return take_ordered_values(solver, values);
     double *ordered = device_alloc(solver->device, solver->a->nnz, sizeof *ordered);
@@ -355,6 +366,7 @@ bool solver_take_values(Solver *solver, const double *values) {
 }
 
 void solver_release_setup(Solver *solver) {
+    redistribution_free(&solver->redistribution);
     renumbering_free(solver->device, &solver->renumbering);
     device_free(solver->device, solver->reordered_x);
     solver_drop_plans(solver);

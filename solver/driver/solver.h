@@ -51,6 +51,7 @@ typedef struct cgsolve_solver {
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;
     double convert_seconds, startup_seconds;
+    Redistribution redistribution;
     Renumbering renumbering; // all but the row numbers in `facts` is in the new order
     ProblemHints hints;      // the solver's own copies
 
@@ -97,6 +98,15 @@ typedef struct cgsolve_solver {
 
 static inline size_t vector_size(const Solver *solver) {
     return (size_t)solver->a->rows * sizeof(double);
+}
+
+// Those of the caller's vectors, on this rank.
+static inline int32_t callers_rows(const Solver *solver) {
+    return rows_have_moved(&solver->redistribution) ? solver->redistribution.rows.before : solver->a->rows;
+}
+
+static inline bool is_in_callers_order(const Solver *solver) {
+    return !solver->renumbering.old_row && !rows_have_moved(&solver->redistribution);
 }
 
 static inline double over_b(const Solver *solver, double norm) {
@@ -188,7 +198,8 @@ void solver_warm_up(Solver *solver);
 
 // callers_order.c: vectors cross between the caller's numbering and the solver's.
 
-// Of a renumbered solver. `given` is on the host or on the device, and Q may be overwritten.
+// Of a solver whose rows are renumbered or have moved. `given` is on the host or on the device, and Q may be
+// overwritten.
 void take_renumbered(Solver *solver, const double *given, bool on_host, VectorId to);
 
 // Of any solver. Q may be overwritten. Waits.

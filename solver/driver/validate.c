@@ -21,7 +21,7 @@ void refuse_unsuitable_method(Solver *solver) {
 }
 
 // Returns the caller's row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.
-static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *traits, double *value) {
+static long long first_own_bad_entry(Solver *solver, VectorId vector, const uint8_t *traits, double *value) {
     Device *device = solver->device;
     const double *entries = solver->outer.vector[vector];
     int64_t first = solver->outer.rows, *on_device = (int64_t *)solver->live->log;
@@ -34,7 +34,19 @@ static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t 
         device_download(device, &place, solver->renumbering.new_row + first, sizeof place);
     if (!found || !device_download(device, value, entries + place, sizeof *value))
         return 0;
-    return 1 + (solver->halo ? halo_global_number(solver->halo, place) : first);
+    return 1 + (solver->halo ? halo_callers_number(solver->halo, place) : first);
+}
+
+// The same, of all ranks.
+static long long first_bad_entry(Solver *solver, VectorId vector, const uint8_t *traits, double *value) {
+    Ranks *ranks = solver->device->ranks;
+    Error *error = &solver->device->error;
+    const int64_t own = first_own_bad_entry(solver, vector, traits, value);
+    const int64_t first = ranks_least(ranks, error, own ? own : INT64_MAX);
+    if (first == INT64_MAX)
+        return 0;
+    const int64_t holder = ranks_most(ranks, error, own == first ? own_rank(ranks) : 0);
+    return ranks_broadcast(ranks, error, (int)holder, value, sizeof *value) ? first : 0;
 }
 
 void refuse_empty_rows(Solver *solver) {
@@ -52,7 +64,6 @@ void refuse_non_finite(Solver *solver) {
     long long row = first_bad_entry(solver, OUTER_B, NULL, &value);
     if (row)
         fail(error, STATUS_BAD_INPUT, "entry %lld of b is not finite (%g)", row, value);
-    device_agree(solver->device);
     row = first_bad_entry(solver, OUTER_X, NULL, &value);
     if (row)
         fail(error, STATUS_BAD_INPUT, "entry %lld of x0 is not finite (%g)", row, value);

@@ -2,6 +2,7 @@
 // takes at most 28 bytes on the way.
 #include "matrices/redistribution.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "matrices/partition/choice.h"
@@ -31,24 +32,23 @@ static void commit_room(Device *device, void *room, void *array, int64_t count, 
     drop_view(device, room);
 }
 
-void to_new_ranks(Device *device, const Route *route, const void *callers, bool on_host, void *to,
-                  size_t item_bytes) {
-    void *view = on_host ? NULL : host_view(device, callers, route->before, item_bytes);
-    void *room = host_room(device, to, route->after, item_bytes);
-    route_forward(device, route, on_host ? callers : view, room, item_bytes);
-    commit_room(device, room, to, route->after, item_bytes);
+void to_new_ranks(Device *device, const Route *route, const double *callers, bool on_host, double *to) {
+    void *view = on_host ? NULL : host_view(device, callers, route->before, sizeof *to);
+    void *room = host_room(device, to, route->after, sizeof *to);
+    route_forward(device, route, on_host ? callers : view, room, sizeof *to);
+    commit_room(device, room, to, route->after, sizeof *to);
     drop_view(device, view);
     device_wait(device);
 }
 
-void to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host) {
+bool to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host) {
     double *view = host_view(device, from, route->after, sizeof *view);
     double *room = on_host ? callers : host_room(device, callers, route->before, sizeof *room);
     route_back(device, route, view, room, sizeof *room);
     if (!on_host)
         commit_room(device, room, callers, route->before, sizeof *room);
     drop_view(device, view);
-    device_wait(device);
+    return device_wait(device);
 }
 
 static int64_t entries_sent(const Redistribution *r) {
@@ -84,7 +84,14 @@ static double *deliver_values(Device *device, const Redistribution *r, double *p
 }
 
 double *values_to_new_ranks(Device *device, const Redistribution *redistribution, const double *values) {
-    return deliver_values(device, redistribution, pack_values(device, redistribution, values));
+    double *packed = pack_values(device, redistribution, values);
+    bool finite = true;
+    for (int64_t k = 0; packed && k < entries_sent(redistribution); k++)
+        finite = finite && isfinite(packed[k]);
+    if (finite)
+        return deliver_values(device, redistribution, packed);
+    free(packed);
+    return NULL;
 }
 
 // What is needed only while the matrix moves.
@@ -210,13 +217,13 @@ static void deliver_row_starts(Device *device, const Redistribution *plan, Csr *
     free(lengths);
 }
 
-static void note_callers_rows(Device *device, Redistribution *plan, int64_t first, const Halo *halo) {
+static void note_callers_rows(Device *device, const Redistribution *plan, int64_t first, Halo *halo) {
     int64_t *numbers = host_alloc(&device->error, plan->rows.before, sizeof *numbers);
     for (int32_t i = 0; numbers && i < plan->rows.before; i++)
         numbers[i] = first + i;
-    plan->callers_row = host_alloc(&device->error, halo->own + halo->ghosts, sizeof *plan->callers_row);
-    route_forward(device, &plan->rows, numbers, plan->callers_row, sizeof *numbers);
-    halo_share_on_host(halo, plan->callers_row, sizeof *numbers);
+    halo->callers_number = host_alloc(&device->error, halo->own + halo->ghosts, sizeof *halo->callers_number);
+    route_forward(device, &plan->rows, numbers, halo->callers_number, sizeof *numbers);
+    halo_share_on_host(halo, halo->callers_number, sizeof *numbers);
     free(numbers);
 }
 
@@ -290,7 +297,7 @@ Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes give
     if (removal.owner)
         move_matrix(&removal, &pattern, a, halo);
     drop_view(device, pattern.column);
-    if (!device_ok(device) || !plan.callers_row)
+    if (!device_ok(device) || !rows_have_moved(&plan))
         redistribution_free(&plan);
     return plan;
 }
@@ -298,7 +305,6 @@ Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes give
 void redistribution_free(Redistribution *redistribution) {
     route_free(&redistribution->rows);
     route_free(&redistribution->nodes);
-    free(redistribution->callers_row);
     free(redistribution->old_start);
     free(redistribution->place);
     free(redistribution->entries_out);
