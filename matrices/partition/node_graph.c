@@ -1,26 +1,22 @@
-// Two kinds of node get no edges. A hub is in every part's halo wherever it goes, and would draw all its
-// neighbours into one cluster. A sink, such as a boundary row that others still read, can't tell where it
-// belongs, and follows one of its readers.
+// A hub gets no edges. It is in every part's halo wherever it goes, and would draw all its neighbours into
+// one cluster.
 #include "matrices/partition/node_graph.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "matrices/partition/multilevel.h"
-#include "matrices/search.h"
+#include "matrices/partition/reverse_edges.h"
 #include "runtime/memory.h"
 
 // A hub's row, or its column on one rank, has so many times the mean entries.
 enum { HUB_FACTOR = 16, SHORTEST_HUB = 256 };
-
-typedef enum { ORDINARY_NODE, HUB_NODE, SINK_NODE } NodeKind;
 
 typedef struct {
     HostRows rows;
     RowNodes nodes;
     WeightedGraph graph;
     int32_t *vertex_of; // each local column
-    uint8_t *kind;      // of each vertex and ghost
+    bool *is_hub;       // of each vertex and ghost
 } NodeGraph;
 
 static int64_t first_entry(const NodeGraph *g, int32_t node) {
@@ -45,29 +41,20 @@ static void number_vertices(NodeGraph *g) {
     free(number);
 }
 
-static NodeKind kind_of_rows(const NodeGraph *g, int32_t node, int64_t hub_entries) {
-    const int64_t rows = g->nodes.first_row[node + 1] - g->nodes.first_row[node];
-    if (first_entry(g, node + 1) - first_entry(g, node) > rows * hub_entries)
-        return HUB_NODE;
-    for (int64_t k = first_entry(g, node); k < first_entry(g, node + 1); k++)
-        if (g->vertex_of[g->rows.a->column[k]] != node)
-            return ORDINARY_NODE;
-    return SINK_NODE;
-}
-
-static void classify_vertices(NodeGraph *g) {
+static void find_hubs(NodeGraph *g) {
     const Csr *a = g->rows.a;
     Device *host = g->rows.halo->device;
     const int64_t mean = ranks_sum(host->ranks, &host->error, a->nnz) / halo_global_count(g->rows.halo);
     const int64_t hub_entries = max64(SHORTEST_HUB, HUB_FACTOR * (mean + 1));
     int32_t *readers = host_zeroed(&host->error, a->columns, sizeof *readers);
-    g->kind = host_alloc(&host->error, vertices_and_ghosts(&g->graph), sizeof *g->kind);
-    for (int32_t v = 0; g->kind && v < g->nodes.count; v++)
-        g->kind[v] = kind_of_rows(g, v, hub_entries);
-    if (halo_share_on_host(g->graph.halo, g->kind, sizeof *g->kind))
+    g->is_hub = host_alloc(&host->error, vertices_and_ghosts(&g->graph), sizeof *g->is_hub);
+    for (int32_t v = 0; g->is_hub && v < g->nodes.count; v++)
+        g->is_hub[v] = first_entry(g, v + 1) - first_entry(g, v) >
+                       hub_entries * (g->nodes.first_row[v + 1] - g->nodes.first_row[v]);
+    if (halo_share_on_host(g->graph.halo, g->is_hub, sizeof *g->is_hub))
         for (int64_t k = 0; k < a->nnz; k++)
             if (++readers[a->column[k]] == hub_entries)
-                g->kind[g->vertex_of[a->column[k]]] = HUB_NODE;
+                g->is_hub[g->vertex_of[a->column[k]]] = true;
     free(readers);
 }
 
@@ -78,10 +65,9 @@ static void list_edges(NodeGraph *g, int32_t *latest) {
     int64_t edges = graph->start[0] = 0;
     for (int32_t v = 0; v < g->nodes.count; v++) {
         latest[v] = v + 1;
-        for (int64_t k = first_entry(g, v), end = first_entry(g, v + 1); g->kind[v] != HUB_NODE && k < end;
-             k++) {
+        for (int64_t k = first_entry(g, v), end = first_entry(g, v + 1); !g->is_hub[v] && k < end; k++) {
             const int32_t u = g->vertex_of[a->column[k]];
-            if (latest[u] != v + 1 && g->kind[u] == ORDINARY_NODE)
+            if (latest[u] != v + 1 && !g->is_hub[u])
                 graph->neighbour[edges++] = u;
             latest[u] = v + 1;
         }
@@ -104,39 +90,19 @@ static void build_graph(NodeGraph *g) {
     free(latest);
 }
 
-static void place_sinks(const NodeGraph *g, int32_t *part) {
-    const Halo *halo = g->graph.halo;
-    Device *host = halo->device;
-    const int64_t sent = halo->sent.start[rank_count(host->ranks)];
-    int32_t *wishes = host_alloc(&host->error, sent, sizeof *wishes), *ghost_wishes = part + halo->own;
-    memset(ghost_wishes, 0xff, (size_t)halo->ghosts * sizeof *part);
-    for (int32_t v = 0; v < g->nodes.count; v++)
-        for (int64_t k = first_entry(g, v), end = first_entry(g, v + 1);
-             g->kind[v] == ORDINARY_NODE && k < end; k++)
-            if (g->kind[g->vertex_of[g->rows.a->column[k]]] == SINK_NODE)
-                part[g->vertex_of[g->rows.a->column[k]]] = part[v];
-    if (ranks_start_exchange(host->ranks, &host->error, (Parcels){halo->ghost_start, ghost_wishes},
-                             sizeof *wishes, (Parcels){halo->sent.start, wishes}) &&
-        ranks_finish_exchange(host->ranks, &host->error))
-        for (int64_t i = 0; i < sent; i++)
-            if (wishes[i] >= 0)
-                part[((const int32_t *)halo->sent.items)[i]] = wishes[i];
-    free(wishes);
-}
-
 int32_t *partition_nodes(HostRows rows, RowNodes nodes) {
     Device *host = rows.halo->device;
     NodeGraph g = {rows, .nodes = nodes};
     number_vertices(&g);
     if (g.graph.halo)
-        classify_vertices(&g);
+        find_hubs(&g);
     if (g.graph.halo && device_ok(host))
         build_graph(&g);
-    int32_t *part = g.graph.halo && device_ok(host) ? partition_graph(&g.graph) : NULL;
-    if (part && ranks_any(host->ranks, &host->error, memchr(g.kind, SINK_NODE, (size_t)nodes.count)))
-        place_sinks(&g, part);
-    weighted_graph_free(&g.graph);
     free(g.vertex_of);
-    free(g.kind);
+    free(g.is_hub);
+    if (g.graph.halo && device_ok(host))
+        add_reverse_edges(&g.graph);
+    int32_t *part = g.graph.halo && device_ok(host) ? partition_graph(&g.graph) : NULL;
+    weighted_graph_free(&g.graph);
     return part;
 }

@@ -55,7 +55,7 @@ TEST_ON_DEVICES(moved_rows_are_solved_in_the_callers_order) {
     options.monitor_x = 1;
     CHECK(rank_trial_run(&trial, options) == CGSOLVE_CONVERGED);
     const cgsolve_layout moved = layout_of_trial(&trial);
-    CHECK(!given.repartitioned && moved.repartitioned && moved.halo_rows < given.halo_rows / 2 &&
+    CHECK(!given.repartitioned && moved.repartitioned && moved.halo_rows < 3 * 12 * 12 * world()->count &&
           moved.fewest_rows > 0);
     CHECK(memcmp(x, trial.whole.x + trial.share.first, shown.bytes) == 0);
 
@@ -159,7 +159,7 @@ TEST_ON_DEVICES(moved_rows_take_their_hints_along) {
     check_followed(solver, solver->hints.coordinates, coordinates, 3, 3);
     check_followed(solver, solver->hints.near_null, near_null, 1, 2);
 
-    if (world()->rank == world()->count - 1)
+    if (nodes.count > 0 && nodes.first + nodes.count == NODES)
         own_coordinates[nodes.count - 1] = NAN;
     CHECK_REFUSED(rank_trial_create(&trial, options), "row 2016, column 1 of the coordinates");
     free(own_coordinates);

@@ -210,27 +210,33 @@ TEST_ON_RANKS(partition_keeps_given_blocks_whole_and_repeats) {
     csr_free(&a);
 }
 
-// Bisection allocates thousands of times in the same few places, so the failures lie ever further apart.
-TEST_ON_RANKS(partition_shares_a_failed_allocation) {
-    Csr whole = filtered(shuffled_mesh((MeshShape){30, 16, 14, .node_size = 1}, NULL), outside_boundary_rows),
-        a;
-    const Share share = share_of(whole.rows, 1, UNEVEN_SHARES);
+// Each failure comes 1 / `sparseness` later than the last, or at the next allocation. Uses up `whole`.
+static void fail_allocations(Device *device, Csr whole, int64_t sparseness) {
+    const Share share = share_of(whole.rows, 1, EVEN_SHARES);
     const bool is_last = world()->rank == world()->count - 1;
     const int live = ledger_live_blocks();
     bool struck = true;
-    for (int64_t skipped = 0; struck; skipped += device->is_gpu ? 1 : 1 + skipped / 24) {
+    for (int64_t skipped = 0; struck; skipped += 1 + skipped / sparseness) {
+        Csr a;
         Halo *halo = upload_share(device, &whole, share, share, &a);
         if (is_last)
             ledger_plan_failure(device->is_gpu ? ON_GPU : ON_HOST, skipped);
         Redistribution plan = redistribute(device, &a, &halo, UNKNOWN_NODES);
         const bool worked = device_agree(device);
         struck = sum_of(ledger_end_plan() && is_last);
-        CHECK_THAT(worked || device->error.status == STATUS_NO_MEMORY, "%s", device->error.message);
+        CHECK_THAT(worked ? rows_have_moved(&plan) : device->error.status == STATUS_NO_MEMORY, "%s", device->error.message);
         device->error = (Error){0};
         redistribution_free(&plan);
         halo_destroy(halo);
         csr_device_free(device, &a);
-        CHECK_THAT(ledger_live_blocks() <= live + 1, "allocation %lld leaks", (long long)skipped);
+        CHECK_THAT(ledger_live_blocks() == live, "allocation %lld leaks", (long long)skipped);
     }
     csr_free(&whole);
+}
+
+// The first matrix moves only to make a node whole. Bisection allocates thousands of times, in a few places.
+TEST_ON_RANKS(partition_shares_a_failed_allocation) {
+    fail_allocations(device, shuffled_mesh((MeshShape){7, 7, 1, .node_size = 6}, NULL), INT64_MAX);
+    if (!device->is_gpu)
+        fail_allocations(device, filtered(scattered_mesh(), outside_boundary_rows), 4);
 }
