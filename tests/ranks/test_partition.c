@@ -14,7 +14,7 @@ static const GivenNodes UNKNOWN_NODES = {0, -1};
 
 typedef struct {
     bool moved;
-    int64_t halo_before, halo_after;
+    int64_t halo;
     double imbalance;
     double *owner; // of each row, for free()
 } MoveOutcome;
@@ -44,13 +44,12 @@ static void check_same_matrix(Device *device, const Csr *whole, const Csr *on_de
 static MoveOutcome try_moving(Device *device, const Csr *whole, Share share, GivenNodes nodes) {
     Csr a;
     Halo *halo = upload_share(device, whole, share, share, &a);
-    MoveOutcome outcome = {.halo_before = sum_of(halo->ghosts),
-                           .owner = calloc((size_t)whole->rows, sizeof(double))};
+    MoveOutcome outcome = {.owner = calloc((size_t)whole->rows, sizeof(double))};
     Redistribution plan = redistribute(device, &a, &halo, nodes);
     CHECK_THAT(device_agree(device) && outcome.owner, "%s", device->error.message);
     check_same_matrix(device, whole, &a, halo);
     outcome.moved = rows_have_moved(&plan);
-    outcome.halo_after = sum_of(halo->ghosts);
+    outcome.halo = sum_of(halo->ghosts);
     outcome.imbalance = (double)ranks_most(world(), &device->error, a.nnz + 4 * a.rows) * world()->count /
                         (double)(whole->nnz + 4 * whole->rows);
     for (int32_t i = 0; i < a.rows; i++)
@@ -75,8 +74,8 @@ static bool moves(Device *device, Csr whole, Sharing sharing) {
 static void check_compact(Device *device, Csr whole, Share share, int64_t face) {
     const MoveOutcome outcome = try_moving(device, &whole, share, UNKNOWN_NODES);
     const int64_t slabs = 2 * face * (world()->count - 1);
-    CHECK_THAT(outcome.moved && outcome.halo_after < 1.3 * (double)slabs && outcome.imbalance < 1.05,
-               "halo %lld for %lld of slabs, imbalance %g", (long long)outcome.halo_after, (long long)slabs,
+    CHECK_THAT(outcome.moved && outcome.halo < 1.3 * (double)slabs && outcome.imbalance < 1.05,
+               "halo %lld for %lld of slabs, imbalance %g", (long long)outcome.halo, (long long)slabs,
                outcome.imbalance);
     free(outcome.owner);
     csr_free(&whole);
@@ -179,10 +178,12 @@ TEST_ON_RANKS(partition_keeps_nodes_whole) {
                                 {7, 7, 7, .node_size = 3, .ordered = true},
                                 {11, 11, 7, .node_size = 3, .ragged = true},
                                 {11, 11, 7, .node_size = 3, .seed = 1}};
-    for (int s = 0; s < 6; s++) {
+    for (int trial = 0; trial < 6 * SHARINGS; trial++) {
+        const int s = trial / SHARINGS;
+        const Sharing sharing = trial % SHARINGS;
         Csr full = shuffled_mesh(shapes[s], NULL), a = shuffled_mesh(shapes[s], NULL);
         a = shapes[s].seed ? filtered(a, without_some_couplings) : a;
-        MoveOutcome outcome = try_moving(device, &a, share_of(a.rows, 1, UNEVEN_SHARES), UNKNOWN_NODES);
+        MoveOutcome outcome = try_moving(device, &a, share_of(a.rows, 1, sharing), UNKNOWN_NODES);
         for (int32_t i = 1; i < a.rows; i++) {
             const int32_t *row = full.column + full.row_start[i],
                           *before = full.column + full.row_start[i - 1];
@@ -190,7 +191,7 @@ TEST_ON_RANKS(partition_keeps_nodes_whole) {
                                    memcmp(row, before, (size_t)(row - before) * sizeof *row) == 0;
             CHECK_THAT(!same_node || outcome.owner[i] == outcome.owner[i - 1], "shape %d, row %d", s, i);
         }
-        CHECK(shapes[s].ordered || outcome.halo_after < outcome.halo_before / 2);
+        CHECK(shapes[s].ordered || (outcome.moved && outcome.halo < a.rows / 4 * (world()->count - 1)));
         free(outcome.owner);
         csr_free(&full);
         csr_free(&a);
@@ -211,9 +212,10 @@ TEST_ON_RANKS(partition_keeps_given_blocks_whole_and_repeats) {
 }
 
 // Each failure comes 1 / `sparseness` later than the last, or at the next allocation. Uses up `whole`.
-static void fail_allocations(Device *device, Csr whole, int64_t sparseness) {
+static void fail_allocations(Device *device, Csr whole, int node_size, int64_t sparseness) {
     const Share share = share_of(whole.rows, 1, EVEN_SHARES);
     const bool is_last = world()->rank == world()->count - 1;
+    device_free(device, device_alloc(device, 1, 1)); // its list of blocks stays
     const int live = ledger_live_blocks();
     bool struck = true;
     for (int64_t skipped = 0; struck; skipped += 1 + skipped / sparseness) {
@@ -221,10 +223,11 @@ static void fail_allocations(Device *device, Csr whole, int64_t sparseness) {
         Halo *halo = upload_share(device, &whole, share, share, &a);
         if (is_last)
             ledger_plan_failure(device->is_gpu ? ON_GPU : ON_HOST, skipped);
-        Redistribution plan = redistribute(device, &a, &halo, UNKNOWN_NODES);
+        Redistribution plan = redistribute(device, &a, &halo, (GivenNodes){node_size, -1});
         const bool worked = device_agree(device);
         struck = sum_of(ledger_end_plan() && is_last);
-        CHECK_THAT(worked ? rows_have_moved(&plan) : device->error.status == STATUS_NO_MEMORY, "%s", device->error.message);
+        CHECK_THAT(worked ? rows_have_moved(&plan) : device->error.status == STATUS_NO_MEMORY, "%s",
+                   device->error.message);
         device->error = (Error){0};
         redistribution_free(&plan);
         halo_destroy(halo);
@@ -236,7 +239,7 @@ static void fail_allocations(Device *device, Csr whole, int64_t sparseness) {
 
 // The first matrix moves only to make a node whole. Bisection allocates thousands of times, in a few places.
 TEST_ON_RANKS(partition_shares_a_failed_allocation) {
-    fail_allocations(device, shuffled_mesh((MeshShape){7, 7, 1, .node_size = 6}, NULL), INT64_MAX);
+    fail_allocations(device, shuffled_mesh((MeshShape){23, 1, 1, .node_size = 6}, NULL), 6, INT64_MAX);
     if (!device->is_gpu)
-        fail_allocations(device, filtered(scattered_mesh(), outside_boundary_rows), 4);
+        fail_allocations(device, filtered(scattered_mesh(), outside_boundary_rows), 0, 4);
 }
