@@ -373,7 +373,7 @@ typedef struct {
 
     /* How the rows are shared out. With one rank the transport is AUTO. The members above are this rank's. */
     int64_t ranks, transport;       /* a cgsolve_transport */
-    int64_t repartitioned;          /* 1 where rows moved to other ranks, to make the halos smaller */
+    int64_t repartitioned;          /* 1 where rows moved: for smaller halos, even work or whole nodes */
     int64_t fewest_rows, most_rows; /* of a rank */
     int64_t halo_rows, most_halo_rows,
         most_neighbours; /* received for one product: by all ranks, and by one */
