@@ -64,7 +64,7 @@ Halo *halo_create(Device *device, int32_t own, int64_t *ghost_number, int32_t gh
                    .ghost_number = ghost_number};
     if (device_ok(device))
         ask_for_ghosts(halo);
-    if (device_ok(device))
+    if (halo->sent.start && device_ok(device))
         allocate_exchange(halo);
     if (device_ok(device))
         return halo;
@@ -173,7 +173,7 @@ Halo *halo_of_columns(Device *device, int32_t own, GlobalColumns columns, int32_
     free(first);
     free(set.number);
     free(set.slot);
-    return halo_create(device, own, ghosts, (int32_t)set.count);
+    return ghosts ? halo_create(device, own, ghosts, (int32_t)set.count) : NULL;
 }
 
 int64_t halo_global_count(const Halo *halo) {

@@ -21,23 +21,23 @@ static void *host_view(Device *device, const void *array, int64_t count, size_t 
     return view;
 }
 
-static void drop_view(Device *device, void *view) {
-    if (device->is_gpu)
+static void drop_view(void *view, const void *array) {
+    if (view != array)
         free(view);
 }
 
 static void commit_room(Device *device, void *room, void *array, int64_t count, size_t size) {
-    if (device->is_gpu)
+    if (room != array)
         device_upload(device, array, room, (size_t)count * size);
-    drop_view(device, room);
+    drop_view(room, array);
 }
 
 void to_new_ranks(Device *device, const Route *route, const double *callers, bool on_host, double *to) {
-    void *view = on_host ? NULL : host_view(device, callers, route->before, sizeof *to);
+    void *view = on_host ? (void *)callers : host_view(device, callers, route->before, sizeof *to);
     void *room = host_room(device, to, route->after, sizeof *to);
-    route_forward(device, route, on_host ? callers : view, room, sizeof *to);
+    route_forward(device, route, view, room, sizeof *to);
     commit_room(device, room, to, route->after, sizeof *to);
-    drop_view(device, view);
+    drop_view(view, callers);
     device_wait(device);
 }
 
@@ -45,9 +45,8 @@ bool to_callers_ranks(Device *device, const Route *route, const double *from, do
     double *view = host_view(device, from, route->after, sizeof *view);
     double *room = on_host ? callers : host_room(device, callers, route->before, sizeof *room);
     route_back(device, route, view, room, sizeof *room);
-    if (!on_host)
-        commit_room(device, room, callers, route->before, sizeof *room);
-    drop_view(device, view);
+    commit_room(device, room, callers, route->before, sizeof *room);
+    drop_view(view, from);
     return device_wait(device);
 }
 
@@ -68,7 +67,7 @@ static double *pack_values(Device *device, const Redistribution *r, const double
             packed[at + r->place[k]] = view[k];
         at += start[1] - start[0];
     }
-    drop_view(device, view);
+    drop_view(view, values);
     return packed;
 }
 
@@ -191,7 +190,7 @@ static Halo *deliver_columns(Device *device, Redistribution *plan, int64_t *pack
     free(packed);
     a->column = device_alloc(device, a->nnz + CSR_PADDING, sizeof *a->column);
     int32_t *room = host_room(device, a->column, a->nnz, sizeof *room);
-    Halo *halo = device_ok(device)
+    Halo *halo = plan->entries_in && device_ok(device)
                      ? halo_of_columns(device, a->rows, (GlobalColumns){global, a->nnz, 0, true}, room)
                      : NULL;
     free(global);
@@ -227,18 +226,17 @@ static void note_callers_rows(Device *device, const Redistribution *plan, int64_
     free(numbers);
 }
 
-// `pattern` is the host's view of `a`, and loses its columns.
-static void move_matrix(Removal *removal, Csr *pattern, Csr *a, Halo **halo) {
+// Uses up the removal's arrays, and its view of the columns.
+static void move_matrix(Removal *removal, Csr *a, Halo **halo) {
     Device *device = removal->device;
     Redistribution *plan = removal->plan;
     const int64_t first = (*halo)->first[own_rank(device->ranks)];
     if (route_create(device, removal->owner, a->rows, &plan->rows))
         number_new_rows(removal);
-    int64_t *columns = device_ok(device) ? pack_columns(removal) : NULL;
+    int64_t *columns = removal->new_number && device_ok(device) ? pack_columns(removal) : NULL;
     free(removal->new_number);
     free(removal->owner);
-    drop_view(device, pattern->column);
-    pattern->column = NULL;
+    drop_view(removal->old.a->column, a->column);
     double *values = a->value;
     a->value = NULL;
     csr_device_free(device, a);
@@ -295,8 +293,9 @@ Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes give
                        {&pattern, *halo},
                        .owner = plan_on_host(device, &pattern, **halo, given, &plan.nodes)};
     if (removal.owner)
-        move_matrix(&removal, &pattern, a, halo);
-    drop_view(device, pattern.column);
+        move_matrix(&removal, a, halo);
+    else
+        drop_view(pattern.column, a->column);
     if (!device_ok(device) || !rows_have_moved(&plan))
         redistribution_free(&plan);
     return plan;

@@ -159,7 +159,7 @@ static int32_t *lone_seed(const WeightedGraph *graph, uint64_t salt) {
 }
 
 static int32_t *bisect_once(const WeightedGraph *graph, double share, uint64_t salt, CutScore *score) {
-    Coarsening coarse = {0};
+    CoarseGraph coarse = {0};
     int32_t *side = NULL;
     if (graph->vertices > COARSEST_VERTICES && coarsen(graph, graph->vertices / SHRINKAGE, salt, &coarse) &&
         coarse.graph.vertices < 0.9 * graph->vertices) {
@@ -169,7 +169,7 @@ static int32_t *bisect_once(const WeightedGraph *graph, double share, uint64_t s
     } else {
         side = lone_seed(graph, salt);
     }
-    coarsening_free(&coarse);
+    coarse_graph_free(&coarse);
     if (side)
         *score = improve(graph, share, side);
     return side;

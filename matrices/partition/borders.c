@@ -34,17 +34,17 @@ typedef struct {
     // Of each part, over all ranks. `leaving` follows `arriving`, and is what would relieve it.
     double *load, *arriving, *leaving;
     double most_load;
-} Smoothing;
+} BorderSmoothing;
 
 // Those on other ranks wait for the next search of the borders.
-static void wake_neighbours(Smoothing *s, int32_t v) {
+static void wake_neighbours(BorderSmoothing *s, int32_t v) {
     const WeightedGraph *graph = s->graph;
     for (int64_t k = graph->start[v]; k < graph->start[v + 1]; k++)
         if (graph->neighbour[k] < graph->vertices && s->state[graph->neighbour[k]] == INTERIOR)
             s->state[graph->neighbour[k]] = NEAR_BORDER;
 }
 
-static void find_borders(Smoothing *s) {
+static void find_borders(BorderSmoothing *s) {
     const WeightedGraph *graph = s->graph;
     for (int32_t v = 0; v < graph->vertices; v++) {
         if (s->state[v] != INTERIOR)
@@ -56,7 +56,7 @@ static void find_borders(Smoothing *s) {
     }
 }
 
-static void weigh_parts(Smoothing *s) {
+static void weigh_parts(BorderSmoothing *s) {
     Device *host = s->graph->halo->device;
     memset(s->load, 0, 3 * (size_t)s->parts * sizeof *s->load);
     for (int32_t v = 0; v < s->graph->vertices; v++)
@@ -68,7 +68,7 @@ static void weigh_parts(Smoothing *s) {
     s->most_load = MOST_LOAD * total / s->parts;
 }
 
-static Proposal propose(const Smoothing *s, int32_t v, float risked_share) {
+static Proposal propose(const BorderSmoothing *s, int32_t v, float risked_share) {
     const WeightedGraph *graph = s->graph;
     Ties ties;
     ties.count = 0;
@@ -89,11 +89,11 @@ static Proposal propose(const Smoothing *s, int32_t v, float risked_share) {
     return best;
 }
 
-static uint64_t lot_of(const Smoothing *s, int32_t v, int round) {
+static uint64_t lot_of(const BorderSmoothing *s, int32_t v, int round) {
     return random_bits((uint64_t)round, (uint64_t)halo_global_number(s->graph->halo, v));
 }
 
-static float gain_after_better_moves(const Smoothing *s, int32_t v) {
+static float gain_after_better_moves(const BorderSmoothing *s, int32_t v) {
     const WeightedGraph *graph = s->graph;
     const Proposal own = s->proposal[v];
     const uint64_t lot = lot_of(s, v, -1);
@@ -109,7 +109,7 @@ static float gain_after_better_moves(const Smoothing *s, int32_t v) {
     return gain;
 }
 
-static void judge_proposals(Smoothing *s) {
+static void judge_proposals(BorderSmoothing *s) {
     Device *host = s->graph->halo->device;
     for (int32_t v = 0; v < s->graph->vertices; v++) {
         if (s->proposal[v].target == NOWHERE)
@@ -126,7 +126,7 @@ static void judge_proposals(Smoothing *s) {
 }
 
 // No rank knows the others' moves one by one, so lots pick as many as the loads allow.
-static void grant_moves(Smoothing *s, int round) {
+static void grant_moves(BorderSmoothing *s, int round) {
     for (int32_t v = 0; v < s->graph->vertices; v++) {
         if (s->state[v] != IMPROVES && s->state[v] != RELIEVES)
             continue;
@@ -142,7 +142,7 @@ static void grant_moves(Smoothing *s, int round) {
     }
 }
 
-static void run_round(Smoothing *s, int round, int rounds) {
+static void run_round(BorderSmoothing *s, int round, int rounds) {
     const WeightedGraph *graph = s->graph;
     if (round % ROUNDS_PER_SEARCH == 0)
         find_borders(s);
@@ -161,12 +161,12 @@ static void run_round(Smoothing *s, int round, int rounds) {
 
 void smooth_borders(const WeightedGraph *graph, int rounds, int32_t *part) {
     Device *host = graph->halo->device;
-    Smoothing s = {graph,
-                   rank_count(host->ranks),
-                   part,
-                   host_alloc(&host->error, vertices_and_ghosts(graph), sizeof *s.proposal),
-                   host_zeroed(&host->error, graph->vertices, sizeof *s.state),
-                   .load = host_alloc(&host->error, 3 * rank_count(host->ranks), sizeof *s.load)};
+    BorderSmoothing s = {graph,
+                         rank_count(host->ranks),
+                         part,
+                         host_alloc(&host->error, vertices_and_ghosts(graph), sizeof *s.proposal),
+                         host_zeroed(&host->error, graph->vertices, sizeof *s.state),
+                         .load = host_alloc(&host->error, 3 * rank_count(host->ranks), sizeof *s.load)};
     for (int round = 0; round < rounds && device_ok(host); round++) {
         s.arriving = s.load + s.parts;
         s.leaving = s.arriving + s.parts;

@@ -22,18 +22,18 @@ typedef struct {
     int64_t *label; // likewise
     int64_t *joined;
     int32_t clusters;
-} Growth;
+} ClusterGrowth;
 
 static bool has_edges(const WeightedGraph *graph, int32_t v) {
     return graph->start[v + 1] > graph->start[v];
 }
 
-static int64_t new_cluster(Growth *growth) {
+static int64_t new_cluster(ClusterGrowth *growth) {
     return (int64_t)own_rank(growth->graph->halo->device->ranks) << RANK_SHIFT | growth->clusters++;
 }
 
 // Among its unlabelled neighbours, and no other is labelled.
-static bool has_lowest_lot(const Growth *growth, int32_t v) {
+static bool has_lowest_lot(const ClusterGrowth *growth, int32_t v) {
     const WeightedGraph *graph = growth->graph;
     for (int64_t k = graph->start[v]; k < graph->start[v + 1]; k++) {
         const int32_t u = graph->neighbour[k];
@@ -43,7 +43,7 @@ static bool has_lowest_lot(const Growth *growth, int32_t v) {
     return true;
 }
 
-static void sow(Growth *growth, double sure_lot) {
+static void sow(ClusterGrowth *growth, double sure_lot) {
     const WeightedGraph *graph = growth->graph;
     for (int32_t v = 0; v < graph->vertices; v++)
         if (growth->label[v] == UNLABELLED && has_edges(graph, v) &&
@@ -51,7 +51,7 @@ static void sow(Growth *growth, double sure_lot) {
             growth->label[v] = new_cluster(growth);
 }
 
-static int64_t strongest_label(const Growth *growth, int32_t v) {
+static int64_t strongest_label(const ClusterGrowth *growth, int32_t v) {
     const WeightedGraph *graph = growth->graph;
     Ties ties;
     ties.count = 0;
@@ -64,7 +64,7 @@ static int64_t strongest_label(const Growth *growth, int32_t v) {
     return ties.count ? ties.label[best] : UNLABELLED;
 }
 
-static void grow_one_layer(Growth *growth) {
+static void grow_one_layer(ClusterGrowth *growth) {
     const WeightedGraph *graph = growth->graph;
     halo_share_on_host(graph->halo, growth->label, sizeof *growth->label);
     for (int32_t v = 0; v < graph->vertices; v++)
@@ -72,7 +72,7 @@ static void grow_one_layer(Growth *growth) {
     memcpy(growth->label, growth->joined, (size_t)graph->vertices * sizeof *growth->label);
 }
 
-static void label_the_rest(Growth *growth, int64_t lump_size) {
+static void label_the_rest(ClusterGrowth *growth, int64_t lump_size) {
     int64_t lump = UNLABELLED, lumped = 0;
     for (int32_t v = 0; v < growth->graph->vertices; v++) {
         if (growth->label[v] != UNLABELLED)
@@ -84,7 +84,7 @@ static void label_the_rest(Growth *growth, int64_t lump_size) {
     }
 }
 
-static void grow_clusters(Growth *growth, int64_t wanted, uint64_t salt) {
+static void grow_clusters(ClusterGrowth *growth, int64_t wanted, uint64_t salt) {
     const Halo *halo = growth->graph->halo;
     const int64_t count = halo_global_count(halo);
     for (int32_t v = 0; v < halo->own + halo->ghosts; v++) {
@@ -99,7 +99,7 @@ static void grow_clusters(Growth *growth, int64_t wanted, uint64_t salt) {
     label_the_rest(growth, max64(2, min64(LARGEST_LUMP, count / wanted)));
 }
 
-static void number_clusters(Growth *growth, Coarsening *coarse) {
+static void number_clusters(ClusterGrowth *growth, CoarseGraph *coarse) {
     const WeightedGraph *fine = growth->graph;
     Device *host = fine->halo->device;
     int64_t *first = ranks_offsets(host->ranks, &host->error, growth->clusters), *label = growth->label;
@@ -112,11 +112,11 @@ static void number_clusters(Growth *growth, Coarsening *coarse) {
                             (GlobalColumns){label, vertices_and_ghosts(fine), 0, true}, coarse->cluster_of);
 }
 
-static void find_clusters(const WeightedGraph *fine, int64_t wanted, uint64_t salt, Coarsening *coarse) {
+static void find_clusters(const WeightedGraph *fine, int64_t wanted, uint64_t salt, CoarseGraph *coarse) {
     Error *error = &fine->halo->device->error;
-    Growth growth = {fine, host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.lot),
-                     host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.label),
-                     .joined = host_alloc(error, fine->vertices, sizeof *growth.joined)};
+    ClusterGrowth growth = {fine, host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.lot),
+                            host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.label),
+                            .joined = host_alloc(error, fine->vertices, sizeof *growth.joined)};
     coarse->cluster_of = host_alloc(error, vertices_and_ghosts(fine), sizeof *coarse->cluster_of);
     if (error->status == STATUS_OK) {
         grow_clusters(&growth, wanted, salt);
@@ -130,7 +130,7 @@ static void find_clusters(const WeightedGraph *fine, int64_t wanted, uint64_t sa
 // What this rank's vertices add to the coarse graph.
 typedef struct {
     const WeightedGraph *fine;
-    const Coarsening *coarse;
+    const CoarseGraph *coarse;
     Buckets members;
     int64_t *latest; // one past the last link to each cluster
     Link *links;
@@ -189,7 +189,7 @@ static void link_clusters(Contraction *contraction, int64_t *start) {
     }
 }
 
-static void contract(const WeightedGraph *fine, Coarsening *coarse) {
+static void contract(const WeightedGraph *fine, CoarseGraph *coarse) {
     Device *host = fine->halo->device;
     const int32_t clusters = coarse->clusters->own + coarse->clusters->ghosts;
     Contraction contraction = {fine, coarse, .latest = host_zeroed(&host->error, clusters, sizeof(int64_t))};
@@ -208,24 +208,24 @@ static void contract(const WeightedGraph *fine, Coarsening *coarse) {
     parcels_free(&in);
 }
 
-bool coarsen(const WeightedGraph *fine, int64_t wanted, uint64_t salt, Coarsening *coarse) {
-    *coarse = (Coarsening){0};
+bool coarsen(const WeightedGraph *fine, int64_t wanted, uint64_t salt, CoarseGraph *coarse) {
+    *coarse = (CoarseGraph){0};
     find_clusters(fine, wanted, salt, coarse);
     if (coarse->clusters)
         contract(fine, coarse);
     if (!coarse->graph.halo)
-        coarsening_free(coarse);
+        coarse_graph_free(coarse);
     return coarse->graph.halo;
 }
 
-void coarsening_free(Coarsening *coarse) {
+void coarse_graph_free(CoarseGraph *coarse) {
     weighted_graph_free(&coarse->graph);
     halo_destroy(coarse->clusters);
     free(coarse->cluster_of);
-    *coarse = (Coarsening){0};
+    *coarse = (CoarseGraph){0};
 }
 
-int32_t *project_to_finer(const Coarsening *coarse, const WeightedGraph *fine, const int32_t *values) {
+int32_t *project_to_finer(const CoarseGraph *coarse, const WeightedGraph *fine, const int32_t *values) {
     const Halo *clusters = coarse->clusters;
     Error *error = &clusters->device->error;
     int32_t *known = host_alloc(error, clusters->own + clusters->ghosts, sizeof *known), *projected = NULL;

@@ -31,7 +31,7 @@ static bool is_simpler(const WeightedGraph *coarse, const WeightedGraph *fine) {
 static int32_t *partition_level(const WeightedGraph *graph, int rounds) {
     const int64_t gathered =
         max64(LEAST_GATHERED, (int64_t)GATHERED_PER_RANK * rank_count(graph->halo->device->ranks));
-    Coarsening coarse = {0};
+    CoarseGraph coarse = {0};
     int32_t *part = NULL;
     if (halo_global_count(graph->halo) <= 3 * gathered) {
         part = partition_gathered(graph);
@@ -40,7 +40,7 @@ static int32_t *partition_level(const WeightedGraph *graph, int rounds) {
         part = coarse_part ? project_to_finer(&coarse, graph, coarse_part) : NULL;
         free(coarse_part);
     }
-    coarsening_free(&coarse);
+    coarse_graph_free(&coarse);
     if (part)
         smooth_borders(graph, rounds, part);
     return part;

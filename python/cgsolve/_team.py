@@ -107,7 +107,8 @@ class Agreement:
         self._shared = True
         kind: type[BaseException] = next((kind for kind in SHARED_KINDS if isinstance(own, kind)), Error)
         words = str(own) if type(own) is kind else f"{type(own).__name__}: {own}"
-        kind, words = self.comm.bcast((kind, words), rank)
+        first: tuple[type[BaseException], str] = self.comm.bcast((kind, words), rank)
+        kind, words = first
         self.library_failed |= kind in (DeviceError, OutOfMemoryError)
         return kind(f"{words} (on rank {rank})".lstrip())
 
