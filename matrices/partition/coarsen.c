@@ -22,18 +22,18 @@ typedef struct {
     int64_t *label; // likewise
     int64_t *joined;
     int32_t clusters;
-} ClusterGrowth;
+} SeededClusters;
 
 static bool has_edges(const WeightedGraph *graph, int32_t v) {
     return graph->start[v + 1] > graph->start[v];
 }
 
-static int64_t new_cluster(ClusterGrowth *growth) {
+static int64_t new_cluster(SeededClusters *growth) {
     return (int64_t)own_rank(growth->graph->halo->device->ranks) << RANK_SHIFT | growth->clusters++;
 }
 
 // Among its unlabelled neighbours, and no other is labelled.
-static bool has_lowest_lot(const ClusterGrowth *growth, int32_t v) {
+static bool has_lowest_lot(const SeededClusters *growth, int32_t v) {
     const WeightedGraph *graph = growth->graph;
     for (int64_t k = graph->start[v]; k < graph->start[v + 1]; k++) {
         const int32_t u = graph->neighbour[k];
@@ -43,7 +43,7 @@ static bool has_lowest_lot(const ClusterGrowth *growth, int32_t v) {
     return true;
 }
 
-static void sow(ClusterGrowth *growth, double sure_lot) {
+static void sow(SeededClusters *growth, double sure_lot) {
     const WeightedGraph *graph = growth->graph;
     for (int32_t v = 0; v < graph->vertices; v++)
         if (growth->label[v] == UNLABELLED && has_edges(graph, v) &&
@@ -51,7 +51,7 @@ static void sow(ClusterGrowth *growth, double sure_lot) {
             growth->label[v] = new_cluster(growth);
 }
 
-static int64_t strongest_label(const ClusterGrowth *growth, int32_t v) {
+static int64_t strongest_label(const SeededClusters *growth, int32_t v) {
     const WeightedGraph *graph = growth->graph;
     Ties ties;
     ties.count = 0;
@@ -64,7 +64,7 @@ static int64_t strongest_label(const ClusterGrowth *growth, int32_t v) {
     return ties.count ? ties.label[best] : UNLABELLED;
 }
 
-static void grow_one_layer(ClusterGrowth *growth) {
+static void grow_one_layer(SeededClusters *growth) {
     const WeightedGraph *graph = growth->graph;
     halo_share_on_host(graph->halo, growth->label, sizeof *growth->label);
     for (int32_t v = 0; v < graph->vertices; v++)
@@ -72,7 +72,7 @@ static void grow_one_layer(ClusterGrowth *growth) {
     memcpy(growth->label, growth->joined, (size_t)graph->vertices * sizeof *growth->label);
 }
 
-static void label_the_rest(ClusterGrowth *growth, int64_t lump_size) {
+static void label_the_rest(SeededClusters *growth, int64_t lump_size) {
     int64_t lump = UNLABELLED, lumped = 0;
     for (int32_t v = 0; v < growth->graph->vertices; v++) {
         if (growth->label[v] != UNLABELLED)
@@ -84,7 +84,7 @@ static void label_the_rest(ClusterGrowth *growth, int64_t lump_size) {
     }
 }
 
-static void grow_clusters(ClusterGrowth *growth, int64_t wanted, uint64_t salt) {
+static void grow_clusters(SeededClusters *growth, int64_t wanted, uint64_t salt) {
     const Halo *halo = growth->graph->halo;
     const int64_t count = halo_global_count(halo);
     for (int32_t v = 0; v < halo->own + halo->ghosts; v++) {
@@ -99,7 +99,7 @@ static void grow_clusters(ClusterGrowth *growth, int64_t wanted, uint64_t salt) 
     label_the_rest(growth, max64(2, min64(LARGEST_LUMP, count / wanted)));
 }
 
-static void number_clusters(ClusterGrowth *growth, CoarseGraph *coarse) {
+static void number_clusters(SeededClusters *growth, CoarseGraph *coarse) {
     const WeightedGraph *fine = growth->graph;
     Device *host = fine->halo->device;
     int64_t *first = ranks_offsets(host->ranks, &host->error, growth->clusters), *label = growth->label;
@@ -114,9 +114,9 @@ static void number_clusters(ClusterGrowth *growth, CoarseGraph *coarse) {
 
 static void find_clusters(const WeightedGraph *fine, int64_t wanted, uint64_t salt, CoarseGraph *coarse) {
     Error *error = &fine->halo->device->error;
-    ClusterGrowth growth = {fine, host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.lot),
-                            host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.label),
-                            .joined = host_alloc(error, fine->vertices, sizeof *growth.joined)};
+    SeededClusters growth = {fine, host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.lot),
+                             host_alloc(error, vertices_and_ghosts(fine), sizeof *growth.label),
+                             .joined = host_alloc(error, fine->vertices, sizeof *growth.joined)};
     coarse->cluster_of = host_alloc(error, vertices_and_ghosts(fine), sizeof *coarse->cluster_of);
     if (error->status == STATUS_OK) {
         grow_clusters(&growth, wanted, salt);
