@@ -46,7 +46,7 @@ LOOP(amg_nominate_roots, Election) {
     const int64_t end = takes_part ? a.csr.row_start[i + 1] : 0;
     bool linked = false;
     for (int64_t k = a.csr.row_start[i]; k < end && !linked; k++)
-        linked = a.strength.link[k] == LINK_MUTUAL;
+        linked = a.strength.link[k] == LINK_MUTUAL && a.csr.column[k] < a.csr.rows;
     a.standing[i] = linked ? root_priority(i) : NOT_A_ROOT;
     a.best_nearby[i] = a.standing[i];
 }

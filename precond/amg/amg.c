@@ -40,8 +40,8 @@ static void describe_levels(Hierarchy *hierarchy) {
     const NearNull *vectors = &hierarchy->levels[0].coarsening.vectors;
     m->description[0] = '\0';
     if (hierarchy->nodes.size > 1)
-        describe(m, "%s nodes of %d unknowns%s\n", grouped(hierarchy->nodes.count).text,
-                 hierarchy->nodes.size, hierarchy->nodes.slot ? ", some taken out" : "");
+        describe(m, "%s nodes of %d unknowns%s\n", grouped(hierarchy->all_nodes).text, hierarchy->nodes.size,
+                 hierarchy->lacks_unknowns ? ", some taken out" : "");
     if (vectors->values)
         describe(m, "coarse levels keep %d near-null vectors\n", vectors->count);
     if (hierarchy->row_scales)
@@ -49,8 +49,8 @@ static void describe_levels(Hierarchy *hierarchy) {
     describe(m, "level          rows        nonzeros\n");
     for (int i = 0; i < hierarchy->count; i++) {
         const Level *level = &hierarchy->levels[i];
-        describe(m, "%5d %13s %15s  %s\n", i, grouped(level->rows).text, grouped(level->nnz).text,
-                 level_treatment(level));
+        describe(m, "%5d %13s %15s  %s%s\n", i, grouped(level->all_rows).text, grouped(level->nnz).text,
+                 level_treatment(level), level->gathering ? ", whole on every rank from here" : "");
         coarse_nnz += i > 0 ? level->nnz : 0;
     }
     describe(m, "operator complexity %.2f, in %s precision\nset-up in ms:",

@@ -1,6 +1,7 @@
 #include "precond/amg/blocks.h"
 
 #include "precond/amg/blocks_loops.h"
+#include "runtime/memory.h"
 #include "runtime/primitives.h"
 
 bool block_values_alloc(Device *device, BlockCsr *a) {
@@ -11,6 +12,14 @@ bool block_values_alloc(Device *device, BlockCsr *a) {
 void block_values_free(Device *device, BlockCsr *a) {
     device_free(device, a->csr.value);
     a->csr.value = NULL;
+}
+
+bool download_pattern(Device *device, const Csr *a, Csr *host) {
+    *host =
+        (Csr){a->rows, a->columns, a->nnz, host_alloc(&device->error, (int64_t)a->rows + 1, sizeof(int64_t)),
+              .column = host_alloc(&device->error, a->nnz, sizeof(int32_t))};
+    device_download(device, host->row_start, a->row_start, ((size_t)a->rows + 1) * sizeof(int64_t));
+    return device_download(device, host->column, a->column, (size_t)a->nnz * sizeof(int32_t));
 }
 
 Csr plain_view(Device *device, const BlockCsr *a) {

@@ -64,24 +64,30 @@ static void ascend(const Visit *visit, void *z) {
 
 static Visit visit_of(const Hierarchy *hierarchy, int depth, const void *r, const int *skip) {
     const Level *level = &hierarchy->levels[depth];
-    return depth == 0 ? (Visit){level, r, hierarchy->sign, skip} : (Visit){level, level->r, 1, skip};
+    const void *input = level->gathering ? level->gathering->r : depth == 0 ? r : level->r;
+    return (Visit){level, input, depth == 0 ? hierarchy->sign : 1, skip};
 }
 
 static void cycle(const Hierarchy *hierarchy, const void *r, void *z, const int *skip) {
     for (int depth = 0; depth < hierarchy->count; depth++) {
         const Visit visit = visit_of(hierarchy, depth, r, skip);
+        if (visit.level->gathering)
+            gather_residual(visit.level->gathering, visit.level->r);
         if (!visit.level->inverse)
             descend(&visit);
     }
     for (int depth = hierarchy->count - 1; depth >= 0; depth--) {
         const Visit visit = visit_of(hierarchy, depth, r, skip);
-        void *output = depth == 0 ? z : visit.level->z;
+        const Gathering *gathering = visit.level->gathering;
+        void *output = gathering ? gathering->z : depth == 0 ? z : visit.level->z;
         if (visit.level->inverse)
             amg_apply_inverse(hierarchy->base.device, visit.level->rows,
                               (DenseProduct){hierarchy->precision, visit.level->rows, visit.level->inverse,
                                              visit.sign, visit.r, output, skip});
         else
             ascend(&visit, output);
+        if (gathering)
+            read_correction(gathering, visit.level->z, skip);
     }
 }
 

@@ -1,17 +1,30 @@
 // The levels of aggregation multigrid, which the set-up builds and the cycle runs.
 #pragma once
 
+#include "precond/amg/gathering.h"
+#include "precond/amg/ghost_rows.h"
 #include "precond/amg/smoother.h"
 #include "precond/amg/transfer.h"
 
 enum { MAX_LEVELS = 24 };
 
+// What joins a rank's part of a level to the others. All zeros where the process holds the level whole.
+typedef struct {
+    Halo *nodes, *rows; // number the columns of A and of R, as blocks and as plain CSR
+    Halo *aggregates;   // those of the ghosts, which are all that the rank's rows of P reach
+    Halo *coarse_rows;  // their unknowns, for the prolongation's operator; NULL above a gathered level
+    Halo *reach;        // numbers the aggregates and the columns of P and A P, with the ghosts' rows appended
+    GhostRows p_rows, ap_rows;
+} Border;
+
 // Vectors are in the hierarchy's precision.
 typedef struct {
-    int32_t rows;
-    int64_t nnz;
+    int32_t rows;          // that this process holds
+    int64_t all_rows, nnz; // of the whole level
     BlockCsr blocks; // has values only during a set-up; on level 0, for 1 x 1 blocks, likewise a pattern
     Coarsening coarsening;
+    Border border;
+    Gathering *gathering; // only on the first level that each rank holds whole
 
     Operator *a;
     Smoother smoother;
@@ -19,7 +32,7 @@ typedef struct {
     Operator *prolongation, *restriction; // from and to the next level; NULL on the last
     double *inverse;                      // on a last level that is small enough, in place of all those
     void *work[2];
-    void *r, *z; // the cycle's input and output; NULL on a level 0 that is the caller's
+    void *r, *z; // as the level above writes and reads them; NULL on a level 0 that is the caller's
 } Level;
 
 typedef enum {
@@ -45,9 +58,12 @@ typedef struct {
     int32_t callers_rows;
     bool copies_level_0;
     Nodes nodes;
-    double *row_scales; // may be NULL
-    double factor;      // a power of two
-    bool symmetric;     // as scaled
+    int64_t all_nodes;
+    bool lacks_unknowns;   // some node does, on some rank
+    int32_t *ghost_column; // on ranks: where each of the caller's ghosts goes, to lie in whole nodes
+    double *row_scales;    // may be NULL
+    double factor;         // a power of two
+    bool symmetric;        // as scaled
     bool like_a_laplacian;
     double sign; // z = sign * cycle(r): -1 makes M positive where A is negative
     int count;

@@ -12,8 +12,9 @@ typedef struct {
     // to other nodes, over its diagonal.
     double *coupled_share;
     double rounding;
-    double sign;   // of most of the diagonal on level 0
-    bool definite; // the method needs a symmetric, definite preconditioner
+    double sign;             // of most of the diagonal on level 0
+    bool definite;           // the method needs a symmetric, definite preconditioner
+    const struct Halo *halo; // of the columns, where these are one rank's rows
 } LevelMatrix;
 
 // The diagonal entry, or 0 where it is noise.

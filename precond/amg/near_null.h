@@ -13,7 +13,7 @@ typedef struct {
 
 // On the finest level: the caller's vectors, the rigid-body modes of its coordinates, or else the
 // translations.
-NearNull near_null_of(Device *device, int32_t rows, const Nodes *nodes, const ProblemHints *hints);
+NearNull near_null_of(const Operator *a, const Nodes *nodes, const ProblemHints *hints);
 
 // Factors the vectors in each aggregate as Q R. The R's are the next level's vectors, and `inverses` gets
 // their inverses, which make the tentative prolongation Q from the vectors. Where a vector depends on those

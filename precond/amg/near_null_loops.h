@@ -13,6 +13,8 @@ typedef struct {
     Nodes nodes;
     int32_t rows;
     NearNull vectors;
+    const double *origin; // the coordinates of the first node of all, so far apart
+    int64_t origin_stride;
 } HintedVectors;
 
 LOOP(amg_copy_near_null, HintedVectors) {
@@ -35,8 +37,8 @@ LOOP(amg_make_rigid_body_modes, HintedVectors) {
         if (axis == component)
             continue;
         const double *coordinate = a.hints.coordinates + (int64_t)arm * a.hints.nodes;
-        to[first_rotation + r] =
-            (component == (axis + 1) % 3 ? -1 : 1) * (coordinate[slot / size] - coordinate[0]);
+        to[first_rotation + r] = (component == (axis + 1) % 3 ? -1 : 1) *
+                                 (coordinate[slot / size] - a.origin[arm * a.origin_stride]);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "precond/amg/ghosts.h"
 #include "precond/amg/nodes_loops.h"
 #include "runtime/memory.h"
 #include "runtime/primitives.h"
@@ -88,6 +89,27 @@ static NodeGuess guess_nodes(Device *device, const Csr *a, int wanted) {
     return guess;
 }
 
+// The size that most rows were guessed to have, and then their most common reach.
+static NodeGuess agree_on_guess(Device *device, NodeGuess own, int32_t rows) {
+    enum { REACHES = MOST_REACH - NO_REACH + 1 };
+    int64_t votes[MOST_NODE_SIZE + 1][REACHES] = {0}, most = -1;
+    votes[own.size][own.reach - NO_REACH] = rows < WINDOW_ROWS ? 1 : rows;
+    ranks_reduce(device->ranks, &device->error, votes, sizeof votes / sizeof **votes, ITEM_INT64, REDUCE_SUM);
+    NodeGuess best = own;
+    for (int size = 1; size <= MOST_NODE_SIZE; size++) {
+        int64_t total = 0;
+        int common = 0;
+        for (int k = 0; k < REACHES; k++) {
+            total += votes[size][k];
+            common = votes[size][k] > votes[size][common] ? k : common;
+        }
+        if (total > most)
+            best = (NodeGuess){size, common + NO_REACH};
+        most = max64(most, total);
+    }
+    return best;
+}
+
 // Nodes stay evenly spaced where the rows allow it and no whole run speaks against it.
 static void follow_runs(Device *device, const Csr *a, int reach, Nodes *nodes) {
     NodeSearch search = {
@@ -114,13 +136,22 @@ static void follow_runs(Device *device, const Csr *a, int reach, Nodes *nodes) {
 }
 
 Nodes nodes_find(Device *device, const Csr *a, int size) {
-    const NodeGuess guess = guess_nodes(device, a, size);
+    return nodes_find_on_ranks(device, a, NULL, size);
+}
+
+Nodes nodes_find_on_ranks(Device *device, const Csr *a, const Halo *halo, int size) {
+    NodeGuess guess = guess_nodes(device, a, size);
+    if (halo)
+        guess = agree_on_guess(device, guess, a->rows);
     // Only runs of equal rows overrule a given size that divides the rows.
-    const int most_reach = size && a->rows % size == 0 ? 0 : MOST_REACH;
+    const int most_reach = size && on_every_rank(halo, a->rows % size == 0) ? 0 : MOST_REACH;
     Nodes nodes = {.size = guess.size, .count = a->rows / guess.size};
     if (guess.reach != NO_REACH && guess.reach <= most_reach)
         follow_runs(device, a, guess.reach, &nodes);
-    return nodes.slot || a->rows % nodes.size == 0 ? nodes : (Nodes){.size = 1, .count = a->rows};
+    if (on_every_rank(halo, nodes.slot || a->rows % nodes.size == 0))
+        return nodes;
+    nodes_free(device, &nodes);
+    return (Nodes){.size = 1, .count = a->rows};
 }
 
 void nodes_free(Device *device, Nodes *nodes) {

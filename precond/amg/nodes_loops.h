@@ -140,7 +140,10 @@ LOOP_FUNCTION int component_of_row(const NodeSearch a, int64_t row, int lowest, 
     double pull[MOST_NODE_SIZE] = {0};
     const double sign = entry_at(&a.matrix, row, row) < 0 ? 1 : -1;
     for (int64_t k = a.matrix.row_start[row]; k < a.matrix.row_start[row + 1]; k++) {
-        const int32_t column = a.matrix.column[k], node = a.begun[column + 1] - 1;
+        const int32_t column = a.matrix.column[k];
+        if (column >= a.matrix.rows) // the ghosts' nodes aren't known yet
+            break;
+        const int32_t node = a.begun[column + 1] - 1;
         if (a.nodes.first_row[node + 1] - a.nodes.first_row[node] == a.nodes.size)
             pull[column - a.nodes.first_row[node]] += sign * a.matrix.value[k];
     }

@@ -1,5 +1,6 @@
 #include "precond/amg/smoother.h"
 
+#include "precond/amg/ghosts.h"
 #include "precond/amg/smoother_loops.h"
 
 // Up to this ratio of a row's sum to its diagonal, there is little to gain from scaling.
@@ -28,7 +29,7 @@ static double unfair_ratio(Device *device, const LevelMatrix *a, const double *r
     amg_find_largest_ratio(device, a->csr.rows, (DiagonalRatios){*a, row_sum, largest, FAIR_RATIO});
     device_download(device, &ratio, largest, sizeof ratio);
     device_free(device, largest);
-    return ratio;
+    return a->halo ? ranks_largest(device->ranks, &device->error, ratio) : ratio;
 }
 
 // Where unknowns have different units, plain sums swamp the small ones and leave them unsmoothed. Returns the
@@ -37,8 +38,9 @@ static double *tighter_magnitudes(Device *device, const LevelMatrix *a, const do
     const double plain_ratio = unfair_ratio(device, a, magnitudes);
     if (plain_ratio == 0)
         return NULL;
-    double *scale = device_alloc(device, a->csr.rows, sizeof *scale);
+    double *scale = device_alloc(device, a->csr.columns, sizeof *scale);
     amg_scale_to_unit_diagonal(device, a->csr.rows, (UnitDiagonalScales){*a, scale});
+    fill_ghosts(a->halo, scale, sizeof *scale);
     double *scaled = scaled_magnitudes(device, &a->csr, scale);
     device_free(device, scale);
     if (unfair_ratio(device, a, scaled) < plain_ratio)

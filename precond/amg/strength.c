@@ -1,5 +1,6 @@
 #include "precond/amg/strength.h"
 
+#include "precond/amg/ghost_rows.h"
 #include "precond/amg/strength_loops.h"
 
 // A hub is a row with more entries than both of these allow. Its neighbours would all meet on the next level
@@ -26,12 +27,16 @@ LevelMatrix node_couplings(Device *device, const BlockCsr *a, const LevelMatrix 
 Strength strength_measure(Device *device, const LevelMatrix *a, StrengthRule rule) {
     const int32_t rows = a->csr.rows;
     Couplings couplings = {.matrix = *a, .rule = rule, .lanes = lanes_for(device, rows, a->csr.nnz)};
-    couplings.hub_length = max64(SHORTEST_HUB, HUB_TO_MEAN_LENGTH * a->csr.nnz / rows);
-    couplings.strength.scale = device_alloc(device, rows, sizeof(double));
-    couplings.strength.threshold = device_alloc(device, rows, sizeof(double));
+    const int64_t all_rows = a->halo ? halo_global_count(a->halo) : rows;
+    couplings.hub_length =
+        max64(SHORTEST_HUB, HUB_TO_MEAN_LENGTH * sum_over_ranks(a->halo, a->csr.nnz) / all_rows);
+    couplings.strength.scale = device_alloc(device, a->csr.columns, sizeof(double));
+    couplings.strength.threshold = device_alloc(device, a->csr.columns, sizeof(double));
     couplings.strength.link = device_alloc(device, a->csr.nnz, sizeof(uint8_t));
     amg_admit_rows(device, rows, couplings);
+    fill_ghosts(a->halo, couplings.strength.scale, sizeof(double));
     amg_find_thresholds(device, (int64_t)rows * couplings.lanes, couplings);
+    fill_ghosts(a->halo, couplings.strength.threshold, sizeof(double));
     amg_classify_links(device, (int64_t)rows * couplings.lanes, couplings);
     return couplings.strength;
 }
@@ -44,9 +49,13 @@ void strength_free(Device *device, Strength *strength) {
 bool nearly_symmetric(Device *device, const LevelMatrix *a, const Strength *strength) {
     int32_t skewed = 0;
     int32_t *counter = device_zeroed(device, 1, sizeof *counter);
-    amg_count_skewed_rows(device, a->csr.rows,
-                          (Couplings){.matrix = *a, .strength = *strength, .skewed_rows = counter});
+    Csr mirrors = mirror_entries(a->halo, &a->csr);
+    amg_count_skewed_rows(
+        device, a->csr.rows,
+        (Couplings){.matrix = *a, .mirrors = mirrors, .strength = *strength, .skewed_rows = counter});
+    mirror_entries_free(a->halo, &mirrors);
     device_download(device, &skewed, counter, sizeof skewed);
     device_free(device, counter);
-    return skewed <= a->csr.rows / ROWS_TO_SKEWED_ROWS;
+    const int64_t all_rows = a->halo ? halo_global_count(a->halo) : a->csr.rows;
+    return sum_over_ranks(a->halo, skewed) <= all_rows / ROWS_TO_SKEWED_ROWS;
 }

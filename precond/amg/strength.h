@@ -13,7 +13,8 @@ typedef enum {
     LINK_MUTUAL, // and beside those in its column's row
 } LinkKind;
 
-// The strength of a_ij is -a_ij / sqrt(a_ii a_jj), for a positive diagonal.
+// The strength of a_ij is -a_ij / sqrt(a_ii a_jj), for a positive diagonal. Ghosts have a scale and a
+// threshold too.
 typedef struct {
     double *scale;     // 1 / sqrt|a_ii|; 0 for a hub, and for a diagonal that is 0 or has the wrong sign
     double *threshold; // for a strong coupling in each row; 0 for a row that is left to the smoother

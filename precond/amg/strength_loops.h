@@ -77,6 +77,7 @@ LOOP(amg_find_coupled_shares, NodeCouplings) {
 
 typedef struct {
     LevelMatrix matrix;
+    Csr mirrors; // as mirror_entries() gives them
     Strength strength;
     StrengthRule rule;
     int64_t hub_length;
@@ -144,7 +145,7 @@ LOOP(amg_count_skewed_rows, Couplings) {
     for (int64_t k = csr.row_start[i]; k < end; k++) {
         if (csr.column[k] == i || a.strength.threshold[csr.column[k]] == 0)
             continue;
-        const double mirror = entry_at(&csr, csr.column[k], i);
+        const double mirror = entry_at(&a.mirrors, csr.column[k], i);
         difference += fabs(csr.value[k] - mirror);
         sum += fabs(csr.value[k] + mirror);
     }

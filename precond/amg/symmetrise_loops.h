@@ -7,8 +7,8 @@
 #include "runtime/loop.h"
 
 typedef struct {
-    Csr matrix;
-    double *scale; // NULL stands for 1
+    Csr matrix, mirrors; // the second as mirror_entries() gives it
+    double *scale;       // NULL stands for 1
     double factor;
     const double *logarithm; // of the scales' magnitudes
     double *next;
@@ -21,7 +21,7 @@ LOOP(amg_count_unequal_rows, RowScales) {
     for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++) {
         const int32_t column = a.matrix.column[k];
         const double entry = a.matrix.value[k] * (a.scale ? a.scale[i] : 1);
-        const double mirror = entry_at(&a.matrix, column, i) * (a.scale ? a.scale[column] : 1);
+        const double mirror = entry_at(&a.mirrors, column, i) * (a.scale ? a.scale[column] : 1);
         if (column != i && entry != 0 && mirror != 0) {
             difference += fabs(entry - mirror);
             sum += fabs(entry + mirror);
@@ -43,7 +43,7 @@ LOOP(amg_average_scales, RowScales) {
     double sum = 0, weights = 0;
     for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++) {
         const int32_t column = a.matrix.column[k];
-        const double entry = fabs(a.matrix.value[k]), mirror = fabs(entry_at(&a.matrix, column, i));
+        const double entry = fabs(a.matrix.value[k]), mirror = fabs(entry_at(&a.mirrors, column, i));
         if (column != i && entry > 0 && mirror > 0) {
             sum += entry * (a.logarithm[column] + log(mirror / entry) - a.logarithm[i]);
             weights += entry;
