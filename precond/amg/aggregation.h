@@ -12,9 +12,7 @@ typedef struct {
     int32_t *of_row; // on the device; NO_AGGREGATE for a row that is left to the smoother
 } Aggregates;
 
-// They are numbered in the order of their roots, so the next level keeps this one's locality. On ranks, each
-// groups its own rows, and its ghosts are in no aggregate yet.
-Aggregates aggregates_find(Device *device, const Csr *a, const Strength *strength);
-
-// Gives the ghosts of `rows` their owners' aggregates, and returns the halo that numbers those. Collective.
-Halo *share_aggregates(const Halo *rows, const Aggregates *aggregates);
+// They are numbered in the order of their roots, so the next level keeps this one's locality.
+// On ranks they cross the borders, and belong to the ranks of their roots. `count` is of the rank's own,
+// `of_row` covers the ghosts too, and `numbering` gets the halo that numbers them.
+Aggregates aggregates_find(Device *device, const LevelMatrix *a, const Strength *strength, Halo **numbering);

@@ -18,10 +18,11 @@ typedef struct {
     uint32_t *standing;
     uint32_t *best_nearby; // the highest standing within one link
     int32_t *undecided;    // not 0 while a candidate is left
+    int64_t first_row;     // among all ranks' rows
     int lanes;
 } Election;
 
-// Scrambles 31 bits one to one, so no two rows tie.
+// Scrambles 31 bits one to one, so only rows that are 2^31 apart tie. Both may then be roots.
 LOOP_FUNCTION uint32_t root_priority(int64_t row) {
     uint32_t bits = (uint32_t)row;
     for (int round = 0; round < 3; round++) {
@@ -46,8 +47,8 @@ LOOP(amg_nominate_roots, Election) {
     const int64_t end = takes_part ? a.csr.row_start[i + 1] : 0;
     bool linked = false;
     for (int64_t k = a.csr.row_start[i]; k < end && !linked; k++)
-        linked = a.strength.link[k] == LINK_MUTUAL && a.csr.column[k] < a.csr.rows;
-    a.standing[i] = linked ? root_priority(i) : NOT_A_ROOT;
+        linked = a.strength.link[k] == LINK_MUTUAL;
+    a.standing[i] = linked ? root_priority(a.first_row + i) : NOT_A_ROOT;
     a.best_nearby[i] = a.standing[i];
 }
 
@@ -92,9 +93,15 @@ typedef struct {
     LinkKind weakest_link;
     const int32_t *root;
     int32_t *next_root;
+    int32_t lower_roots; // the foreign roots on lower ranks, whose labels are the first after the rows
     int lanes;
 } Growth;
 
+LOOP_FUNCTION bool is_on_lower_rank(const Growth a, int32_t root) {
+    return root >= a.csr.rows && root - a.csr.rows < a.lower_roots;
+}
+
+// Of equals, the one that comes first among all ranks' rows.
 LOOP_FUNCTION int32_t most_coupled_root(const Growth a, Lane lane) {
     AggregateSums sums;
     sums.count = 0;
@@ -106,8 +113,11 @@ LOOP_FUNCTION int32_t most_coupled_root(const Growth a, Lane lane) {
     }
     merge_aggregate_sums(lane, NO_AGGREGATE, &sums);
     int best = 0;
-    for (int k = 1; k < sums.count; k++)
-        best = sums.sum[k] > sums.sum[best] ? k : best;
+    for (int k = 1; k < sums.count; k++) {
+        const bool precedes =
+            is_on_lower_rank(a, sums.aggregate[k]) && !is_on_lower_rank(a, sums.aggregate[best]);
+        best = sums.sum[k] > sums.sum[best] || (precedes && sums.sum[k] == sums.sum[best]) ? k : best;
+    }
     return sums.count > 0 ? sums.aggregate[best] : NO_AGGREGATE;
 }
 
@@ -123,6 +133,7 @@ typedef struct {
     const double *threshold;
     int32_t *root;
     int32_t *number;
+    int32_t rows, count; // the rank's own
 } Numbering;
 
 // A row that found no aggregate becomes one.
@@ -132,7 +143,8 @@ LOOP(amg_mark_roots, Numbering) {
     a.number[i] = a.root[i] == i;
 }
 
+// Foreign aggregates keep the order of their roots.
 LOOP(amg_number_aggregates, Numbering) {
     if (a.root[i] != NO_AGGREGATE)
-        a.root[i] = a.number[a.root[i]];
+        a.root[i] = a.root[i] < a.rows ? a.number[a.root[i]] : a.root[i] - a.rows + a.count;
 }

@@ -6,9 +6,6 @@
 // A level's six exchanges take about as long as its products with so many nonzeros.
 enum { MOST_GATHERED_NNZ = 1 << 16 };
 
-// Ranks with fewer nodes than this, on average, can't fill their aggregates.
-enum { FEWEST_NODES_OF_A_RANK = 16 };
-
 void end_stage(Builder *builder, const Level *level, SetupStage stage) {
     device_wait(builder->device);
     const double now = clock_seconds();
@@ -55,9 +52,7 @@ void release_values(Builder *builder, Level *level) {
 }
 
 static bool is_worth_gathering(const Builder *builder, const Level *level, const Halo *nodes) {
-    const int64_t count = halo_global_count(nodes);
-    return count * level->blocks.height <= LARGEST_INVERTED ||
-           count < (int64_t)FEWEST_NODES_OF_A_RANK * rank_count(builder->device->ranks) ||
+    return halo_global_count(nodes) * level->blocks.height <= LARGEST_INVERTED ||
            (level > builder->hierarchy->levels &&
             sum_over_ranks(nodes, block_value_count(&level->blocks)) <= MOST_GATHERED_NNZ);
 }

@@ -24,7 +24,8 @@ static void free_patterns(Device *device, Level *level) {
     ghost_rows_free(device, &level->border.p_rows);
     ghost_rows_free(device, &level->border.ap_rows);
     halo_destroy(level->border.reach);
-    level->border.reach = NULL;
+    halo_destroy(level->border.sources);
+    level->border.reach = level->border.sources = NULL;
 }
 
 // Returns whether the product, over all ranks, has at most `most_fill` times the level's blocks.
@@ -58,15 +59,18 @@ static bool find_patterns(Builder *builder, Level *level, const double *coupling
     Border *border = &level->border;
     const int count = c->vectors.count;
     c->p = prolongation_pattern(device, &level->blocks, couplings, c);
-    Halo *p_columns = ghost_rows_append(border->nodes, border->aggregates, &c->p.csr, &border->p_rows);
+    border->sources = halo_with_readers(border->nodes, border->aggregates, &c->p.csr);
+    Halo *p_columns = ghost_rows_append(border->sources, border->aggregates, &c->p.csr, &border->p_rows);
     c->ap = (BlockCsr){.height = level->blocks.height, .width = count};
     level[1].blocks = (BlockCsr){.height = count, .width = count};
+    renumber_columns(border->nodes, border->sources, &level->blocks.csr);
     bool fits = find_product(device, level,
                              (SparseProduct){level->blocks.csr, c->p.csr, .wanted = c->aggregates.of_row},
                              MOST_FILL_IN_AP, &c->ap.csr);
+    renumber_columns(border->sources, border->nodes, &level->blocks.csr);
     if (fits) {
         c->r = restriction_pattern(device, c);
-        border->reach = ghost_rows_append(border->nodes, p_columns, &c->ap.csr, &border->ap_rows);
+        border->reach = ghost_rows_append(border->sources, p_columns, &c->ap.csr, &border->ap_rows);
         renumber_columns(p_columns, border->reach, &c->p.csr);
         fits = find_product(device, level, (SparseProduct){.left = c->r.csr, .right = c->ap.csr},
                             MOST_FILL_IN_RAP, &level[1].blocks.csr);
@@ -95,8 +99,7 @@ static double *aggregate_nodes(Builder *builder, Level *level) {
                                                   : COARSE_NODE_STRENGTH);
     const bool smooths = builder->hierarchy->symmetric || nearly_symmetric(device, &nodes, &strength);
     end_stage(builder, level, STAGE_STRENGTH);
-    level->coarsening.aggregates = aggregates_find(device, &nodes.csr, &strength);
-    level->border.aggregates = share_aggregates(nodes.halo, &level->coarsening.aggregates);
+    level->coarsening.aggregates = aggregates_find(device, &nodes, &strength, &level->border.aggregates);
     level->coarsening.smoothing = !smooths ? SMOOTH_NO_LINKS : plain ? SMOOTH_STRONG_LINKS : SMOOTH_ALL_LINKS;
     level->coarsening.link = strength.link;
     strength.link = NULL;
@@ -107,6 +110,26 @@ static double *aggregate_nodes(Builder *builder, Level *level) {
     return plain ? NULL : nodes.csr.value;
 }
 
+// An aggregate's members on other ranks are among the sources.
+static NearNull coarsen_vectors(Device *device, Level *level) {
+    Coarsening *c = &level->coarsening;
+    const Halo *sources = level->border.sources;
+    const int size = level->blocks.height;
+    if (!sources || !c->vectors.values)
+        return near_null_coarsen(device, c->vectors, level->blocks.csr.rows, size, &c->aggregates,
+                                 &c->inverses);
+    const int32_t nodes = sources->own + sources->ghosts;
+    const NearNull fine = {
+        c->vectors.count,
+        copy_with_ghosts(sources, c->vectors.values, (size_t)size * c->vectors.count * sizeof(double))};
+    const Aggregates members = {c->aggregates.count, device_alloc(device, nodes, sizeof(int32_t))};
+    device_copy(device, members.of_row, c->aggregates.of_row, (size_t)sources->own * sizeof(int32_t));
+    halo_destroy(fill_ghost_labels(sources, level->border.aggregates, members.of_row));
+    const NearNull coarse = near_null_coarsen(device, fine, nodes, size, &members, &c->inverses);
+    device_free_each(device, fine.values, members.of_row);
+    return coarse;
+}
+
 // Gives the rank what P needs of the foreign aggregates, and the next level its place.
 static void join_next_level(Builder *builder, Level *level) {
     Coarsening *c = &level->coarsening;
@@ -115,9 +138,10 @@ static void join_next_level(Builder *builder, Level *level) {
     renumber_ghosts(border->aggregates, border->reach, c->aggregates.of_row, level->blocks.csr.columns);
     c->inverses = with_ghosts(border->reach, c->inverses, (size_t)count * count * sizeof(double));
     Csr *next = &level[1].blocks.csr;
-    Halo *nodes = mutual_halo(border->reach, next, (ColumnNodes){.own = next->rows});
+    Halo *nodes = halo_of_entries(border->reach, next);
     renumber_columns(border->reach, nodes, next);
     place_level(builder, level + 1, nodes, border->aggregates);
+    border->source_rows = halo_of_unknowns(border->sources, level->blocks.height);
     if (!level[1].gathering)
         border->coarse_rows = halo_of_unknowns(border->aggregates, count);
 }
@@ -143,8 +167,7 @@ bool choose_coarsening(Builder *builder, Level *level) {
     if (!fits)
         return false;
     builder->hierarchy->count++;
-    level[1].coarsening.vectors = near_null_coarsen(device, c->vectors, level->blocks.csr.rows,
-                                                    level->blocks.height, &c->aggregates, &c->inverses);
+    level[1].coarsening.vectors = coarsen_vectors(device, level);
     if (level->border.nodes)
         join_next_level(builder, level);
     return device_ok(device);
@@ -156,4 +179,5 @@ void coarsening_release(Device *device, Level *level) {
     device_free_each(device, c->aggregates.of_row, c->link, c->vectors.values, c->inverses);
     halo_destroy(level->border.aggregates);
     halo_destroy(level->border.coarse_rows);
+    halo_destroy(level->border.source_rows);
 }

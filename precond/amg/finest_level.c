@@ -70,7 +70,7 @@ static void form_first_blocks(Builder *builder, Csr *a) {
     Hierarchy *hierarchy = builder->hierarchy;
     Operator *callers = builder->setup->a;
     Level *level = hierarchy->levels;
-    Halo *halo = ghost_nodes_find(callers->halo, a, &hierarchy->nodes, &hierarchy->ghost_column);
+    Halo *halo = ghost_nodes_find(callers->halo, &hierarchy->nodes, &hierarchy->ghost_column);
     form_blocks(builder, a, halo);
     place_level(builder, level, halo, NULL);
     hierarchy->copies_level_0 = hierarchy->precision != callers->precision || hierarchy->lacks_unknowns ||

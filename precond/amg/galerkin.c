@@ -33,6 +33,17 @@ static void close_shared_prolongation(Builder *builder, Level *level) {
     block_values_free(builder->device, &level->coarsening.p);
 }
 
+// A's columns must number the rows of P.
+static void form_ap(Device *device, Level *level) {
+    Coarsening *c = &level->coarsening;
+    const Border *border = &level->border;
+    block_values_alloc(device, &c->ap);
+    const BlockCsr own = own_rows(&border->ap_rows, &c->ap);
+    renumber_columns(border->nodes, border->sources, &level->blocks.csr);
+    multiply_values(device, &level->blocks, &c->p, &own);
+    renumber_columns(border->sources, border->nodes, &level->blocks.csr);
+}
+
 // A product numbers its columns as its right factor does.
 static void form_next_level(Device *device, Level *level) {
     const Coarsening *c = &level->coarsening;
@@ -54,9 +65,7 @@ void form_galerkin_product(Builder *builder, Level *level) {
                                   level->weight, builder->hierarchy->precision});
     ghost_rows_fill(&border->p_rows, &c->p);
     end_stage(builder, level, STAGE_PROLONGATION);
-    block_values_alloc(device, &c->ap);
-    const BlockCsr own_ap = own_rows(&border->ap_rows, &c->ap);
-    multiply_values(device, &level->blocks, &c->p, &own_ap);
+    form_ap(device, level);
     release_values(builder, level);
     ghost_rows_fill(&border->ap_rows, &c->ap);
     end_stage(builder, level, STAGE_AP);
@@ -64,7 +73,7 @@ void form_galerkin_product(Builder *builder, Level *level) {
     transpose_values(device, &c->p, &c->r);
     form_next_level(device, level);
     block_values_free(device, &c->ap);
-    double *fine_mass = with_ghosts(border->rows, builder->matrix.mass, sizeof(double));
+    double *fine_mass = with_ghosts(border->source_rows, builder->matrix.mass, sizeof(double));
     builder->matrix.mass = restrict_mass(device, &c->r, fine_mass);
     device_free(device, fine_mass);
     end_stage(builder, level, STAGE_RAP);
@@ -72,5 +81,5 @@ void form_galerkin_product(Builder *builder, Level *level) {
         close_shared_prolongation(builder, level);
     else
         close_transfer(builder, level, &c->p, NULL, &level->prolongation);
-    close_transfer(builder, level, &c->r, border->rows, &level->restriction);
+    close_transfer(builder, level, &c->r, border->source_rows, &level->restriction);
 }

@@ -22,6 +22,23 @@ static int64_t *find_global_slots(const Halo *halo, const Nodes *nodes) {
     return NULL;
 }
 
+static Halo *halo_of_nodes(const Halo *halo, const int64_t *global_slot, const Nodes *nodes) {
+    int64_t *numbers = host_alloc(&halo->device->error, halo->ghosts, sizeof *numbers);
+    if (!numbers)
+        return NULL;
+    int32_t count = 0;
+    for (int32_t g = 0; g < halo->ghosts; g++) {
+        const int64_t node = global_slot[halo->own + g] / nodes->size;
+        if (count == 0 || numbers[count - 1] != node)
+            numbers[count++] = node;
+    }
+    Halo *node_halo = halo_create(halo->device, nodes->count, numbers, count);
+    if (!node_halo || unknowns_fit(node_halo, nodes->size))
+        return node_halo;
+    halo_destroy(node_halo);
+    return NULL;
+}
+
 static int32_t *place_ghosts(const Halo *halo, const int64_t *global_slot, const Halo *node_halo, int size) {
     int32_t *column = host_alloc(&halo->device->error, halo->ghosts, sizeof *column);
     for (int32_t g = 0; column && g < halo->ghosts; g++) {
@@ -49,23 +66,20 @@ static int32_t *continued(Device *device, int32_t *array, int64_t kept, int64_t 
     return longer;
 }
 
-Halo *ghost_nodes_find(const Halo *halo, const Csr *a, Nodes *nodes, int32_t **ghost_column) {
+Halo *ghost_nodes_find(const Halo *halo, Nodes *nodes, int32_t **ghost_column) {
     int64_t *global_slot = halo ? find_global_slots(halo, nodes) : NULL;
     if (!global_slot)
         return NULL;
     const int size = nodes->size;
-    Halo *node_halo = mutual_halo(halo, a, (ColumnNodes){nodes->count, size, global_slot});
-    if (node_halo && !unknowns_fit(node_halo, size)) {
-        halo_destroy(node_halo);
-        node_halo = NULL;
-    }
+    Halo *node_halo = halo_of_nodes(halo, global_slot, nodes);
     if (node_halo)
         *ghost_column = place_ghosts(halo, global_slot, node_halo, size);
     if (node_halo && nodes->slot) {
         const int64_t ghosts = node_halo->ghosts;
         nodes->slot =
-            continued(halo->device, nodes->slot, a->rows, ghosts * size, (int64_t)nodes->count * size, 1);
-        nodes->first_row = continued(halo->device, nodes->first_row, nodes->count, ghosts + 1, a->rows, size);
+            continued(halo->device, nodes->slot, halo->own, ghosts * size, (int64_t)nodes->count * size, 1);
+        nodes->first_row =
+            continued(halo->device, nodes->first_row, nodes->count, ghosts + 1, halo->own, size);
     }
     free(global_slot);
     return node_halo;

@@ -55,34 +55,10 @@ static bool exchange_columns(const Halo *columns, const Csr *a, BlockList sent, 
     Device *device = columns->device;
     const int64_t count = listed_count(device, sent);
     int32_t *packed = device_alloc(device, count, sizeof *packed);
-    int32_t *local = host_alloc(&device->error, count, sizeof *local);
-    int64_t *global = host_alloc(&device->error, count, sizeof *global);
     amg_pack_columns(device, count, (BlockPacking){{*a, 1, 1}, sent.place, packed, NULL});
-    const bool ready =
-        local && global && device_download(device, local, packed, (size_t)count * sizeof *local);
-    for (int64_t k = 0; ready && k < count; k++)
-        global[k] = halo_global_number(columns, local[k]);
-    const bool exchanged = ready && ranks_exchange(device->ranks, &device->error,
-                                                   (Parcels){sent.start, global}, sizeof *global, received);
+    const bool exchanged = exchange_numbers(columns, packed, sent.start, received);
     device_free(device, packed);
-    free(local);
-    free(global);
     return exchanged;
-}
-
-// The halo with the ghosts of `columns` and the `count` further numbers. Those get their `local` ones, in an
-// array that has room for both.
-static Halo *widened_halo(const Halo *columns, const int64_t *further, int64_t count, int32_t *local) {
-    const int64_t all = count + columns->ghosts;
-    int64_t *numbers = host_alloc(&columns->device->error, all, sizeof *numbers);
-    if (!numbers)
-        return NULL;
-    for (int64_t k = 0; k < all; k++)
-        numbers[k] = k < count ? further[k] : columns->ghost_number[k - count];
-    Halo *wider =
-        halo_of_columns(columns->device, columns->own, (GlobalColumns){numbers, all, 0, true}, local);
-    free(numbers);
-    return wider;
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -120,13 +96,13 @@ static Halo *append_to_copy(const Halo *rows, const Halo *columns, const Csr *a,
     int64_t *row_start = find_row_starts(rows, a), count = 0;
     Parcels received = {0};
     int32_t *column = NULL;
+    Halo *wider = NULL;
     if (row_start && list_sent_blocks(rows, row_start, &appended->sent) &&
         exchange_columns(columns, a, appended->sent, &received)) {
         count = received.start[rank_count(device->ranks)];
-        column = host_alloc(&device->error, count + columns->ghosts, sizeof *column);
+        wider = widened_halo(columns, received.items, count, &column);
     }
     appended->received.start = received.start;
-    Halo *wider = column ? widened_halo(columns, received.items, count, column) : NULL;
     if (wider) {
         appended->received.place = sort_ghost_rows(rows, row_start, column);
         *longer = (Csr){rows->own + rows->ghosts, wider->own + wider->ghosts, .nnz = a->nnz + count};

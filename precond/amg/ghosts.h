@@ -23,22 +23,30 @@ static inline void fill_ghosts(const Halo *halo, void *items, size_t item_bytes)
         halo_share(halo, items, item_bytes);
 }
 
-// For one that hasn't, and is used up.
+// For one that hasn't. The first gives a longer copy, and the second uses up `items`, which may be NULL.
+void *copy_with_ghosts(const Halo *halo, const void *items, size_t item_bytes);
 void *with_ghosts(const Halo *halo, void *items, size_t item_bytes);
+
+// For an array on the device with an entry for each local number of `rows`. The own entries are negative, or
+// local numbers of `numbering`. Fills those of the ghosts, and returns the wider halo that numbers them all.
+Halo *fill_ghost_labels(const Halo *rows, const Halo *numbering, int32_t *labels);
+
+// Sends local `numbers`, which are on the device and `start` as Parcels do. They arrive as global ones,
+// unless they are negative.
+bool exchange_numbers(const Halo *numbering, const int32_t *numbers, int64_t *start, Parcels *received);
+
+// The halo with the ghosts of another, and `count` further global numbers. Unless `local` is NULL, it gets
+// the local numbers of those, for free().
+Halo *widened_halo(const Halo *halo, const int64_t *further, int64_t count, int32_t **local);
 
 // The halo of the unknowns, for that of nodes with `size` each.
 Halo *halo_of_unknowns(const Halo *nodes, int size);
 
-// Which node each of a matrix's columns belongs to.
-typedef struct {
-    int32_t own;         // nodes
-    int size;            // slots of each
-    const int64_t *slot; // on the host, and counted over all ranks; NULL where the columns are the nodes
-} ColumnNodes;
+// The ghosts among the `columns` of `a` that it has entries for.
+Halo *halo_of_entries(const Halo *columns, const Csr *a);
 
-// The foreign nodes that the rows of a square matrix name, and those whose rows name this rank's. With both,
-// a rank sees every row of the prolongation that reaches its aggregates.
-Halo *mutual_halo(const Halo *columns, const Csr *a, ColumnNodes nodes);
+// The ghosts of `rows`, and every other foreign row of `a` with an entry in one of this rank's columns.
+Halo *halo_with_readers(const Halo *rows, const Halo *columns, const Csr *a);
 
 // The rest is not collective.
 

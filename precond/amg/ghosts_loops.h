@@ -17,11 +17,12 @@ LOOP(amg_map_ghosts, GhostMap) {
 // The entries in the ghosts' columns, which end their rows.
 typedef struct {
     Csr matrix, border;
+    int32_t own_columns;
     int64_t *length;
 } BorderEntries;
 
 LOOP(amg_measure_border, BorderEntries) {
-    a.length[i] = a.matrix.row_start[i + 1] - entries_from(&a.matrix, i, a.matrix.rows);
+    a.length[i] = a.matrix.row_start[i + 1] - entries_from(&a.matrix, i, a.own_columns);
 }
 
 LOOP(amg_list_border, BorderEntries) {

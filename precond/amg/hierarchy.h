@@ -10,10 +10,12 @@ enum { MAX_LEVELS = 24 };
 
 // What joins a rank's part of a level to the others. All zeros where the process holds the level whole.
 typedef struct {
-    Halo *nodes, *rows; // number the columns of A and of R, as blocks and as plain CSR
-    Halo *aggregates;   // those of the ghosts, which are all that the rank's rows of P reach
-    Halo *coarse_rows;  // their unknowns, for the prolongation's operator; NULL above a gathered level
-    Halo *reach;        // numbers the aggregates and the columns of P and A P, with the ghosts' rows appended
+    Halo *nodes, *rows; // number the columns of A, as blocks and as plain CSR
+    // The same for R. They add the foreign nodes whose rows of P reach the rank's aggregates.
+    Halo *sources, *source_rows;
+    // The same for the rank's own rows of P. The second is NULL above a gathered level.
+    Halo *aggregates, *coarse_rows;
+    Halo *reach; // numbers the columns of P and A P, which have the rows of the sources appended
     GhostRows p_rows, ap_rows;
 } Border;
 

@@ -88,9 +88,11 @@ typedef struct {
     Csr pattern;
 } Membership;
 
-// A node outside the aggregates goes to one more.
+// A node outside the rank's own aggregates goes to one more.
 LOOP(amg_list_memberships, Membership) {
     a.pattern.row_start[i] = i;
     if (i < a.pattern.rows)
-        a.pattern.column[i] = a.aggregate[i] == NO_AGGREGATE ? a.pattern.columns - 1 : a.aggregate[i];
+        a.pattern.column[i] = a.aggregate[i] == NO_AGGREGATE || a.aggregate[i] >= a.pattern.columns
+                                  ? a.pattern.columns - 1
+                                  : a.aggregate[i];
 }
