@@ -127,7 +127,7 @@ TEST_ON_DEVICES(renumbering_is_the_same_on_any_device_and_threads) {
 TEST_ON_CPU(renumbering_gathers_the_reads_of_a_shuffled_mesh) {
     const MeshShape shapes[] = {{40, 40, 40, .node_size = 1},
                                 {250, 250, 1, .node_size = 1},
-                                {60000, 1, 1, .node_size = 1},
+                                {300000, 1, 1, .node_size = 1},
                                 {24, 24, 24, .node_size = 3}};
     const cgsolve_options options = api_options(device);
     for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
@@ -157,6 +157,15 @@ static bool is_renumbered(Device *device, const Csr *given, const CsrFacts *fact
     renumbering_free(device, &renumbering);
     csr_device_free(device, &a);
     return taken;
+}
+
+// As in a refined mesh, a few neighbouring rows read together, and the next few far away.
+TEST_ON_CPU(renumbering_is_taken_where_only_short_runs_of_rows_are_neighbours) {
+    const int32_t length = (int32_t)renumbering_floor(device).rows / 1024;
+    const cgsolve_options options = api_options(device);
+    Csr mesh = shuffled_mesh((MeshShape){length, 32, 32, 1, .run = 4}, NULL);
+    CHECK(is_renumbered(device, &mesh, &(CsrFacts){.longest_row = 15, .balanced_rows = mesh.rows}, &options));
+    csr_free(&mesh);
 }
 
 TEST_ON_DEVICES(renumbering_is_taken_only_where_it_pays) {
