@@ -106,6 +106,7 @@ static inline double one_in_scale(const Operator *a) {
 bool preconditioner_matrix(const PreconditionerSetup *setup, Csr *a);
 
 // The nodes of `size` unknowns that multigrid finds in A, those that lack some included; or 0.
+// On ranks it is collective, and counts the rank's own.
 int32_t amg_count_nodes(Operator *a, int size);
 
 void preconditioner_destroy(Preconditioner *m);

@@ -114,7 +114,7 @@ int32_t amg_count_nodes(Operator *a, int size) {
     Csr csr = {0};
     Nodes nodes = {0};
     if (size <= MOST_NODE_SIZE && operator_export_csr(a, &csr))
-        nodes = nodes_find(a->device, &csr, size);
+        nodes = nodes_find_on_ranks(a->device, &csr, a->halo, size);
     const int32_t count = nodes.size == size ? nodes.count : 0;
     nodes_free(a->device, &nodes);
     csr_device_free(a->device, &csr);

@@ -60,14 +60,14 @@ static int64_t import_constraints(Solver *solver) {
 // rollers. `nodes` counts those of all ranks, and each rank's rows must be those of its own.
 static int32_t whole_node_size(Solver *solver, int64_t nodes) {
     const cgsolve_options *options = &solver->options;
-    Operator *a = solver->a->local ? solver->a->local : solver->a;
+    Operator *a = solver->a;
     const int64_t rows = solver->facts.rows;
     const int64_t size = rows % nodes == 0     ? rows / nodes
                          : options->block_size ? options->block_size
                                                : options->dimensions;
-    const bool fits = rows % nodes == 0 || a->rows == 0 ? a->rows == size * options->nodes
-                                                        : nodes < rows && rows < size * nodes &&
-                                                              amg_count_nodes(a, (int)size) == options->nodes;
+    const bool fits = rows % nodes == 0 ? a->rows == size * options->nodes
+                                        : nodes < rows && rows < size * nodes &&
+                                              amg_count_nodes(a, (int)size) == options->nodes;
     return ranks_any(solver->device->ranks, &solver->device->error, !fits) ? 0 : (int32_t)size;
 }
 

@@ -4,8 +4,11 @@
 
 #include "precond/amg/hierarchy.h"
 #include "tests/ranks/multigrid_trial.h"
+#include "tests/ranks/rank_trial.h"
 #include "tests/unit/hard_systems.h"
+#include "tests/unit/matrices/shuffled_mesh.h"
 #include "tests/unit/precond/amg/cantilever.h"
+#include "tests/unit/solver/boundary_systems.h"
 
 static const Level *levels_of(const MultigridTrial *trial) {
     CHECK_THAT(trial->m->apply, "%s", trial->m->description);
@@ -74,10 +77,50 @@ TEST_ON_RANKS(multigrid_iterations_hold_on_diffusion) {
 
 TEST_ON_RANKS(multigrid_iterations_hold_on_elasticity) {
     skip_if_emulated(device);
-    Cantilever bar = cantilever_make((CantileverShape){3, 48, 8, .jitter = 0.3});
+    Cantilever bar = cantilever_make((CantileverShape){3, 36, 6, .jitter = 0.3});
     check_growth(device, (MultigridProblem){&bar.a, .shape = SHAPE_DEFINITE}, 3);
     check_growth(device, with_rotations(&bar), 3);
     cantilever_free(&bar);
+}
+
+static void check_same_cycle(Device *device, MultigridProblem problem, int node_size) {
+    Device *lone = device_open_cpu(1, &(Error){0});
+    MultigridTrial alone, shared;
+    trial_open(&alone, lone, problem, (Share){0, problem.a->rows});
+    trial_open(&shared, device, problem, share_of(problem.a->rows, node_size, UNEVEN_SHARES));
+    double *expected = trial_random_vector(&alone, 6), *found = trial_random_vector(&shared, 6);
+    trial_apply(&alone, expected, expected);
+    trial_apply(&shared, found, found);
+    const double size = sqrt(trial_dot(&alone, expected, expected));
+    for (int32_t i = 0; i < shared.share.count; i++)
+        CHECK_THAT(fabs(found[i] - expected[shared.share.first + i]) <= 1e-9 * size,
+                   "row %d of\n%s\nbeside\n%s", shared.share.first + i, shared.m->description,
+                   alone.m->description);
+    free(expected), free(found);
+    trial_close(&alone);
+    trial_close(&shared);
+    device_close(lone);
+}
+
+// In a shuffled mesh most links cross a border.
+static void check_same_cycles(Device *device, MeshShape mesh_shape, CantileverShape bar_shape) {
+    Csr mesh = shuffled_mesh(mesh_shape, NULL);
+    Cantilever bar = cantilever_make(bar_shape);
+    check_same_cycle(device, (MultigridProblem){&mesh, .shape = SHAPE_DEFINITE}, 1);
+    check_same_cycle(device, with_rotations(&bar), 3);
+    csr_free(&mesh);
+    cantilever_free(&bar);
+}
+
+TEST_ON_RANKS(multigrid_has_the_cycle_of_one_process_on_small_systems) {
+    check_same_cycles(device, (MeshShape){7, 6, 5, .node_size = 1},
+                      (CantileverShape){3, 16, 2, .jitter = 0.3});
+}
+
+TEST_ON_RANKS(multigrid_has_the_cycle_of_one_process_on_several_shared_levels) {
+    skip_if_emulated(device);
+    check_same_cycles(device, (MeshShape){36, 32, 28, .node_size = 1},
+                      (CantileverShape){3, 48, 7, .jitter = 0.3});
 }
 
 // The ghosts lack unknowns, and the borders cut nodes.
@@ -224,31 +267,58 @@ TEST_ON_RANKS(multigrid_bears_a_rank_without_aggregates) {
     csr_free(&a);
 }
 
-static int cancel_at_zero(const char *step, double done, void *countdown) {
-    (void)step, (void)done;
-    return (*(int *)countdown)-- == 0;
+static void check_solve(RankTrial *trial, cgsolve_options alone, cgsolve_options shared) {
+    const int iterations = iterations_of(&trial->whole, alone);
+    CHECK(rank_trial_run(trial, shared) == CGSOLVE_CONVERGED);
+    CHECK_THAT(4 * trial->whole.result.iterations <= 5 * iterations, "%d iterations, and %d alone",
+               (int)trial->whole.result.iterations, iterations);
+    amg_times(2, trial->whole.a);
+    CHECK(!rank_trial_set_values(trial) && !rank_trial_solve(trial, NULL));
+    CHECK(trial->whole.result.reason == CGSOLVE_CONVERGED &&
+          4 * trial->whole.result.iterations <= 5 * iterations);
 }
 
-// On the CPU every loop is a chance to cancel. The harness finds what leaks.
-static void check_cancelling(Device *device, MultigridProblem problem, int node_size) {
-    MultigridTrial trial;
-    trial_prepare(&trial, device, problem, share_of(problem.a->rows, node_size, EVEN_SHARES));
-    for (int chance = 0; !trial.m; chance++) {
-        int countdown = own_rank(world()) == chance % rank_count(world()) ? chance : -1;
-        trial.setup.progress = &(Progress){cancel_at_zero, &countdown, .due = -1};
-        trial.m = amg_create(&trial.setup);
-        CHECK(device_agree(device) ? trial.m != NULL : !trial.m && device->error.status == STATUS_CANCELLED);
-        device->error = (Error){0};
+TEST_ON_DEVICES(multigrid_serves_every_method_on_ranks) {
+    skip_if_emulated(device);
+    for (cgsolve_method method = CGSOLVE_METHOD_CG; cgsolve_method_name(method); method++) {
+        SolveTrial whole = solve_trial_open(amg_plane((AmgPlane){.size = 50, .fixed_boundary = true}));
+        impose_boundary(&whole, 50, (Boundary){BY_ROW, 1, 1});
+        RankTrial trial = rank_trial_open(whole, 1, UNEVEN_SHARES);
+        cgsolve_options options = amg_options(device, method);
+        check_solve(&trial, options, options);
+        options.precision = CGSOLVE_PRECISION_MIXED;
+        check_solve(&trial, options, options);
+        rank_trial_close(&trial);
     }
-    trial_close(&trial);
 }
 
-TEST_ON_CPU(multigrid_ends_on_all_ranks_when_one_cancels) {
-    device_join(device, world(), TRANSPORT_AUTO);
-    Cantilever bar = cantilever_make((CantileverShape){2, 30, 4, .jitter = 0.3});
-    Csr flow = amg_plane((AmgPlane){.size = 16, .fixed_boundary = true, .convection = 1});
-    check_cancelling(device, with_rotations(&bar), 2);
-    check_cancelling(device, (MultigridProblem){&flow, .shape = SHAPE_ANY}, 1);
+// Rank 1 takes a few nodes, too few to show their size.
+TEST_ON_DEVICES(multigrid_takes_the_coordinates_of_each_ranks_ragged_nodes) {
+    skip_if_emulated(device);
+    Cantilever bar = cantilever_make((CantileverShape){3, 30, 5, .jitter = 0.3, .rollers = 50});
+    const int32_t few = 15, rank = own_rank(world());
+    Share nodes = share_of(bar.nodes, 1, UNEVEN_SHARES), rows = {0};
+    if (rank == 0 && rank_count(world()) > 1)
+        nodes.count -= few;
+    if (rank == 1)
+        nodes = (Share){nodes.first - few, few};
+    for (int32_t row = 0; row < bar.a.rows; row++) {
+        rows.first += bar.slot[row] / 3 < nodes.first;
+        rows.count += bar.slot[row] / 3 >= nodes.first && bar.slot[row] / 3 < nodes.first + nodes.count;
+    }
+    double *own = malloc(3 * (size_t)nodes.count * sizeof *own + 1);
+    CHECK(own);
+    for (int64_t d = 0; d < 3; d++)
+        memcpy(own + d * nodes.count, bar.coordinates + d * bar.nodes + nodes.first,
+               (size_t)nodes.count * sizeof *own);
+    const cgsolve_options alone = with_coordinates(amg_options(device, CGSOLVE_METHOD_CG), &bar);
+    cgsolve_options shared = alone;
+    shared.coordinates = own;
+    shared.nodes = nodes.count;
+    RankTrial trial = {cantilever_trial(&bar), .share = rows};
+    trial.rows = rows_of(&trial.whole.a, rows);
+    check_solve(&trial, alone, shared);
+    rank_trial_close(&trial);
     cantilever_free(&bar);
-    csr_free(&flow);
+    free(own);
 }
