@@ -51,8 +51,14 @@ void release_values(Builder *builder, Level *level) {
         csr_device_free(builder->device, &level->blocks.csr);
 }
 
+bool is_inverted(const Builder *builder, const Level *level, int64_t all_rows) {
+    const bool larger =
+        builder->setup->a->halo && level > builder->hierarchy->levels && level->coarsening.vectors.values;
+    return all_rows <= (larger ? LARGEST_INVERTED_ON_RANKS : LARGEST_INVERTED);
+}
+
 static bool is_worth_gathering(const Builder *builder, const Level *level, const Halo *nodes) {
-    return halo_global_count(nodes) * level->blocks.height <= LARGEST_INVERTED ||
+    return is_inverted(builder, level, halo_global_count(nodes) * level->blocks.height) ||
            (level > builder->hierarchy->levels &&
             sum_over_ranks(nodes, block_value_count(&level->blocks)) <= MOST_GATHERED_NNZ);
 }

@@ -32,6 +32,9 @@ void tile(Builder *builder, const Level *level, const BlockCsr *a, Halo *columns
 
 void release_values(Builder *builder, Level *level);
 
+// Whether a level of so many rows is inverted, and so the last.
+bool is_inverted(const Builder *builder, const Level *level, int64_t all_rows);
+
 // On ranks, once a level has its pattern and its vectors: it stays shared out, or is to be gathered. Takes
 // over the halo of its `nodes`. `read` is as for gathering_create().
 void place_level(Builder *builder, Level *level, Halo *nodes, const Halo *read);

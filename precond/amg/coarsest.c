@@ -12,9 +12,9 @@
 typedef struct {
     int64_t n;
     double *a, *e, *f_transposed;
-    double scale[LARGEST_INVERTED]; // gives each row a mass of 1
-    double pivot[LARGEST_INVERTED];
-    int64_t row[LARGEST_INVERTED], column[LARGEST_INVERTED]; // of each pivot, in the matrix
+    double scale[LARGEST_INVERTED_ON_RANKS]; // gives each row a mass of 1
+    double pivot[LARGEST_INVERTED_ON_RANKS];
+    int64_t row[LARGEST_INVERTED_ON_RANKS], column[LARGEST_INVERTED_ON_RANKS]; // of each pivot, in the matrix
 } DenseFactors;
 
 static void swap_strided(double *x, double *y, int64_t count, int64_t stride) {
@@ -101,7 +101,7 @@ static void eliminate(DenseFactors *s, const LevelMatrix *matrix) {
 static void store_inverse(const DenseFactors *s, double *inverse) {
     const int64_t n = s->n;
     for (int64_t i = 0; i < n; i++) {
-        double sum[LARGEST_INVERTED] = {0};
+        double sum[LARGEST_INVERTED_ON_RANKS] = {0};
         for (int64_t k = i; k < n; k++)
             add_multiple(sum, s->f_transposed[k * n + i] / s->pivot[k], &s->e[k * n], k + 1);
         for (int64_t j = 0; j < n; j++)

@@ -46,7 +46,7 @@ static void allocate_vectors(Builder *builder, Level *level) {
         level->r = device_zeroed(device, level->rows, size);
         level->z = device_zeroed(device, level->gathering ? level->gathering->read_count : level->rows, size);
     }
-    if (level->all_rows <= LARGEST_INVERTED) {
+    if (is_inverted(builder, level, level->all_rows)) {
         level->inverse = device_alloc(device, (int64_t)level->rows * level->rows, sizeof *level->inverse);
         return;
     }
