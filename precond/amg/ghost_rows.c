@@ -137,7 +137,7 @@ void ghost_rows_free(Device *device, GhostRows *appended) {
 }
 
 void ghost_rows_fill(const GhostRows *appended, const BlockCsr *a) {
-    if (!appended->halo || !device_ok(appended->halo->device))
+    if (!appended->received.place) // the last to be made
         return;
     Device *device = appended->halo->device;
     const size_t block_bytes = (size_t)a->height * a->width * sizeof(double);
