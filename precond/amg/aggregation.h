@@ -2,6 +2,7 @@
 // Olson).
 #pragma once
 
+#include "matrices/halo.h"
 #include "precond/amg/strength.h"
 
 enum { NO_AGGREGATE = -1 };
@@ -12,4 +13,6 @@ typedef struct {
 } Aggregates;
 
 // They are numbered in the order of their roots, so the next level keeps this one's locality.
-Aggregates aggregates_find(Device *device, const Csr *a, const Strength *strength);
+// On ranks they cross the borders, and belong to the ranks of their roots. `count` is of the rank's own,
+// `of_row` covers the ghosts too, and `numbering` gets the halo that numbers them.
+Aggregates aggregates_find(Device *device, const LevelMatrix *a, const Strength *strength, Halo **numbering);

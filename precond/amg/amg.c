@@ -40,8 +40,8 @@ static void describe_levels(Hierarchy *hierarchy) {
     const NearNull *vectors = &hierarchy->levels[0].coarsening.vectors;
     m->description[0] = '\0';
     if (hierarchy->nodes.size > 1)
-        describe(m, "%s nodes of %d unknowns%s\n", grouped(hierarchy->nodes.count).text,
-                 hierarchy->nodes.size, hierarchy->nodes.slot ? ", some taken out" : "");
+        describe(m, "%s nodes of %d unknowns%s\n", grouped(hierarchy->all_nodes).text, hierarchy->nodes.size,
+                 hierarchy->lacks_unknowns ? ", some taken out" : "");
     if (vectors->values)
         describe(m, "coarse levels keep %d near-null vectors\n", vectors->count);
     if (hierarchy->row_scales)
@@ -49,8 +49,8 @@ static void describe_levels(Hierarchy *hierarchy) {
     describe(m, "level          rows        nonzeros\n");
     for (int i = 0; i < hierarchy->count; i++) {
         const Level *level = &hierarchy->levels[i];
-        describe(m, "%5d %13s %15s  %s\n", i, grouped(level->rows).text, grouped(level->nnz).text,
-                 level_treatment(level));
+        describe(m, "%5d %13s %15s  %s%s\n", i, grouped(level->all_rows).text, grouped(level->nnz).text,
+                 level_treatment(level), level->gathering ? ", whole on every rank from here" : "");
         coarse_nnz += i > 0 ? level->nnz : 0;
     }
     describe(m, "operator complexity %.2f, in %s precision\nset-up in ms:",
@@ -114,7 +114,7 @@ int32_t amg_count_nodes(Operator *a, int size) {
     Csr csr = {0};
     Nodes nodes = {0};
     if (size <= MOST_NODE_SIZE && operator_export_csr(a, &csr))
-        nodes = nodes_find(a->device, &csr, size);
+        nodes = nodes_find_on_ranks(a->device, &csr, a->halo, size);
     const int32_t count = nodes.size == size ? nodes.count : 0;
     nodes_free(a->device, &nodes);
     csr_device_free(a->device, &csr);

@@ -13,6 +13,8 @@ typedef struct {
     Nodes nodes;
     int32_t rows;
     NearNull vectors;
+    const double *origin; // the coordinates of the first node of all, so far apart
+    int64_t origin_stride;
 } HintedVectors;
 
 LOOP(amg_copy_near_null, HintedVectors) {
@@ -35,8 +37,8 @@ LOOP(amg_make_rigid_body_modes, HintedVectors) {
         if (axis == component)
             continue;
         const double *coordinate = a.hints.coordinates + (int64_t)arm * a.hints.nodes;
-        to[first_rotation + r] =
-            (component == (axis + 1) % 3 ? -1 : 1) * (coordinate[slot / size] - coordinate[0]);
+        to[first_rotation + r] = (component == (axis + 1) % 3 ? -1 : 1) *
+                                 (coordinate[slot / size] - a.origin[arm * a.origin_stride]);
     }
 }
 
@@ -86,9 +88,11 @@ typedef struct {
     Csr pattern;
 } Membership;
 
-// A node outside the aggregates goes to one more.
+// A node outside the rank's own aggregates goes to one more.
 LOOP(amg_list_memberships, Membership) {
     a.pattern.row_start[i] = i;
     if (i < a.pattern.rows)
-        a.pattern.column[i] = a.aggregate[i] == NO_AGGREGATE ? a.pattern.columns - 1 : a.aggregate[i];
+        a.pattern.column[i] = a.aggregate[i] == NO_AGGREGATE || a.aggregate[i] >= a.pattern.columns
+                                  ? a.pattern.columns - 1
+                                  : a.aggregate[i];
 }
