@@ -3,8 +3,9 @@
 
 COMPUTE_SANITIZER ?= $(firstword $(wildcard $(dir $(NVCC))compute-sanitizer) compute-sanitizer)
 TOOLS ?= memcheck racecheck initcheck
-# racecheck takes milliseconds for each launch, and the libraries' kernels are not ours to mend.
-RACECHECK_FLAGS := --kernel-name-exclude kns=cublas --kernel-name-exclude kns=cusparse
+# racecheck takes milliseconds for each launch, and the libraries' kernels are not ours to mend. It looks only at
+# shared memory, which a LOOP can't use; their mangled names have _kernell.
+RACECHECK_FLAGS := --kernel-name-exclude kns=_kernell --kernel-name-exclude kns=cublas --kernel-name-exclude kns=cusparse
 
 .PHONY: sanitize-gpu
 sanitize-gpu: unit

@@ -1,7 +1,8 @@
-"""Starts ranks on this machine alone, under Open MPI or MPICH."""
+"""Starts ranks on this machine alone, under Open MPI or MPICH. As a script, it runs a command with these settings."""
 
 import os
 import shlex
+import sys
 
 SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -24,3 +25,7 @@ def mpiexec(ranks):
     """The words that go before a program. MPIEXEC names another launcher."""
     settings = [f"{name}={value}" for name, value in SETTINGS.items()]
     return ["env", *settings, *shlex.split(os.environ.get("MPIEXEC", "mpiexec")), "-n", str(ranks)]
+
+
+if __name__ == "__main__":
+    os.execvpe(sys.argv[1], sys.argv[1:], {**os.environ, **SETTINGS})

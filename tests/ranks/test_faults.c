@@ -8,8 +8,10 @@
 #include "tests/ranks/rank_trial.h"
 #include "tests/unit/precond/amg/amg_systems.h"
 
+// The last that has rows.
 static bool is_last_rank(void) {
-    return world()->rank == world()->count - 1;
+    const Share share = share_of(1000, 1, UNEVEN_SHARES);
+    return share.count > 0 && share.first + share.count == 1000;
 }
 
 static RankTrial plane(int32_t size) {
