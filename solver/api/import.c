@@ -227,19 +227,20 @@ static const void *given_values(Import *import, const void *values, cgsolve_memo
 
 static void gather_values(Import *import, const void *given, double *value) {
     import_gather(import->device, import->nnz,
-                  (Gathering){.given = given,
-                              .precision = import->precision,
-                              .source = {import->source, 0, has_wide_source(import)},
-                              .run_start = import->run_start,
-                              .value = value});
+                  (ValueGathering){.given = given,
+                                   .precision = import->precision,
+                                   .source = {import->source, 0, has_wide_source(import)},
+                                   .run_start = import->run_start,
+                                   .value = value});
 }
 
 // The place of the first of `values` (on the device) that isn't finite, or INT64_MAX.
 static int64_t first_not_finite(Import *import, const void *values, Precision precision, int64_t count) {
     Faults faults;
     device_upload(import->device, import->faults, &NO_FAULTS, sizeof NO_FAULTS);
-    import_find_not_finite(import->device, count,
-                           (Gathering){.given = values, .precision = precision, .faults = import->faults});
+    import_find_not_finite(
+        import->device, count,
+        (ValueGathering){.given = values, .precision = precision, .faults = import->faults});
     return fetch_faults(import, &faults) ? faults.value : INT64_MAX;
 }
 

@@ -142,10 +142,10 @@ typedef struct {
     const int64_t *run_start; // NULL without duplicates
     double *value;
     Faults *faults;
-} Gathering;
+} ValueGathering;
 
 // The sort is stable, so duplicates are summed in the caller's order.
-LOOP(import_gather, Gathering) {
+LOOP(import_gather, ValueGathering) {
     const int64_t begin = a.run_start ? a.run_start[i] : i, end = a.run_start ? a.run_start[i + 1] : i + 1;
     double sum = load_real(a.given, a.precision, a.source.data ? index_at(a.source, begin) : begin);
     for (int64_t k = begin + 1; k < end; k++)
@@ -153,7 +153,7 @@ LOOP(import_gather, Gathering) {
     a.value[i] = sum;
 }
 
-LOOP(import_find_not_finite, Gathering) {
+LOOP(import_find_not_finite, ValueGathering) {
     if (!(fabs(load_real(a.given, a.precision, i)) <= DBL_MAX))
         note_first(&a.faults->value, i);
 }

@@ -11,14 +11,14 @@ typedef struct {
     int64_t *start;  // of each rank's items, once they are grouped
     int32_t *owner;  // of each item; NULL where they are grouped already
     int64_t arrived; // in the last exchange
-} Route;
+} Delivery;
 
 // Plain values are numbered from `first`.
-static Route plan_route(const Deal *deal, const Triplets *items, bool indexed, int64_t first) {
+static Delivery plan_route(const Deal *deal, const Triplets *items, bool indexed, int64_t first) {
     const int ranks = rank_count(deal->ranks);
     const int64_t *first_row = deal->first_row;
-    Route route = {items->count, host_zeroed(deal->error, ranks + 1, sizeof *route.start),
-                   .owner = host_alloc(deal->error, items->count, sizeof *route.owner)};
+    Delivery route = {items->count, host_zeroed(deal->error, ranks + 1, sizeof *route.start),
+                      .owner = host_alloc(deal->error, items->count, sizeof *route.owner)};
     if (!route.start || !route.owner)
         return route;
     bool grouped_already = true;
@@ -40,7 +40,7 @@ static Route plan_route(const Deal *deal, const Triplets *items, bool indexed, i
 }
 
 // Stable. Frees `items`.
-static void *group_by_owner(const Deal *deal, const Route *route, char *items, size_t size) {
+static void *group_by_owner(const Deal *deal, const Delivery *route, char *items, size_t size) {
     const int ranks = rank_count(deal->ranks);
     int64_t *next = host_alloc(deal->error, ranks, sizeof *next);
     char *sorted = host_alloc(deal->error, route->count, size);
@@ -55,7 +55,7 @@ static void *group_by_owner(const Deal *deal, const Route *route, char *items, s
 }
 
 // Frees `items`. Returns `own`, wherever it has moved, with what arrived at its end.
-static void *deal_array(const Deal *deal, Route *route, void *items, size_t size, void *own) {
+static void *deal_array(const Deal *deal, Delivery *route, void *items, size_t size, void *own) {
     if (route->owner && deal->error->status == STATUS_OK)
         items = group_by_owner(deal, route, items, size);
     Parcels in;
@@ -74,7 +74,7 @@ static void *deal_array(const Deal *deal, Route *route, void *items, size_t size
 }
 
 // The values go last.
-static bool finish_route(Deal *deal, Route *route, Triplets *items) {
+static bool finish_route(Deal *deal, Delivery *route, Triplets *items) {
     deal->own.value = deal_array(deal, route, items->value, sizeof *items->value, deal->own.value);
     *items = (Triplets){0};
     free(route->start);
@@ -87,7 +87,7 @@ static bool finish_route(Deal *deal, Route *route, Triplets *items) {
 
 bool deal_entries(Deal *deal, Triplets *entries, int64_t *lines) {
     Triplets *own = &deal->own;
-    Route route = plan_route(deal, entries, true, 0);
+    Delivery route = plan_route(deal, entries, true, 0);
     if (deal->wide) {
         own->wide = deal_array(deal, &route, entries->wide, sizeof *own->wide, own->wide);
     } else {
@@ -100,7 +100,7 @@ bool deal_entries(Deal *deal, Triplets *entries, int64_t *lines) {
 }
 
 bool deal_values(Deal *deal, Triplets *values, int64_t first) {
-    Route route = plan_route(deal, values, false, first);
+    Delivery route = plan_route(deal, values, false, first);
     return finish_route(deal, &route, values);
 }
 
