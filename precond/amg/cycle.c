@@ -78,7 +78,7 @@ static void cycle(const Hierarchy *hierarchy, const void *r, void *z, const int 
     }
     for (int depth = hierarchy->count - 1; depth >= 0; depth--) {
         const Visit visit = visit_of(hierarchy, depth, r, skip);
-        const Gathering *gathering = visit.level->gathering;
+        const GatheredLevel *gathering = visit.level->gathering;
         void *output = gathering ? gathering->z : depth == 0 ? z : visit.level->z;
         if (visit.level->inverse)
             amg_apply_inverse(hierarchy->base.device, visit.level->rows,

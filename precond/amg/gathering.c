@@ -6,7 +6,7 @@
 #include "precond/amg/gathering_loops.h"
 #include "runtime/memory.h"
 
-static void list_read_entries(Gathering *gathering, const Halo *read) {
+static void list_read_entries(GatheredLevel *gathering, const Halo *read) {
     Device *device = gathering->halo->device;
     const int size = gathering->part.height;
     gathering->read_count = (gathering->halo->own + (read ? read->ghosts : 0)) * size;
@@ -17,16 +17,16 @@ static void list_read_entries(Gathering *gathering, const Halo *read) {
     free(entry);
 }
 
-Gathering *gathering_create(Halo *halo, BlockCsr *part, const Halo *read, Precision precision) {
+GatheredLevel *gathering_create(Halo *halo, BlockCsr *part, const Halo *read, Precision precision) {
     Device *device = halo->device;
-    Gathering *gathering = host_alloc(&device->error, 1, sizeof *gathering);
+    GatheredLevel *gathering = host_alloc(&device->error, 1, sizeof *gathering);
     if (!gathering) {
         csr_device_free(device, &part->csr);
         halo_destroy(halo);
         return NULL;
     }
-    *gathering = (Gathering){halo, *part, precision, (int32_t)halo_global_count(halo) * part->height,
-                             .first_row = (int32_t)halo->first[own_rank(device->ranks)] * part->height};
+    *gathering = (GatheredLevel){halo, *part, precision, (int32_t)halo_global_count(halo) * part->height,
+                                 .first_row = (int32_t)halo->first[own_rank(device->ranks)] * part->height};
     part->csr = (Csr){0};
     gathering->r = device_zeroed(device, gathering->rows, precision_bytes(precision));
     gathering->z = device_zeroed(device, gathering->rows, precision_bytes(precision));
@@ -34,7 +34,7 @@ Gathering *gathering_create(Halo *halo, BlockCsr *part, const Halo *read, Precis
     return gathering;
 }
 
-void gathering_destroy(Gathering *gathering) {
+void gathering_destroy(GatheredLevel *gathering) {
     if (!gathering)
         return;
     Device *device = gathering->halo->device;
@@ -58,7 +58,7 @@ static void *join_parts(Device *device, const void *items, int64_t count, size_t
     return joined;
 }
 
-void *gather_items(const Gathering *gathering, void *items, size_t item_bytes) {
+void *gather_items(const GatheredLevel *gathering, void *items, size_t item_bytes) {
     if (!items)
         return NULL;
     Device *device = gathering->halo->device;
@@ -105,7 +105,7 @@ static int64_t *join_row_starts(Device *device, Csr *own) {
     return join_parts(device, own->row_start + skipped, own->rows + 1 - skipped, sizeof(int64_t), 0, &count);
 }
 
-BlockCsr gather_matrix(const Gathering *gathering) {
+BlockCsr gather_matrix(const GatheredLevel *gathering) {
     Device *device = gathering->halo->device;
     const BlockCsr *part = &gathering->part;
     const int32_t nodes = (int32_t)halo_global_count(gathering->halo);
@@ -125,7 +125,7 @@ BlockCsr gather_matrix(const Gathering *gathering) {
     return whole;
 }
 
-void gather_residual(const Gathering *gathering, const void *own_r) {
+void gather_residual(const GatheredLevel *gathering, const void *own_r) {
     Device *device = gathering->halo->device;
     amg_place_own_part(device, gathering->rows,
                        (OwnPart){gathering->precision, gathering->first_row,
@@ -133,7 +133,7 @@ void gather_residual(const Gathering *gathering, const void *own_r) {
     device_sum_over_ranks(device, gathering->r, gathering->rows, gathering->precision);
 }
 
-void read_correction(const Gathering *gathering, void *read_z, const int *skip) {
+void read_correction(const GatheredLevel *gathering, void *read_z, const int *skip) {
     amg_read_entries(gathering->halo->device, gathering->read_count,
                      (EntryReading){gathering->precision, gathering->read, gathering->z, read_z, skip});
 }

@@ -13,18 +13,18 @@ typedef struct {
     void *r, *z;             // whole
     int32_t read_count;
     int32_t *read; // on the device: the entries of z that the level above reads on this rank
-} Gathering;
+} GatheredLevel;
 
 // Takes over `halo` and `part`, even on failure. The level above reads the rank's own nodes and then, unless
 // `read` is NULL, the ghosts of that.
-Gathering *gathering_create(Halo *halo, BlockCsr *part, const Halo *read, Precision precision);
-void gathering_destroy(Gathering *gathering);
+GatheredLevel *gathering_create(Halo *halo, BlockCsr *part, const Halo *read, Precision precision);
+void gathering_destroy(GatheredLevel *gathering);
 
 // For a set-up, and collective. The first gives the whole matrix once the part has values. The second uses up
 // an array on the device with an item for each of the rank's nodes, and gives one for all.
-BlockCsr gather_matrix(const Gathering *gathering);
-void *gather_items(const Gathering *gathering, void *items, size_t item_bytes);
+BlockCsr gather_matrix(const GatheredLevel *gathering);
+void *gather_items(const GatheredLevel *gathering, void *items, size_t item_bytes);
 
 // For the cycle. The first is one sum over the ranks, and the second needs no other rank.
-void gather_residual(const Gathering *gathering, const void *own_r);
-void read_correction(const Gathering *gathering, void *read_z, const int *skip);
+void gather_residual(const GatheredLevel *gathering, const void *own_r);
+void read_correction(const GatheredLevel *gathering, void *read_z, const int *skip);

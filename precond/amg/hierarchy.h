@@ -26,7 +26,7 @@ typedef struct {
     BlockCsr blocks; // has values only during a set-up; on level 0, for 1 x 1 blocks, likewise a pattern
     Coarsening coarsening;
     Border border;
-    Gathering *gathering; // only on the first level that each rank holds whole
+    GatheredLevel *gathering; // only on the first level that each rank holds whole
 
     Operator *a;
     Smoother smoother;

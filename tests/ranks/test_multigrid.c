@@ -296,8 +296,8 @@ TEST_ON_DEVICES(multigrid_serves_every_method_on_ranks) {
 TEST_ON_DEVICES(multigrid_takes_the_coordinates_of_each_ranks_ragged_nodes) {
     skip_if_emulated(device);
     Cantilever bar = cantilever_make((CantileverShape){3, 30, 5, .jitter = 0.3, .rollers = 50});
-    const int32_t few = 15, rank = own_rank(world());
     Share nodes = share_of(bar.nodes, 1, UNEVEN_SHARES), rows = {0};
+    const int32_t rank = own_rank(world()), few = (int32_t)min64(15, nodes.first + nodes.count);
     if (rank == 0 && rank_count(world()) > 1)
         nodes.count -= few;
     if (rank == 1)
