@@ -19,7 +19,7 @@ REPEATS = 3
 
 
 def mpiexec(ranks: int) -> list[str]:
-    return [*shlex.split(os.environ.get("MPIEXEC", "mpiexec")), "-n", str(ranks)]
+    return [*shlex.split(os.environ.get("MPIEXEC", "mpiexec --bind-to core")), "-n", str(ranks)]
 
 
 def time_iteration(command: list[str], iterations: int) -> tuple[float, float]:
@@ -74,10 +74,11 @@ class OnRanks:
         if len(os.sched_getaffinity(0)) < cores:
             raise SkippedError(f"it needs {cores} cores")
         system = [self.grid(200), "--device", "cpu", "--threads"]
-        return compare(
-            time_iteration([*self.ranks(cores), *system, "1"], 50),
-            time_iteration([self.program, *system, str(cores)], 50),
+        threads = min(
+            time_iteration(["env", f"OMP_PROC_BIND={bound}", self.program, *system, str(cores)], 50)
+            for bound in ("false", "true")
         )
+        return compare(time_iteration([*self.ranks(cores), *system, "1"], 50), threads)
 
     def petsc(self) -> Figures:
         python = shlex.split(os.environ.get("PETSC_PYTHON", shlex.join([*mpiexec(2), sys.executable])))

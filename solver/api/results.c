@@ -14,7 +14,8 @@ static const char *describe_fusion(const Solver *solver) {
         return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
                "update includes the preconditioner";
     const bool diagonal = last->diagonal_precond;
-    if (solver->options.spmv != CGSOLVE_SPMV_CSR5 || solver->halo)
+    if (solver->options.spmv != CGSOLVE_SPMV_CSR5 ||
+        (solver->halo && last->plan.method == CGSOLVE_METHOD_BICGSTAB))
         return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
                         : "update includes the dots of the updated vectors";
     return diagonal
