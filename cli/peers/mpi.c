@@ -39,7 +39,7 @@ static _Noreturn void end_after(const cgsolve_error *failure) {
     say(failure->message);
     int status = peers_finish(EXIT_FAILED);
     peers_stop();
-    _Exit(status);
+    exit(status);
 }
 
 void peers_start(void) {

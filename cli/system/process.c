@@ -98,8 +98,8 @@ int process_finish(int status) {
         clearerr(stdout);
     }
     status = peers_finish(status);
-    if (wants_clean_exit())
+    /* MPICH takes leave of its launcher in an exit handler, and is killed without that. */
+    if (wants_clean_exit() || peers_use_mpi())
         return status;
-    peers_stop();
     _exit(status);
 }
