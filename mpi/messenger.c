@@ -50,7 +50,7 @@ static void start_reduce(Ranks *ranks, Channel channel, void *values, int count,
     MPI_Iallreduce(
         MPI_IN_PLACE, values, count, types[type], operations[how], own(ranks)->communicator[channel],
         channel == CHANNEL_CONTROL ? &own(ranks)->control : next_request(&own(ranks)->data, false));
-}
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): is_done() ends the request
 
 static void start_all_to_all(Ranks *ranks, const int64_t *out, int64_t *in) {
     MPI_Ialltoall(out, 1, MPI_INT64_T, in, 1, MPI_INT64_T, own(ranks)->communicator[CHANNEL_DATA],

@@ -34,7 +34,7 @@ static int64_t assemble(Rows rows, int64_t first, int64_t count) {
 static void *allocate(int64_t count, size_t size) {
     void *block = calloc((size_t)count + 1, size);
     if (!block)
-        MPI_Abort(MPI_COMM_WORLD, 1);
+        exit(MPI_Abort(MPI_COMM_WORLD, 1));
     return block;
 }
 

@@ -47,7 +47,7 @@ static cgsolve_options options_of_rank(const cgsolve_options *given) {
     if (!has_several_ranks(given))
         return options;
     const int cards = options.device == CGSOLVE_DEVICE_CPU ? 0 : device_count_gpus();
-    if (options.gpu_index < cards)
+    if (cards > 0 && options.gpu_index < cards)
         options.gpu_index = (options.gpu_index + given->ranks->place) % cards;
     if (options.threads == 0 && !getenv("OMP_NUM_THREADS"))
         options.threads = (int)max64(1, threads_or_all(0) / given->ranks->core_sharers);
