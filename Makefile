@@ -179,10 +179,10 @@ demo: cgsolve
 	./cgsolve matrices/examples/poisson2d.mtx matrices/examples/poisson2d_b.mtx --plot
 
 # ONLY="csr /gpu" runs the tests whose names contain one of these words; FOLDERS="unit cli" only
-# those folders of tests/.
+# those folders of tests/, and WITHOUT=ranks all but those.
 RUN_TESTS = CGSOLVE=$(abspath $(BUILD)/cgsolve) CGSOLVE_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 test: all unit python-prerequisite
-	$(Q)$(RUN_TESTS) $(FOLDERS:%=--folder %) $(ONLY)
+	$(Q)$(RUN_TESTS) $(FOLDERS:%=--folder %) $(WITHOUT:%=--without %) $(ONLY)
 
 test-unit: unit
 	$(Q)OMP_WAIT_POLICY=passive $(BUILD)/unit $(ONLY)

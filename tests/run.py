@@ -60,10 +60,10 @@ def run_folder(folder, words):
 
 def run_everything(words, folders):
     totals = Counter()
-    if not folders or "unit" in folders:
+    if "unit" in folders:
         totals += run_and_count("tests/unit", [Path(os.environ["CGSOLVE_BUILD"]) / "unit", *words])
     for folder in sorted({path.parent for path in TESTS.glob("*/test_*.py")}):
-        if not folders or folder.name in folders:
+        if folder.name in folders:
             # A process each, so that folders may reuse module names and a crash takes only one.
             command = [sys.executable, __file__, "--inside", folder, *words]
             totals += run_and_count(f"tests/{folder.name}", command)
@@ -75,6 +75,7 @@ def main():
     parser.add_argument("words", nargs="*", help="run only the tests whose names contain one of these")
     folders = sorted(path.name for path in TESTS.iterdir() if path.is_dir())
     parser.add_argument("--folder", action="append", choices=folders, help="run only this folder (repeatable)")
+    parser.add_argument("--without", action="append", default=[], choices=folders, help="leave this folder out")
     parser.add_argument("--inside", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     os.chdir(TESTS.parent)
@@ -85,7 +86,7 @@ def main():
     if arguments.inside:
         totals = run_folder(arguments.inside, arguments.words)
     else:
-        totals = run_everything(arguments.words, arguments.folder)
+        totals = run_everything(arguments.words, set(arguments.folder or folders) - set(arguments.without))
     print_totals(totals)
     return 1 if totals["failed"] or not (arguments.inside or totals["passed"]) else 0
 
