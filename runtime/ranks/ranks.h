@@ -5,10 +5,9 @@
 // error. From then on they all do nothing and return false, as a device's calls do. Code must keep two rules:
 //
 //   - Whether a collective call is made depends only on errors, and on values that are the same on every
-//   rank.
+//     rank.
 //   - ranks_agree() comes before an error is forgotten, before the work whose errors will be, and at the end
-//   of a
-//     public call.
+//     of a public call.
 #pragma once
 
 #include "runtime/error.h"
@@ -86,8 +85,7 @@ typedef struct {
 
 bool ranks_keep_waiting(Ranks *ranks, Error *error, Patience *patience);
 
-// Fails unless a caller's handle, which may be NULL, can be used. Returns it, or NULL where it has a single
-// rank.
+// Fails unless a caller's handle, which may be NULL, can be used. Returns it, or NULL for a single rank.
 Ranks *ranks_of_caller(Ranks *given, Error *error);
 
 END_C
