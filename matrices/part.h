@@ -23,7 +23,8 @@ static inline void part_set_column(const CsrPart *a, int64_t entry, int64_t colu
 
 // Shares the arrays.
 static inline CsrPart whole_as_part(Csr a) {
-    return (CsrPart){.own = a, .rows = a.rows, .columns = a.columns, .nnz = a.nnz};
+    return (CsrPart){
+        .own = a, .wide_column = NULL, .first_row = 0, .rows = a.rows, .columns = a.columns, .nnz = a.nnz};
 }
 
 void part_free(CsrPart *a);
