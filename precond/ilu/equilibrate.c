@@ -1,4 +1,5 @@
 // Ruiz, "A scaling algorithm to equilibrate both rows and columns norms in matrices", 2001.
+#include <float.h>
 #include <math.h>
 
 #include "precond/ilu/scaling.h"
@@ -11,7 +12,7 @@ enum { MOST_SWEEPS = 16 };
 static bool rescale(double *scale, double largest) {
     if (largest == 0)
         return true;
-    *scale /= sqrt(largest);
+    *scale = fmin(*scale / sqrt(largest), DBL_MAX);
     return fabs(largest - 1) < 0.05;
 }
 
@@ -36,6 +37,11 @@ bool equilibrate_scales(const Csr *a, double *row_scale, double *column_scale, W
             settled &= rescale(&column_scale[j], column_largest[j]);
             column_largest[j] = 0;
         }
+    }
+    // A row or column whose scale is out of range has all but underflowed, and is treated as an empty one.
+    for (int32_t i = 0; i < a->rows; i++) {
+        row_scale[i] = row_scale[i] < DBL_MAX ? row_scale[i] : 1;
+        column_scale[i] = column_scale[i] < DBL_MAX ? column_scale[i] : 1;
     }
     return workspace_release(&space);
 }

@@ -51,6 +51,15 @@ TEST_ON_DEVICES(ilu_solves_consistent_singular_systems) {
     check_inverts(device, hard_from_rows(3, no_matching), SHAPE_ANY);
 }
 
+TEST_ON_DEVICES(ilu_takes_a_subnormal_row_or_column_as_empty) {
+    const double t = 5e-324, both[] = {2, 1, 0, 1, 3, t, 0, t, 0};
+    const double row[] = {2, 1, 0, 1, 3, 0, 0, t, 0}, column[] = {2, 1, 0, 1, 3, t, 0, 0, 0};
+    for (PreconditionerShape shape = SHAPE_ANY; shape <= SHAPE_POSITIVE; shape++)
+        check_inverts(device, hard_from_rows(3, both), shape);
+    check_inverts(device, hard_from_rows(3, row), SHAPE_ANY);
+    check_inverts(device, hard_from_rows(3, column), SHAPE_ANY);
+}
+
 // No scaling or matching can see that the second pivot will cancel.
 TEST_ON_DEVICES(ilu_exchanges_a_pivot_that_cancels) {
     const double entries[] = {1, 1, 0, 1, 1, 1, 0, 1, 1};
