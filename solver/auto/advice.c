@@ -60,10 +60,18 @@ static void write_faster_choice(const SolveContext *context, char *text, size_t 
              flags_for(&choice.plan));
 }
 
+// The climb may have gone back to Jacobi since. Where it never factorised, this is the last plan.
+static const Plan *latest_factorisation(const SolveContext *context) {
+    for (int i = context->attempt_count - 1; i >= 0; i--)
+        if (context->attempts[i].plan.precond == CGSOLVE_PRECOND_ILU)
+            return &context->attempts[i].plan;
+    return &last_attempt_of(context)->plan;
+}
+
 static const char *stronger_choice(const SolveContext *context, const Attempt *last) {
-    const Plan *plan = &last->plan;
+    const Plan *plan = latest_factorisation(context);
     Candidate choice;
-    if (plan->precond != CGSOLVE_PRECOND_ILU && unhindered_choice(context, &choice))
+    if (last->plan.precond != CGSOLVE_PRECOND_ILU && unhindered_choice(context, &choice))
         return flags_for(&choice.plan);
     if (plan->ilu_effort < MOST_ILU_EFFORT)
         return plan->precond == CGSOLVE_PRECOND_ILU
@@ -73,6 +81,8 @@ static const char *stronger_choice(const SolveContext *context, const Attempt *l
         return "try --method gmres";
     if (plan->precision == CGSOLVE_PRECISION_SINGLE)
         return "try --precision double";
+    if (context->hardware.other_ranks)
+        return "try fewer ranks or one process, since ILU factorises only each rank's own block";
     return "the matrix may be singular, with a b that no x fits: check the system, or use a direct solver";
 }
 

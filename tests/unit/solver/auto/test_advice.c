@@ -35,6 +35,23 @@ TEST(advice_fits_the_failure) {
     CHECK(advises((Scenario){.rows = 1000, .at_rounding_level = true}, CGSOLVE_STAGNATED, 10, "--tol"));
 }
 
+static bool advises_after_factorising(int effort, int other_ranks, const char *words) {
+    Climb c;
+    begin_climb(&c, (Scenario){.rows = 1000, .first_reason = CGSOLVE_STAGNATED});
+    c.context.hardware.other_ranks = other_ranks;
+    add_attempt(&c, (Plan){CGSOLVE_METHOD_GMRES, CGSOLVE_PRECOND_ILU, CGSOLVE_PRECISION_DOUBLE, 50, effort});
+    add_attempt(&c, c.attempts[0].plan);
+    char text[512];
+    write_advice(&c.context, text, sizeof text);
+    return strstr(text, words);
+}
+
+TEST(advice_remembers_a_factorisation_after_going_back_to_jacobi) {
+    CHECK(advises_after_factorising(1, 0, "a higher --ilu-effort"));
+    CHECK(advises_after_factorising(MOST_ILU_EFFORT, 0, "direct solver"));
+    CHECK(advises_after_factorising(MOST_ILU_EFFORT, 2, "fewer ranks"));
+}
+
 static Plan suggested(Scenario s) {
     Climb c;
     begin_climb(&c, s);
