@@ -3,6 +3,7 @@
 
 #include "matrices/inspect.h"
 #include "precond/factorisation.h"
+#include "runtime/callback.h"
 #include "runtime/progress.h"
 #include "spmv/operator.h"
 
@@ -50,6 +51,7 @@ typedef struct {
     // ILU: the work left for this matrix, which each try draws on; see factorisation_budget(). With it, a
     // complete factorisation is made where that is cheap. NULL takes `effort` as it is, whatever that costs.
     int64_t *budget;
+    const Callback *callback; // the caller's own M^-1, which outlives the preconditioner
 } PreconditionerSetup;
 
 typedef struct Preconditioner Preconditioner;
@@ -90,7 +92,8 @@ struct Preconditioner {
     X(BLOCK_JACOBI, "block-jacobi", block_jacobi_create)                                                     \
     X(ILU, "ilu", ilu_create)                                                                                \
     X(AMG, "amg", amg_create)                                                                                \
-    X(SCHUR, "schur", schur_create)
+    X(SCHUR, "schur", schur_create)                                                                          \
+    X(CALLBACK, "callback", callers_own_create)
 
 // A failure is left in the device's error. What the function returned is then fit only to be destroyed.
 #define DECLARE_CREATE(id, name, create) Preconditioner *create(const PreconditionerSetup *setup);

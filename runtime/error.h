@@ -13,6 +13,7 @@ typedef enum {
     STATUS_NO_MEMORY,
     STATUS_DEVICE,
     STATUS_OUTPUT,
+    STATUS_CALLBACK,
     STATUS_CANCELLED,
 } Status;
 

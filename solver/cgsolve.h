@@ -39,7 +39,8 @@ typedef enum {
     CGSOLVE_BAD_INPUT = 2, /* a file, matrix or vector that can't be used */
     CGSOLVE_NO_MEMORY = 3,
     CGSOLVE_DEVICE_FAILED = 4,
-    CGSOLVE_OUTPUT_FAILED = 5
+    CGSOLVE_OUTPUT_FAILED = 5,
+    CGSOLVE_CALLBACK_FAILED = 6 /* a cgsolve_apply returned nonzero */
 } cgsolve_status;
 
 typedef struct {
@@ -54,7 +55,8 @@ typedef enum {
     CGSOLVE_METHOD_CG = 1,
     CGSOLVE_METHOD_BICGSTAB = 2,
     CGSOLVE_METHOD_GMRES = 3,
-    CGSOLVE_METHOD_MINRES = 4
+    CGSOLVE_METHOD_MINRES = 4,
+    CGSOLVE_METHOD_FGMRES = 5 /* flexible GMRES */
 } cgsolve_method;
 
 typedef enum {
@@ -64,7 +66,8 @@ typedef enum {
     CGSOLVE_PRECOND_BLOCK_JACOBI = 3,
     CGSOLVE_PRECOND_ILU = 4,
     CGSOLVE_PRECOND_AMG = 5,
-    CGSOLVE_PRECOND_SCHUR = 6
+    CGSOLVE_PRECOND_SCHUR = 6,
+    CGSOLVE_PRECOND_CALLBACK = 15 /* stands for options.preconditioner, and is outside the list of choices */
 } cgsolve_precond;
 
 typedef enum { CGSOLVE_DEVICE_AUTO = 0, CGSOLVE_DEVICE_GPU = 1, CGSOLVE_DEVICE_CPU = 2 } cgsolve_device;
@@ -153,6 +156,7 @@ typedef struct {
     double relative_goal;
     int32_t attempt; /* from 1 */
     const double *x; /* the iterate, on the host; NULL unless `monitor_x` is set */
+    int64_t column;  /* of b, from 0. Of those that advance together, it is the furthest from its goal. */
 } cgsolve_progress;
 
 /* Called on the solving thread every few milliseconds, or every iteration where those are longer.
@@ -164,6 +168,23 @@ typedef int (*cgsolve_monitor)(const cgsolve_progress *progress, void *data);
  * CGSOLVE_INTERRUPTED and the best x so far. Other calls succeed, and leave the building to the next solve.
  */
 typedef int (*cgsolve_setup_monitor)(const char *step, double done, void *data);
+
+/* Writes all of y = A x, or of y = M^-1 x, and keeps neither pointer. With GPU arrays, `stream` is the
+ * cudaStream_t on which x is produced and y will be read, so work queued there needs no wait. Otherwise it is
+ * NULL. It runs on the solving thread, only within a solve, and may use other handles, but none with the same
+ * context. Returning nonzero ends the solve with CGSOLVE_CALLBACK_FAILED. */
+typedef int (*cgsolve_apply)(const double *x, double *y, void *stream, void *data);
+
+/* The caller's own operator or preconditioner. A solver copies this struct. */
+typedef struct {
+    size_t size;
+    int64_t rows;
+    cgsolve_apply apply;
+    void *data;
+    int64_t memory;    /* the cgsolve_memory of x and y */
+    int64_t symmetric; /* nonzero lets AUTO take CG and MINRES; a preconditioner must then be definite too */
+    int64_t varies;    /* nonzero: a preconditioner that is no fixed linear map, such as an inner solve */
+} cgsolve_callback;
 
 typedef struct {
     size_t size;
@@ -210,6 +231,7 @@ typedef struct {
     cgsolve_ranks
         *ranks;        /* may be NULL. A rank then takes GPU gpu_index + its place on its machine, in turn. */
     int64_t transport; /* a cgsolve_transport */
+    const cgsolve_callback *preconditioner; /* may be NULL; in place of `precond` */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -294,6 +316,12 @@ typedef struct {
 /* `options` may be NULL. Builds the first attempt's preconditioner too. */
 CGSOLVE_API cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_options *options,
                                                  cgsolve_solver **solver, cgsolve_error *error);
+
+/* The same for a matrix that is known only by its products, which may change between solves. Success rests on
+ * b - Ax with the callback's own Ax, whose rounding can't be bounded. */
+CGSOLVE_API cgsolve_status cgsolve_solver_create_matrix_free(const cgsolve_callback *a,
+                                                             const cgsolve_options *options,
+                                                             cgsolve_solver **solver, cgsolve_error *error);
 CGSOLVE_API void cgsolve_solver_destroy(cgsolve_solver *solver);
 
 /* Takes the options that can change between solves, and ignores the rest. */
@@ -309,6 +337,28 @@ CGSOLVE_API cgsolve_status cgsolve_solver_set_values(cgsolve_solver *solver, con
  * is the best finite one found: result->reason says whether it converged. x is complete on return. */
 CGSOLVE_API cgsolve_status cgsolve_solve(cgsolve_solver *solver, const double *b, const double *x0, double *x,
                                          cgsolve_memory memory, cgsolve_result *result, cgsolve_error *error);
+
+/* Several right-hand sides. Each array holds the first column, then the second, and so on. */
+typedef struct {
+    size_t size;
+    int64_t count;
+    const double *b;
+    const double *x0; /* may be NULL (zero) or x itself */
+    double *x;
+    int64_t memory; /* the cgsolve_memory of those three */
+
+    /* Either may be NULL. `results` has `count` entries, of which the first is from CGSOLVE_INIT. `solved` is
+     * called once for each column, in any order. Meanwhile that column is "the last solve" of the calls
+     * below, and no other call may use the solver. */
+    cgsolve_result *results;
+    void (*solved)(int64_t column, const cgsolve_result *result, void *data);
+    void *data;
+} cgsolve_columns;
+
+/* As cgsolve_solve for each column, but they advance together where that is faster, and then share the time
+ * evenly. Once a monitor has cancelled, the columns still to come get their first guess and its residual. */
+CGSOLVE_API cgsolve_status cgsolve_solve_columns(cgsolve_solver *solver, const cgsolve_columns *columns,
+                                                 cgsolve_error *error);
 
 /* What the last solve did. Pointers stay valid until the next call that changes the solver. */
 

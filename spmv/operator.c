@@ -69,8 +69,12 @@ Operator operator_base(Device *device, const Csr *a, const OperatorOptions *opti
 
 bool operator_multiply(Operator *a, const Product *product) {
     const bool finish_here = a->unfinished_y && (product->scale || product->add);
-    const Product plain = {product->alpha, product->beta, product->x, product->z,
-                           .y = finish_here ? a->unfinished_y : product->y};
+    const Product plain = {product->alpha,
+                           product->beta,
+                           product->x,
+                           product->z,
+                           .y = finish_here ? a->unfinished_y : product->y,
+                           .skip = a->calls_back ? product->skip : NULL};
     if (device_ok(a->device))
         a->apply(a, a->unfinished_y ? &plain : product);
     if (finish_here)

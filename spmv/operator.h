@@ -97,6 +97,7 @@ struct Operator {
     double bytes_read;        // of the matrix, by one product
     double fixed_point_error; // over x's largest magnitude: what a row of a product may lose besides rounding
     int revision;             // grows whenever a captured product becomes invalid
+    bool calls_back; // a product runs the caller's code, so it heeds `skip`, may wait, and can't be captured
 
     // Of one rank's rows, and otherwise NULL. Products and residuals are then collective, and x has only the
     // rank's own entries, though `columns` counts the ghosts too.

@@ -93,12 +93,16 @@ static int refuse_swapped(const request *asked) {
 static int refuse_shape(const problem *input, const request *asked) {
     if (operands_seem_swapped(asked))
         return refuse_swapped(asked);
-    bool is_vector = input->rows == 1 || input->a.columns == 1;
-    return complain(EXIT_REFUSED,
-                    "%s: the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one. %s",
-                    input->name, input->rows, input->a.columns,
-                    is_vector ? "This looks like a vector: give the matrix first, then b."
-                              : "Least squares problems aren't supported.");
+    char *remedy =
+        input->rows == 1 || input->a.columns == 1
+            ? must_print("This looks like a vector: give the matrix first, then b.")
+            : must_print("For a least squares solution, solve %s, or use LSQR: in Python, "
+                         "scipy.sparse.linalg.lsqr(cgsolve.Operator(A), b).",
+                         input->rows > input->a.columns ? "A'A x = A'b" : "AA'y = b and take x = A'y");
+    complain(EXIT_REFUSED, "%s: the matrix is %" PRId64 " x %" PRId64 ", and a solve needs a square one. %s",
+             input->name, input->rows, input->a.columns, remedy);
+    free(remedy);
+    return EXIT_REFUSED;
 }
 
 /* Most matrices show both sides of the diagonal within their first rows. */

@@ -27,6 +27,7 @@ class Progress(Sized):
         *members(c_double, "relative_residual relative_goal"),
         ("attempt", c_int32),
         ("x", c_void_p),
+        ("column", c_int64),
     )
 
 
@@ -49,6 +50,7 @@ class Options(Sized):
         *members(c_int32, "reorder storage"),
         *members(c_void_p, "context ranks"),
         ("transport", c_int64),
+        ("preconditioner", c_void_p),
     )
 
 

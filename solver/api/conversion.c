@@ -34,7 +34,8 @@ void held_matrix_free(Device *device, HeldMatrix *held) {
 
 cgsolve_layout layout_of(const Operator *op, const Renumbering *renumbering) {
     static const Csr5Statistics plain = {.node_size = 1, .layout = "CSR for cuSPARSE"};
-    const Csr5Statistics *tiles = op->csr5 ? op->csr5 : &plain;
+    static const Csr5Statistics absent = {.node_size = 1, .layout = "the caller's operator"};
+    const Csr5Statistics *tiles = op->csr5 ? op->csr5 : op->calls_back ? &absent : &plain;
     cgsolve_layout layout = {.size = sizeof layout,
                              .omega = tiles->omega,
                              .sigma = tiles->sigma,

@@ -27,6 +27,16 @@ static bool check_tolerance(Error *error, const char *name, double value) {
                 value);
 }
 
+static bool settle_precond(cgsolve_options *options, Error *error) {
+    if (options->preconditioner && options->precond == CGSOLVE_PRECOND_AUTO)
+        options->precond = CGSOLVE_PRECOND_CALLBACK;
+    const bool named = options->precond == CGSOLVE_PRECOND_CALLBACK;
+    return named == (options->preconditioner != NULL) ||
+           fail(error, STATUS_BAD_ARGUMENT,
+                "the option precond is %s, but %s preconditioner of your own is given",
+                cgsolve_precond_name(options->precond), named ? "no" : "a");
+}
+
 #define CHECK_CHOICE(name) check_choice(error, #name, (int)full->name, cgsolve_##name##_name(full->name))
 #define CHECK_COUNT(name, most) check_range(error, "the option ", #name, full->name, most)
 
@@ -47,5 +57,6 @@ bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *er
            (full->ilu_effort == -1 || CHECK_COUNT(ilu_effort, MOST_ILU_EFFORT)) &&
            CHECK_COUNT(sigma, INT32_MAX) && CHECK_COUNT(true_every, INT64_MAX) &&
            CHECK_COUNT(hint_memory, CGSOLVE_GPU) && CHECK_COUNT(transport, CGSOLVE_TRANSPORT_MPI) &&
-           check_tolerance(error, "tol", full->tol) && check_tolerance(error, "atol", full->atol);
+           check_tolerance(error, "tol", full->tol) && check_tolerance(error, "atol", full->atol) &&
+           settle_precond(full, error);
 }

@@ -167,7 +167,9 @@ static cgsolve_options tiny_options(cgsolve_context *context) {
     options.gpu_index = asked->gpu_index;
     options.threads = 1;
     options.method = asked->method;
-    options.precond = asked->precond == CGSOLVE_PRECOND_SCHUR ? CGSOLVE_PRECOND_AMG : asked->precond;
+    options.precond = asked->precond == CGSOLVE_PRECOND_SCHUR ? CGSOLVE_PRECOND_AMG
+                      : asked->preconditioner                 ? CGSOLVE_PRECOND_NONE
+                                                              : asked->precond;
     options.blas = asked->blas;
     options.spmv = asked->spmv;
     options.precision = asked->precision;

@@ -14,7 +14,7 @@ static const char *describe_fusion(const Solver *solver) {
         return "one kernel runs every part, timed in its first block; dot is the sums across threads, and "
                "update includes the preconditioner";
     const bool diagonal = last->diagonal_precond;
-    if (solver->options.spmv != CGSOLVE_SPMV_CSR5 ||
+    if (solver->options.spmv != CGSOLVE_SPMV_CSR5 || solver->a->calls_back ||
         (solver->halo && last->plan.method == CGSOLVE_METHOD_BICGSTAB))
         return diagonal ? "update includes the preconditioner and the dots of the updated vectors"
                         : "update includes the dots of the updated vectors";

@@ -1,4 +1,5 @@
-// cgsolve_solve: checks and moves the vectors, and describes the result.
+// cgsolve_solve and cgsolve_solve_columns: checks and moves the vectors, and describes the result.
+#include <inttypes.h>
 #include <string.h>
 
 #include "solver/api/arguments.h"
@@ -75,32 +76,62 @@ static void solve(Solver *solver, const double *b, const double *x0, double *x, 
     solver->new_setup_seconds = 0;
 }
 
-static void check_arguments(Solver *solver, const double *b, const double *x0, const double *x,
-                            cgsolve_memory memory) {
+static void check_arguments(Solver *solver, const cgsolve_columns *columns) {
     Device *device = solver->device;
-    check_array(device, "b", b, callers_rows(solver), sizeof *b, memory);
-    check_array(device, "x", x, callers_rows(solver), sizeof *x, memory);
-    if (x0)
-        check_array(device, "x0", x0, callers_rows(solver), sizeof *x0, memory);
+    const cgsolve_memory memory = (cgsolve_memory)columns->memory;
+    if (!check_range(&device->error, "the columns' ", "count", columns->count, INT32_MAX))
+        return;
+    const int64_t entries = columns->count * callers_rows(solver);
+    check_array(device, "b", columns->b, entries, sizeof(double), memory);
+    check_array(device, "x", columns->x, entries, sizeof(double), memory);
+    if (columns->x0)
+        check_array(device, "x0", columns->x0, entries, sizeof(double), memory);
     if (solver->values_refused)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix's last values were refused; set new ones first");
 }
 
-cgsolve_status cgsolve_solve(cgsolve_solver *solver, const double *b, const double *x0, double *x,
-                             cgsolve_memory memory, cgsolve_result *result, cgsolve_error *error) {
-    if (!solver)
-        return refuse_null("solver", error);
+cgsolve_status cgsolve_solve_columns(cgsolve_solver *solver, const cgsolve_columns *given,
+                                     cgsolve_error *error) {
+    if (!solver || !given)
+        return refuse_null(solver ? "columns" : "solver", error);
     Device *device = solver->device;
-    device_enter(device, memory == CGSOLVE_GPU, solver->options.stream);
-    check_arguments(solver, b, x0, x, memory);
-    cgsolve_result full = CGSOLVE_INIT(cgsolve_result);
-    if (device_agree(device))
-        solve(solver, b, x0, x, memory == CGSOLVE_HOST, &full);
-    end_collective_call(solver);
-    if (device_ok(device))
-        write_sized(result, &full, sizeof full);
-    else
+    Error failure = {0};
+    cgsolve_columns columns = CGSOLVE_INIT(cgsolve_columns);
+    read_sized(&columns, sizeof columns, given, offsetof(cgsolve_columns, results), "cgsolve_columns",
+               &failure);
+    device_enter(device, columns.memory == CGSOLVE_GPU, solver->options.stream);
+    if (failure.status != STATUS_OK)
+        fail(&device->error, failure.status, "%s", failure.message);
+    check_arguments(solver, &columns);
+    device_agree(device);
+    const int64_t rows = callers_rows(solver);
+    for (int64_t c = 0; c < columns.count && device_agree(device); c++) {
+        cgsolve_result full = CGSOLVE_INIT(cgsolve_result);
+        solver->column = c;
+        solve(solver, columns.b + c * rows, columns.x0 ? columns.x0 + c * rows : NULL, columns.x + c * rows,
+              columns.memory == CGSOLVE_HOST, &full);
+        end_collective_call(solver);
+        if (!device_ok(device))
+            break;
+        solver->skipping |= full.reason == CGSOLVE_INTERRUPTED;
+        if (columns.results) {
+            cgsolve_result *own =
+                (cgsolve_result *)((char *)columns.results + c * (int64_t)columns.results->size);
+            own->size = columns.results->size;
+            write_sized(own, &full, sizeof full);
+        }
+        if (columns.solved)
+            columns.solved(c, &full, columns.data);
+    }
+    solver->skipping = false;
+    if (!device_ok(device))
         solver->attempt_count = 0;
     device_leave(device);
     return report_error(&device->error, error);
+}
+
+cgsolve_status cgsolve_solve(cgsolve_solver *solver, const double *b, const double *x0, double *x,
+                             cgsolve_memory memory, cgsolve_result *result, cgsolve_error *error) {
+    const cgsolve_columns one = {sizeof one, 1, b, x0, x, memory, .results = result};
+    return cgsolve_solve_columns(solver, &one, error);
 }

@@ -4,6 +4,7 @@
 #include "runtime/clock.h"
 #include "runtime/memory.h"
 #include "solver/api/arguments.h"
+#include "solver/api/callbacks.h"
 #include "solver/api/hints.h"
 #include "solver/api/import.h"
 #include "solver/driver/solver.h"
@@ -21,8 +22,10 @@ static void take_matrix(Solver *solver, const cgsolve_sparse *input) {
         return;
     solver->halo = import_take_halo(solver->import);
     if (!solver->halo && a.rows != a.columns)
-        fail(&device->error, STATUS_BAD_INPUT, "the matrix is %d x %d, but a system needs a square one",
-             a.rows, a.columns);
+        fail(&device->error, STATUS_BAD_INPUT,
+             "the matrix is %d x %d, but a system needs a square one; for a least squares solution, solve "
+             "%s, or use LSQR (in Python, scipy.sparse.linalg.lsqr takes a cgsolve.Operator)",
+             a.rows, a.columns, a.rows > a.columns ? "A'A x = A'b" : "AA'y = b and take x = A'y");
     else if ((solver->halo ? halo_global_count(solver->halo) : a.rows) == 0)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix is empty: it has no rows");
     solver_take_matrix(solver, &a);
@@ -60,8 +63,16 @@ static void allocate_outer(Solver *solver) {
     history_reserve(&solver->history, RESERVED_HISTORY, &device->error);
 }
 
-static void build(Solver *solver, const cgsolve_sparse *a) {
-    take_matrix(solver, a);
+static void build(Solver *solver, const cgsolve_sparse *a, const GivenCallbacks *given) {
+    solver->callers_m_is_unsymmetric = given->m.apply && !given->m.symmetric;
+    if (given->a.apply) {
+        solver->callers_a = open_callback(solver->device, &given->a, "operator", given->a.rows);
+        solver_take_operator(solver, given->a.symmetric != 0);
+    } else {
+        take_matrix(solver, a);
+    }
+    if (device_ok(solver->device) && given->m.apply)
+        solver->callers_m = open_callback(solver->device, &given->m, "preconditioner", solver->a->rows);
     if (device_ok(solver->device))
         describe_sharing(solver);
     if (device_ok(solver->device))
@@ -85,9 +96,11 @@ static void refuse_on_ranks(const cgsolve_options *options, Error *error) {
 }
 
 // With its options and its device. If any rank fails, all get NULL.
-static Solver *open_solver(const cgsolve_options *given, bool has_place, Error *error) {
+static Solver *open_solver(const cgsolve_options *given, const cgsolve_callback *products,
+                           GivenCallbacks *callbacks, bool has_place, Error *error) {
     cgsolve_options options;
     read_options(given, &options, error);
+    read_callbacks(products, &options, callbacks, error);
     Ranks *ranks = ranks_of_caller(options.ranks, error);
     if (!has_place)
         fail(error, STATUS_BAD_ARGUMENT, "solver is NULL");
@@ -106,13 +119,15 @@ static Solver *open_solver(const cgsolve_options *given, bool has_place, Error *
     return NULL;
 }
 
-cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_options *options,
-                                     cgsolve_solver **solver, cgsolve_error *error) {
+// From `products` unless that is NULL.
+static cgsolve_status create(const cgsolve_sparse *a, const cgsolve_callback *products,
+                             const cgsolve_options *options, cgsolve_solver **solver, cgsolve_error *error) {
     const double start = clock_seconds();
     Error failure = {0};
     if (solver)
         *solver = NULL;
-    Solver *made = open_solver(options, solver != NULL, &failure);
+    GivenCallbacks callbacks = {0};
+    Solver *made = open_solver(options, products, &callbacks, solver != NULL, &failure);
     if (!made || !solver)
         return report_error(&failure, error);
     const bool from_gpu =
@@ -120,7 +135,7 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
     device_enter(made->device, from_gpu, made->options.stream);
     if (has_several_ranks(&made->options))
         device_join(made->device, made->options.ranks, (Transport)made->options.transport);
-    build(made, a);
+    build(made, a, &callbacks);
     end_collective_call(made);
     device_leave(made->device);
     made->startup_seconds = clock_seconds() - start - made->convert_seconds - made->new_setup_seconds;
@@ -132,6 +147,18 @@ cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_opti
     return status;
 }
 
+cgsolve_status cgsolve_solver_create(const cgsolve_sparse *a, const cgsolve_options *options,
+                                     cgsolve_solver **solver, cgsolve_error *error) {
+    return create(a, NULL, options, solver, error);
+}
+
+cgsolve_status cgsolve_solver_create_matrix_free(const cgsolve_callback *a, const cgsolve_options *options,
+                                                 cgsolve_solver **solver, cgsolve_error *error) {
+    if (solver)
+        *solver = NULL;
+    return a ? create(NULL, a, options, solver, error) : refuse_null("the operator", error);
+}
+
 void cgsolve_solver_destroy(cgsolve_solver *solver) {
     if (!solver)
         return;
@@ -140,6 +167,8 @@ void cgsolve_solver_destroy(cgsolve_solver *solver) {
     device_wait(device);
     solver_release_setup(solver);
     release_hints(solver);
+    callback_close(device, &solver->callers_a);
+    callback_close(device, &solver->callers_m);
     for (int i = 0; i < 2; i++)
         marker_destroy(device, solver->markers[i]);
     device_pinned_free(device, solver->polled);
@@ -183,6 +212,12 @@ cgsolve_status cgsolve_solver_set_values(cgsolve_solver *solver, const void *val
                                          cgsolve_error *error) {
     if (!solver)
         return refuse_null("solver", error);
+    if (!solver->import) {
+        Error failure = {0};
+        fail(&failure, STATUS_BAD_ARGUMENT,
+             "an operator has no values to set; change what its callback computes");
+        return report_error(&failure, error);
+    }
     Device *device = solver->device;
     device_enter(device, memory == CGSOLVE_GPU, solver->options.stream);
     const double *ordered = import_values(solver->import, values, memory);

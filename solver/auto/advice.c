@@ -49,7 +49,8 @@ static void write_faster_choice(const SolveContext *context, char *text, size_t 
         snprintf(text, size,
                  "the unknowns come in nodes: if this is elasticity, --coordinates would give multigrid the "
                  "rotations, which saves about half the iterations or more");
-    if (is_strong(last->plan.precond) || !unhindered_choice(context, &choice) || choice.uncounted)
+    if (context->matrix_free || is_strong(last->plan.precond) || !unhindered_choice(context, &choice) ||
+        choice.uncounted)
         return;
     const double taken = (double)last->iterations * attempt_cost(context, last).iteration;
     const double promised = choice.cost.setup + choice.iterations * choice.cost.iteration;
@@ -71,13 +72,19 @@ static const Plan *latest_factorisation(const SolveContext *context) {
 static const char *stronger_choice(const SolveContext *context, const Attempt *last) {
     const Plan *plan = latest_factorisation(context);
     Candidate choice;
+    if (last->plan.precond == CGSOLVE_PRECOND_CALLBACK)
+        return method_of(last->plan.method)->flexible
+                   ? "try a stronger preconditioner, or a longer --restart"
+                   : "try a stronger preconditioner, or --method fgmres if yours varies";
+    if (context->matrix_free)
+        return "pass a preconditioner, or the matrix's entries";
     if (last->plan.precond != CGSOLVE_PRECOND_ILU && unhindered_choice(context, &choice))
         return flags_for(&choice.plan);
     if (plan->ilu_effort < MOST_ILU_EFFORT)
         return plan->precond == CGSOLVE_PRECOND_ILU
                    ? "try a higher --ilu-effort, which takes more time and memory"
                    : "try --precond ilu with a high --ilu-effort, which takes more time and memory";
-    if (plan->method != CGSOLVE_METHOD_GMRES)
+    if (!method_of(plan->method)->has_basis)
         return "try --method gmres";
     if (plan->precision == CGSOLVE_PRECISION_SINGLE)
         return "try --precision double";
@@ -112,6 +119,8 @@ static const char *plain_advice(const SolveContext *context, const Attempt *last
         return "a tolerance of 0 runs every iteration: give a --tol above 0 to stop at a solution";
     if (last->reason == CGSOLVE_INDEFINITE && last->plan.precision == CGSOLVE_PRECISION_SINGLE)
         return "the matrix isn't definite in single precision: try --precision double, or --method minres";
+    if (last->reason == CGSOLVE_INDEFINITE && last->plan.precond == CGSOLVE_PRECOND_CALLBACK)
+        return "the matrix or the preconditioner isn't definite: try --method gmres";
     if (last->reason == CGSOLVE_INDEFINITE)
         return "the matrix isn't definite: try --method minres";
     if (!last->at_rounding_level && seemed_singular(context))

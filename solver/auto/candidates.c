@@ -40,7 +40,7 @@ Plan first_plan(const SolveContext *context) {
 
 // MINRES would confine a factorisation to be definite.
 Plan steadier_plan(const SolveContext *context, Plan plan) {
-    if (plan.method == CGSOLVE_METHOD_GMRES)
+    if (method_of(plan.method)->has_basis)
         return plan;
     const bool minres = context->facts->nearly_symmetric && plan.method != CGSOLVE_METHOD_MINRES &&
                         plan.precond != CGSOLVE_PRECOND_ILU;

@@ -81,6 +81,7 @@ typedef struct {
     const FactorisationReport *factorisation; // of that one
     double factorisation_allowance;           // seconds that are left of the factorisations' budget
     Hardware hardware;
+    bool matrix_free;
     bool has_near_null, has_constraints; // the caller's hints; coordinates count as the first
     bool lacks_rotations;                // the preconditioner in use would be stronger with coordinates
     Experience experience;

@@ -15,6 +15,7 @@ static Traffic traffic_of(const Plan *plan) {
         return (Traffic){2, 24};
     case CGSOLVE_METHOD_MINRES:
         return (Traffic){1, 17};
+    case CGSOLVE_METHOD_FGMRES:
     case CGSOLVE_METHOD_GMRES: // the basis is half full on average, and is read twice
         return (Traffic){1, 8 + plan->restart};
     default:

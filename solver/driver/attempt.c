@@ -278,7 +278,7 @@ static bool observe(Run *run) {
 static cgsolve_reason iterate_to_end(Run *run) {
     Solver *solver = run->solver;
     for (bool first_halt = true;; first_halt = false) {
-        run->now.cancelled = iterate_until_halt(solver) || solver->cancelled;
+        run->now.cancelled = iterate_until_halt(solver) || is_cancelled(solver);
         if (first_halt)
             solver->best_norm = solver->seen.norm.base;
         if (!device_ok(solver->device) || !observe(run))
@@ -326,7 +326,7 @@ void run_attempt(Solver *solver, const double *x0) {
     memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
 
     const int64_t first = max64(solver->history.count - 1, 0);
-    const int64_t limit = solver->cancelled ? 0 : solver->options.max_iterations;
+    const int64_t limit = is_cancelled(solver) ? 0 : solver->options.max_iterations;
     Run run = {.solver = solver,
                .attempt = attempt,
                .first = first,

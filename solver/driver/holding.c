@@ -28,11 +28,12 @@ RenumberingFloor renumbering_floor(const Device *device) {
                : (RenumberingFloor){.rows = CPU_LEAST_ROWS};
 }
 
-// Block-Jacobi's blocks, ILU's factors and a saddle point's split all rest on the caller's order.
+// Block-Jacobi's blocks, ILU's factors, a saddle point's split and a callback all rest on the caller's order.
 static bool options_allow_renumbering(const cgsolve_options *options) {
     return options->reorder == CGSOLVE_REORDER_AUTO && options->spmv != CGSOLVE_SPMV_CUSPARSE &&
            !options->constraints && options->precond != CGSOLVE_PRECOND_BLOCK_JACOBI &&
-           options->precond != CGSOLVE_PRECOND_ILU && options->precond != CGSOLVE_PRECOND_SCHUR;
+           options->precond != CGSOLVE_PRECOND_ILU && options->precond != CGSOLVE_PRECOND_SCHUR &&
+           options->precond != CGSOLVE_PRECOND_CALLBACK;
 }
 
 static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {

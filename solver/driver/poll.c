@@ -57,6 +57,7 @@ static bool monitor_cancels(Solver *solver, const double *x) {
         .relative_goal = over_b(solver, residual_goal(&solver->seen)),
         .attempt = solver->attempt_count,
         .x = x,
+        .column = solver->column,
     };
     return solver->options.monitor(&progress, solver->options.monitor_data) != 0;
 }

@@ -25,6 +25,7 @@ SolveContext context_of(const Solver *solver) {
                           .factorisation_allowance = solver->factorisation_allowance,
                           .hardware = {device->is_gpu, solver->peak_bandwidth, solver->fits_resident,
                                        rank_count(device->ranks) - 1},
+                          .matrix_free = solver->a && !solver->a->entries,
                           .has_near_null = solver->hints.coordinates || solver->hints.near_null,
                           .has_constraints = solver->hints.constraints != NULL,
                           .lacks_rotations = solver->m.built && solver->m.built->lacks_rotations,

@@ -4,6 +4,7 @@
 #include "runtime/clock.h"
 #include "solver/driver/solver.h"
 #include "solver/driver/value_sample.h"
+#include "spmv/matrix_free.h"
 
 // The single-precision copy keeps its scale while new values lie within so many powers of two of it.
 enum { SCALE_DRIFT = 20 };
@@ -20,6 +21,8 @@ static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
 
 static void derive_working_facts(Solver *solver) {
     solver->working_facts = facts_for_methods(&solver->facts, solver->needs_settling);
+    if (solver->callers_m_is_unsymmetric && solver->options.method == CGSOLVE_METHOD_AUTO)
+        solver->working_facts.nearly_symmetric = false;
 }
 
 static void forget_inspection(Solver *solver) {
@@ -76,6 +79,16 @@ void solver_take_matrix(Solver *solver, Csr *a) {
         share_operator_facts(solver);
 }
 
+// Asking for a method that needs symmetry vouches for it.
+void solver_take_operator(Solver *solver, bool symmetric) {
+    const cgsolve_method method = solver->options.method;
+    symmetric |= method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
+    solver->a = matrix_free_create(solver->device, &solver->callers_a);
+    solver->facts =
+        (CsrFacts){.rows = solver->callers_a.rows, .symmetric = symmetric, .nearly_symmetric = symmetric};
+    derive_working_facts(solver);
+}
+
 // The facts that the sample of new values can miss. The others stay, since a solve may be using them.
 bool solver_refresh_facts(Solver *solver) {
     Csr copy = {0};
@@ -119,7 +132,8 @@ static PreconditionerSetup preconditioner_setup(Solver *solver, cgsolve_precond 
                                  .hints = usable_hints(solver),
                                  .isolated = solver->needs_settling ? solver->rows.traits : NULL,
                                  .progress = &solver->progress,
-                                 .budget = solver->options.ilu_effort < 0 ? &solver->ilu_budget : NULL};
+                                 .budget = solver->options.ilu_effort < 0 ? &solver->ilu_budget : NULL,
+                                 .callback = &solver->callers_m};
 }
 
 // Returns the time.

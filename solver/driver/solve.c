@@ -43,11 +43,12 @@ static bool may_go_on(const Solver *solver) {
 }
 
 // Whatever goes wrong with a later plan must not cost the caller the x found so far. If the device itself has
-// failed, fetching x will say so. But ranks that fail within an attempt may hold parts of different iterates.
+// failed, fetching x will say so. But ranks that fail within an attempt may hold parts of different iterates,
+// and a callback's failure is the caller's to know.
 static void keep_earlier_x(Solver *solver, int earlier_attempts) {
     Error *error = &solver->device->error;
     Attempt *last = &solver->attempts[solver->attempt_count - 1];
-    if (solver->halo && solver->attempt_count > earlier_attempts)
+    if ((solver->halo && solver->attempt_count > earlier_attempts) || error->status == STATUS_CALLBACK)
         return;
     if (error->status == STATUS_CANCELLED) {
         last->reason = CGSOLVE_INTERRUPTED;
@@ -135,6 +136,7 @@ void solver_run(Solver *solver, const double *x0) {
         return;
     refuse_empty_rows(solver);
     solver->started = clock_seconds();
+    solver->callers_a.armed = solver->callers_m.armed = true;
     profiler_start(solver->outer.profiler, true);
     run_first_attempt(solver, x0);
     while (may_go_on(solver) && run_next_attempt(solver)) {
@@ -146,4 +148,5 @@ void solver_run(Solver *solver, const double *x0) {
         review_row_scales(solver);
     solver->scaling_seconds += clock_seconds() - ended;
     profiler_finish(solver->outer.profiler, &solver->profile);
+    solver->callers_a.armed = solver->callers_m.armed = false;
 }

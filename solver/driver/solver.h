@@ -54,6 +54,8 @@ typedef struct cgsolve_solver {
     Redistribution redistribution;
     Renumbering renumbering; // all but the row numbers in `facts` is in the new order
     ProblemHints hints;      // the solver's own copies
+    Callback callers_a, callers_m;
+    bool callers_m_is_unsymmetric;
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
@@ -87,6 +89,8 @@ typedef struct cgsolve_solver {
     bool evidence_gathered; // the facts are fresh, and `net_source` is known
     bool opened;            // the norm of b is known, and OUTER_X holds an x
     bool cancelled;         // before the first iteration
+    bool skipping;          // an earlier column of this call was cancelled
+    int64_t column;         // of b
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
     double *reordered_x; // on the device, on its way to monitor_x
@@ -109,13 +113,19 @@ static inline bool is_in_callers_order(const Solver *solver) {
     return !solver->renumbering.old_row && !rows_have_moved(&solver->redistribution);
 }
 
+// Such a solve only measures its first guess.
+static inline bool is_cancelled(const Solver *solver) {
+    return solver->cancelled || solver->skipping;
+}
+
 static inline double over_b(const Solver *solver, double norm) {
     return norm == 0 ? 0 : norm / solver->seen.norm.b;
 }
 
 // setup.c. A failure is left in the device's error.
 
-void solver_take_matrix(Solver *solver, Csr *a); // uses it up
+void solver_take_matrix(Solver *solver, Csr *a);           // uses it up
+void solver_take_operator(Solver *solver, bool symmetric); // of callers_a
 bool solver_use_plan(Solver *solver, Plan plan);
 void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling is no failure
 bool solver_refresh_facts(Solver *solver);

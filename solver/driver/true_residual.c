@@ -101,12 +101,14 @@ static double most_rounding(const Solver *solver) {
 }
 
 // The plain residual stands if it is surely on its side of the goal, and near enough to report. One from
-// fixed point never does, since it is accurate only against the largest row.
+// fixed point never does, since it is accurate only against the largest row. Without entries there is no
+// other.
 static bool is_in_doubt(const Solver *solver) {
     const double norm = solver->seen.norm.residual, goal = residual_goal(&solver->seen);
     const double rounding = most_rounding(solver);
-    return is_finite(norm) && (solver->settling.rows || solver->fixed_point_error > 0 ||
-                               !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8)));
+    return is_finite(norm) && solver->a->entries &&
+           (solver->settling.rows || solver->fixed_point_error > 0 ||
+            !(rounding <= fmin(fabs(norm - goal), fmax(norm, goal) / 8)));
 }
 
 bool confirm_residual(Solver *solver) {

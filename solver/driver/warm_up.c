@@ -55,7 +55,8 @@ static void run_halted_attempt(Solver *solver) {
     iterate_until_halt(solver);
     if (!workspace->resident)
         queue_true_residual(solver, CORRECTION);
-    operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], .r = vector[Q]});
+    if (solver->a->entries)
+        operator_residual(solver->a, (Residual){vector[OUTER_B], vector[OUTER_TRIAL], .r = vector[Q]});
     fetch_state(solver);
 }
 

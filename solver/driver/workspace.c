@@ -14,6 +14,10 @@ static bool borrows(const Workspace *workspace, int vector) {
     return vector == Q && workspace->engine.precision == PRECISION_DOUBLE;
 }
 
+static bool is_capturable(const Engine *engine) {
+    return engine->m->capturable && !engine->a->calls_back;
+}
+
 // A batch moves a few milliseconds' worth of bytes. It is short where iterations past the end still cost.
 static int batch_size(const Workspace *workspace) {
     const Engine *engine = &workspace->engine;
@@ -22,9 +26,11 @@ static int batch_size(const Workspace *workspace) {
     const double vector = (double)engine->rows * (double)precision_bytes(engine->precision);
     const double bytes =
         engine->a->bytes_read + engine->m->bytes_moved + (10 + 2 * restart_of(engine)) * vector;
+    if (!engine->device->is_gpu && engine->a->calls_back) // whose cost is unknown
+        return 1;
     if (!engine->device->is_gpu)
         return (int)max64(1, min64(MAX_BATCH, (int64_t)(3e7 / fmax(bytes, 1))));
-    const int most = !engine->m->capturable                    ? 1
+    const int most = !is_capturable(engine)                    ? 1
                      : !collectives_are_queued(engine->device) ? 4
                      : engine->m->apply                        ? 4
                      : engine->kind == CGSOLVE_ENGINE_CUBLAS   ? 16
@@ -53,7 +59,7 @@ static void queue_iterations(Workspace *workspace, int64_t count) {
 // cuBLAS takes the size of GMRES's basis from the host, so those calls differ from one iteration to the next.
 static bool wants_graph(const Workspace *workspace) {
     const Engine *engine = &workspace->engine;
-    return engine->device->is_gpu && !workspace->resident && engine->m->capturable &&
+    return engine->device->is_gpu && !workspace->resident && is_capturable(engine) &&
            collectives_are_queued(engine->device) &&
            !(engine->basis && engine->kind == CGSOLVE_ENGINE_CUBLAS);
 }
@@ -126,7 +132,8 @@ static void allocate_vectors(Workspace *workspace, const Engine *outer, int rest
                                                   : device_zeroed(engine->device, padded_rows(engine->rows),
                                                                   precision_bytes(engine->precision));
     if (restart)
-        engine->basis = basis_create(engine->device, engine->precision, engine->rows, restart);
+        engine->basis = basis_create(engine->device, engine->precision, engine->rows, restart,
+                                     workspace->method->flexible);
 }
 
 Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, Preconditioner *m,
@@ -145,7 +152,7 @@ Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, 
     workspace->method = engine->schedules->method(plan->method);
     allocate_vectors(workspace, outer, plan->restart);
     if (device_ok(device)) {
-        if (may_be_resident && !device->ranks && outer->kind == CGSOLVE_ENGINE_FUSED)
+        if (may_be_resident && !device->ranks && !a->calls_back && outer->kind == CGSOLVE_ENGINE_FUSED)
             workspace->resident = resident_create(engine, workspace->method);
         workspace->batch = (int)ranks_least(device->ranks, &device->error, batch_size(workspace));
         for (workspace->log_size = 1; workspace->log_size < workspace->batch;)

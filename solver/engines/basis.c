@@ -8,7 +8,7 @@
 
 enum { SLAB_ROWS = 2048, MAX_SLABS = 512, PARALLEL_WORK = 1 << 16 };
 
-Basis *basis_create(Device *device, Precision precision, int64_t rows, int restart) {
+Basis *basis_create(Device *device, Precision precision, int64_t rows, int restart, bool flexible) {
     Basis *basis = host_zeroed(&device->error, 1, sizeof *basis);
     if (!basis)
         return NULL;
@@ -17,6 +17,7 @@ Basis *basis_create(Device *device, Precision precision, int64_t rows, int resta
     const int64_t slabs = divide_up(rows, SLAB_ROWS);
     basis->slabs = (int)(device->is_gpu ? min64(slabs, MAX_SLABS) : slabs);
     basis->vectors = device_zeroed(device, columns * padded_rows(rows), size);
+    basis->directions = flexible ? device_zeroed(device, restart * padded_rows(rows), size) : NULL;
     basis->partial_sums = device_alloc(device, columns * basis->slabs, sizeof(double));
     const double units[] = {-1, 0, 1};
     const float single_units[] = {-1, 0, 1};
@@ -37,8 +38,8 @@ void basis_destroy(Device *device, Basis *basis) {
     if (!basis)
         return;
     const Hessenberg *h = &basis->hessenberg;
-    device_free_each(device, basis->vectors, basis->units, basis->partial_sums, h->weights[0], h->weights[1],
-                     h->triangle, h->cosine, h->sine, h->rotated_rhs);
+    device_free_each(device, basis->vectors, basis->directions, basis->units, basis->partial_sums,
+                     h->weights[0], h->weights[1], h->triangle, h->cosine, h->sine, h->rotated_rhs);
     free(basis);
 }
 
@@ -128,11 +129,19 @@ static void profile_columns(Engine *engine, Part part, Gate gate, int more_vecto
     profiler_add(engine->profiler, &sample);
 }
 
-void basis_append(Engine *engine, VectorId v) {
+static void append_to(Engine *engine, void *columns, VectorId v) {
     append_to_basis(engine->device, engine->rows,
-                    (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows),
-                                  engine->basis->vectors, engine->vector[v]});
+                    (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows), columns,
+                                  engine->vector[v]});
     engine_profile(engine, PART_UPDATE, UNTIL_SETTLED, 2);
+}
+
+void basis_append(Engine *engine, VectorId v) {
+    append_to(engine, engine->basis->vectors, v);
+}
+
+void basis_append_direction(Engine *engine, VectorId z) {
+    append_to(engine, engine->basis->directions, z);
 }
 
 void basis_sum_dots(Engine *engine, VectorId w, int pass) {
@@ -151,6 +160,10 @@ void basis_subtract(Engine *engine, VectorId w, int pass) {
 }
 
 void basis_subtract_solution(Engine *engine, VectorId w) {
-    subtract(engine, w, 0, 0, ALWAYS);
+    Basis spanning = *engine->basis;
+    spanning.vectors = spanning.directions ? spanning.directions : spanning.vectors;
+    Engine combining = *engine;
+    combining.basis = &spanning;
+    subtract(&combining, w, 0, 0, ALWAYS);
     profile_columns(engine, PART_UPDATE, ALWAYS, 2);
 }

@@ -84,8 +84,8 @@ SCALARS(gmres_rotate) {
     end_iteration(s, residual * residual, 0, 0);
 }
 
-SCHEDULE(gmres_iteration) {
-    PRECONDITIONED_SWEEP(WHILE_RUNNING, FORWARD, no_scalars, no_step, GM_Z, GM_V, no_step, NO_SUM);
+// from q = A z on
+SCHEDULE(gmres_extend_basis) {
     PRODUCT(Q, GM_Z);
     for (int pass = 0; pass < 2; pass++) {
         basis_sum_dots(engine, Q, pass);
@@ -94,6 +94,11 @@ SCHEDULE(gmres_iteration) {
     SWEEP(WHILE_RUNNING, FORWARD, no_scalars, gmres_dots, SUM(gmres_rotate));
     SWEEP(UNTIL_SETTLED, FORWARD, no_scalars, gmres_normalise, NO_SUM);
     basis_append(engine, GM_V);
+}
+
+SCHEDULE(gmres_iteration) {
+    PRECONDITIONED_SWEEP(WHILE_RUNNING, FORWARD, no_scalars, no_step, GM_Z, GM_V, no_step, NO_SUM);
+    gmres_extend_basis(engine);
 }
 
 // q = 0, and -T^-1 g in the first weights, so that subtracting gives q = V T^-1 g
@@ -111,6 +116,11 @@ SCALARS(gmres_back_substitute) {
     }
 }
 
+SCHEDULE(gmres_combine_directions) {
+    SWEEP(ALWAYS, FORWARD, no_scalars, gmres_zero, SUM(gmres_back_substitute));
+    basis_subtract_solution(engine, Q);
+}
+
 // d += z, once z = M^-1 q. The cycle can go on afterwards.
 STEP(gmres_correct) {
     copy(row, CORRECTION, BEST);
@@ -118,8 +128,7 @@ STEP(gmres_correct) {
 }
 
 SCHEDULE(gmres_finish) {
-    SWEEP(ALWAYS, FORWARD, no_scalars, gmres_zero, SUM(gmres_back_substitute));
-    basis_subtract_solution(engine, Q);
+    gmres_combine_directions(engine);
     PRECONDITIONED_SWEEP(ALWAYS, FORWARD, no_scalars, no_step, GM_Z, Q, gmres_correct, NO_SUM);
 }
 

@@ -44,7 +44,9 @@ typedef struct {
     const char *name;
     bool needs_symmetry;
     PreconditionerShape shape;
-    bool has_basis, logs_lanczos;
+    bool has_basis;
+    bool flexible; // M may vary, since the basis also keeps what it gave
+    bool logs_lanczos;
     VectorId last_vector;
     ScalarId last_scalar;
     unsigned resident_vectors; // those that one iteration hands to the next; 0 if it can't be resident

@@ -54,7 +54,7 @@ TEST_ON_DEVICES(cg_names_an_indefinite_matrix) {
 }
 
 TEST_ON_DEVICES(an_exact_first_step_is_kept) {
-    for (cgsolve_method method = CGSOLVE_METHOD_CG; method <= CGSOLVE_METHOD_MINRES; method++)
+    for (cgsolve_method method = CGSOLVE_METHOD_CG; cgsolve_method_name(method); method++)
         expect(device, solve_trial_open(hard_from_rows(2, (const double[]){2, 0, 0, 8})), method,
                CGSOLVE_PRECOND_JACOBI, CGSOLVE_CONVERGED);
 }

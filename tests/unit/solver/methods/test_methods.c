@@ -43,6 +43,10 @@ TEST_ON_DEVICES(gmres_matches_a_dense_solve_across_restarts) {
     check_against_dense(device, CGSOLVE_METHOD_GMRES, 10, plane(5, 2, 2));
 }
 
+TEST_ON_DEVICES(fgmres_matches_a_dense_solve_across_restarts) {
+    check_against_dense(device, CGSOLVE_METHOD_FGMRES, 10, plane(5, 2, 2));
+}
+
 TEST_ON_DEVICES(minres_matches_a_dense_solve_on_an_indefinite_matrix) {
     check_against_dense(device, CGSOLVE_METHOD_MINRES, 0, plane(4, -1.2, 0));
 }
@@ -54,7 +58,7 @@ TEST_ON_DEVICES(history_is_the_true_norm_and_looking_changes_nothing) {
     double unwatched[25];
     cgsolve_options options;
     FOR_EACH_ENGINE (options) {
-        for (options.method = CGSOLVE_METHOD_CG; options.method <= CGSOLVE_METHOD_MINRES; options.method++) {
+        for (options.method = CGSOLVE_METHOD_CG; cgsolve_method_name(options.method); options.method++) {
             options.max_iterations = 7;
             options.restart = 5;
             options.true_every = 0;

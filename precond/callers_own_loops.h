@@ -1,0 +1,16 @@
+#pragma once
+
+#include "matrices/inspect.h"
+#include "runtime/loop.h"
+
+typedef struct {
+    const uint8_t *traits;
+    double *z;
+    const int *skip;
+} IsolatedRows;
+
+// Those rows are settled, and the matrix is symmetric only while they stay so.
+LOOP(zero_isolated_rows, IsolatedRows) {
+    if (a.traits[i] & ROW_ISOLATED && !(a.skip && *a.skip))
+        a.z[i] = 0;
+}
