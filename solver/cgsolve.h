@@ -449,6 +449,42 @@ CGSOLVE_API cgsolve_status cgsolve_find_layout(const cgsolve_sparse *a, const cg
 /* NULL past the last. */
 CGSOLVE_API const char *cgsolve_solver_warning(const cgsolve_solver *solver, int index);
 
+/* Batches: many small systems with one pattern */
+
+typedef struct cgsolve_batch cgsolve_batch;
+
+/* Each array holds the first system's entries, then the second's, and so on. */
+typedef struct {
+    size_t size;
+    int64_t count;
+    const void *values; /* in the pattern's type and order */
+    const double *b;
+    const double *x0; /* may be NULL (zero) or x itself */
+    double *x;
+    int64_t memory; /* the cgsolve_memory of those four */
+
+    /* How each system ended, as in cgsolve_result. These are on the host, and all but `reason` may be NULL.
+     */
+    cgsolve_reason *reason;
+    cgsolve_method *method; /* the last one used */
+    int64_t *iterations;
+    double *residual, *b_norm;
+} cgsolve_systems;
+
+/* The values of `pattern` are not read, and may be NULL. `options` may be NULL. */
+CGSOLVE_API cgsolve_status cgsolve_batch_create(const cgsolve_sparse *pattern, const cgsolve_options *options,
+                                                cgsolve_batch **batch, cgsolve_error *error);
+CGSOLVE_API void cgsolve_batch_destroy(cgsolve_batch *batch);
+
+/* Takes the options that can change between solves, and ignores the rest. */
+CGSOLVE_API cgsolve_status cgsolve_batch_configure(cgsolve_batch *batch, const cgsolve_options *options,
+                                                   cgsolve_error *error);
+
+/* CGSOLVE_OK means that the call worked and every x is finite: `reason` says which systems converged. One
+ * whose values or b aren't finite ends with CGSOLVE_NOT_FINITE, and the others are solved all the same. */
+CGSOLVE_API cgsolve_status cgsolve_batch_solve(cgsolve_batch *batch, const cgsolve_systems *systems,
+                                               cgsolve_error *error);
+
 /* CSR5 products by themselves */
 
 typedef struct cgsolve_operator cgsolve_operator;
