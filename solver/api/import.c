@@ -40,7 +40,8 @@ static bool check_field(Error *error, const char *name, int64_t value, int64_t m
     return check_range(error, "the matrix's ", name, value, most);
 }
 
-static bool check_description(Device *device, const cgsolve_sparse *given, cgsolve_sparse *input) {
+static bool check_description(Device *device, const cgsolve_sparse *given, bool has_values,
+                              cgsolve_sparse *input) {
     Error *error = &device->error;
     if (!given)
         return fail(error, STATUS_BAD_ARGUMENT, "the matrix is NULL");
@@ -58,7 +59,7 @@ static bool check_description(Device *device, const cgsolve_sparse *given, cgsol
                        index_bytes(input->row_type), input->memory) &&
            check_array(device, "the matrix's column array", input->column, input->nnz,
                        index_bytes(input->column_type), input->memory) &&
-           check_array(device, "the matrix's values array", input->values, input->nnz,
+           check_array(device, "the matrix's values array", input->values, has_values ? input->nnz : 0,
                        precision_bytes(value_precision(input)), input->memory);
 }
 
@@ -225,13 +226,16 @@ static const void *given_values(Import *import, const void *values, cgsolve_memo
                         memory, room);
 }
 
+static ValueGathering gathering(const Import *import, const void *given, double *value) {
+    return (ValueGathering){.given = given,
+                            .precision = import->precision,
+                            .source = {import->source, 0, has_wide_source(import)},
+                            .run_start = import->run_start,
+                            .value = value};
+}
+
 static void gather_values(Import *import, const void *given, double *value) {
-    import_gather(import->device, import->nnz,
-                  (ValueGathering){.given = given,
-                                   .precision = import->precision,
-                                   .source = {import->source, 0, has_wide_source(import)},
-                                   .run_start = import->run_start,
-                                   .value = value});
+    import_gather(import->device, import->nnz, gathering(import, given, value));
 }
 
 // The place of the first of `values` (on the device) that isn't finite, or INT64_MAX.
@@ -264,10 +268,10 @@ void require_room_for_system(Device *device, const cgsolve_sparse *input) {
     device_require(device, 12 * nnz + nnz / 2 + 10 * sizeof(double) * rows, "this system");
 }
 
-Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
+static Import *import_matrix(Device *device, const cgsolve_sparse *given, bool has_values, Csr *a) {
     cgsolve_sparse input = {0};
     *a = (Csr){0};
-    if (!device_ok(device) || !check_description(device, given, &input))
+    if (!device_ok(device) || !check_description(device, given, has_values, &input))
         return NULL;
     Import *import = host_zeroed(&device->error, 1, sizeof *import);
     if (!import)
@@ -279,7 +283,7 @@ Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     if (csr_device_alloc(device, a, (int32_t)input.rows, device->ranks ? 0 : (int32_t)input.columns,
                          input.nnz))
         take_pattern(import, &input, a);
-    if (device_ok(device))
+    if (device_ok(device) && has_values)
         take_values(import, &input, a);
     if (device_ok(device) && import->halo)
         import->turns = put_ghosts_last(device, import->halo, a);
@@ -289,6 +293,14 @@ Import *import_create(Device *device, const cgsolve_sparse *given, Csr *a) {
     *a = (Csr){0};
     import_destroy(import);
     return NULL;
+}
+
+Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a) {
+    return import_matrix(device, input, true, a);
+}
+
+Import *import_pattern(Device *device, const cgsolve_sparse *input, Csr *a) {
+    return import_matrix(device, input, false, a);
 }
 
 void import_destroy(Import *import) {
@@ -317,6 +329,25 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
         import->gathered = device_alloc(import->device, import->nnz, sizeof *import->gathered);
     gather_values(import, given, import->gathered);
     turn_values(import->device, import->turns, import->gathered);
+    return import->gathered;
+}
+
+GivenValues import_given_values(const Import *import) {
+    return (GivenValues){import->given_count, precision_bytes(import->precision)};
+}
+
+const double *import_batch_values(Import *import, const void *values, int64_t systems,
+                                  cgsolve_memory memory) {
+    Device *device = import->device;
+    import_release_values(import);
+    const void *given = within_reach(device, values, systems * import->given_count,
+                                     precision_bytes(import->precision), memory, &import->uploaded);
+    if (keeps_values(import))
+        return given;
+    import->gathered = device_alloc(device, systems * import->nnz, sizeof *import->gathered);
+    import_gather_batch(
+        device, systems * import->nnz,
+        (BatchGathering){gathering(import, given, import->gathered), import->given_count, import->nnz});
     return import->gathered;
 }
 

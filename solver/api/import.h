@@ -13,6 +13,9 @@ void require_room_for_system(Device *device, const cgsolve_sparse *input);
 // Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc() does.
 // Returns NULL on failure, with the fault named in the device's error.
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);
+
+// The same, but the values of `input` are not read, and those of `a` are left unset.
+Import *import_pattern(Device *device, const cgsolve_sparse *input, Csr *a);
 void import_destroy(Import *import);
 
 // On a device with ranks, `input` is one rank's rows and the import is collective. The columns of `a` are
@@ -23,7 +26,17 @@ Halo *import_take_halo(Import *import);
 // so already it returns `values` itself, at no cost. It checks the pointer, but not that they are finite.
 const double *import_values(Import *import, const void *values, cgsolve_memory memory);
 
-// Frees what import_values() allocated.
+// The caller's values of one matrix.
+typedef struct {
+    int64_t count;
+    size_t item_bytes;
+} GivenValues;
+GivenValues import_given_values(const Import *import);
+
+// As import_values(), for several systems one after the other, without ranks. It checks nothing.
+const double *import_batch_values(Import *import, const void *values, int64_t systems, cgsolve_memory memory);
+
+// Frees what import_values() or import_batch_values() allocated.
 void import_release_values(Import *import);
 
 // Records an error that names the first of `values` (as import_values() takes them) that isn't finite.

@@ -145,12 +145,26 @@ typedef struct {
 } ValueGathering;
 
 // The sort is stable, so duplicates are summed in the caller's order.
-LOOP(import_gather, ValueGathering) {
+LOOP_FUNCTION double gathered_value(const ValueGathering a, int64_t first_given, int64_t i) {
     const int64_t begin = a.run_start ? a.run_start[i] : i, end = a.run_start ? a.run_start[i + 1] : i + 1;
-    double sum = load_real(a.given, a.precision, a.source.data ? index_at(a.source, begin) : begin);
+    double sum =
+        load_real(a.given, a.precision, first_given + (a.source.data ? index_at(a.source, begin) : begin));
     for (int64_t k = begin + 1; k < end; k++)
-        sum += load_real(a.given, a.precision, index_at(a.source, k));
-    a.value[i] = sum;
+        sum += load_real(a.given, a.precision, first_given + index_at(a.source, k));
+    return sum;
+}
+
+LOOP(import_gather, ValueGathering) {
+    a.value[i] = gathered_value(a, 0, i);
+}
+
+typedef struct {
+    ValueGathering all;
+    int64_t given_count, nnz; // of one system
+} BatchGathering;
+
+LOOP(import_gather_batch, BatchGathering) {
+    a.all.value[i] = gathered_value(a.all, i / a.nnz * a.given_count, i % a.nnz);
 }
 
 LOOP(import_find_not_finite, ValueGathering) {
