@@ -506,6 +506,11 @@ CGSOLVE_API cgsolve_status cgsolve_operator_multiply(cgsolve_operator *op, doubl
                                                      double beta, void *y, cgsolve_memory memory,
                                                      cgsolve_error *error);
 
+/* The same with the transpose of A. The first call makes a transposed copy, which follows new values. */
+CGSOLVE_API cgsolve_status cgsolve_operator_multiply_transposed(cgsolve_operator *op, double alpha,
+                                                                const void *x, double beta, void *y,
+                                                                cgsolve_memory memory, cgsolve_error *error);
+
 /* Times are for one product, or one conversion. The stages share out `convert_seconds`, and add up to it. */
 typedef struct {
     size_t size;
