@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "matrices/inspect.h"
+#include "precond/amg/blocks.h"
 #include "runtime/memory.h"
 #include "solver/api/arguments.h"
 #include "solver/api/import.h"
@@ -12,9 +13,12 @@ struct cgsolve_operator {
     Device *device;
     void *stream;
     Import *import;
+    OperatorOptions tiling;
     Operator *a;
+    Operator *transposed; // made by the first such product with these values
     bool values_refused;
-    void *x, *y; // on the GPU, for a caller's host vectors; allocated by the first product that needs them
+    // On the GPU, for a caller's host vectors; allocated by the first product that needs them.
+    void *per_column, *per_row;
 };
 
 static bool fits_single(Device *device, double largest) {
@@ -23,14 +27,27 @@ static bool fits_single(Device *device, double largest) {
                 "the matrix has a value of %g, too large for single precision", largest);
 }
 
-static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input, const OperatorOptions *tiling) {
+static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input) {
     Device *device = op->device;
     Csr a;
     CsrFacts facts;
     op->import = import_create(device, input, &a);
-    if (op->import && tiling->precision == PRECISION_SINGLE && csr_inspect(device, &a, &facts))
+    if (op->import && op->tiling.precision == PRECISION_SINGLE && csr_inspect(device, &a, &facts))
         fits_single(device, facts.largest_magnitude);
-    op->a = operator_adopt(device, &a, tiling);
+    op->a = operator_adopt(device, &a, &op->tiling);
+    device_trim(device);
+}
+
+static void build_transposed(cgsolve_operator *op) {
+    Device *device = op->device;
+    BlockCsr a = {.height = 1, .width = 1};
+    if (!operator_export_csr(op->a, &a.csr))
+        return;
+    BlockCsr transposed = transposed_pattern(device, &a);
+    transposed.csr.value = device_alloc(device, a.csr.nnz + CSR_PADDING, sizeof(double));
+    transpose_values(device, &a, &transposed);
+    csr_device_free(device, &a.csr);
+    op->transposed = operator_adopt(device, &transposed.csr, &op->tiling);
     device_trim(device);
 }
 
@@ -68,8 +85,9 @@ cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_op
         return report_error(&error, out);
     }
     op->stream = options.stream;
+    op->tiling = tiling;
     device_enter(op->device, true, op->stream);
-    build_operator(op, a, &tiling);
+    build_operator(op, a);
     const cgsolve_status status = leave(op, out);
     if (status == CGSOLVE_OK)
         *created = op;
@@ -82,7 +100,8 @@ void cgsolve_operator_destroy(cgsolve_operator *op) {
     if (!op)
         return;
     device_enter(op->device, false, NULL);
-    device_free_each(op->device, op->x, op->y);
+    device_free_each(op->device, op->per_column, op->per_row);
+    operator_destroy(op->transposed);
     operator_destroy(op->a);
     import_destroy(op->import);
     device_leave(op->device);
@@ -105,6 +124,8 @@ cgsolve_status cgsolve_operator_set_values(cgsolve_operator *op, const void *val
     device_enter(device, memory == CGSOLVE_GPU, op->stream);
     const double *ordered = import_values(op->import, values, memory);
     if (device_ok(device)) {
+        operator_destroy(op->transposed);
+        op->transposed = NULL;
         const double largest = operator_set_values(op->a, ordered, NULL);
         if (largest > DBL_MAX)
             import_refuse_values(op->import, values, memory);
@@ -116,47 +137,64 @@ cgsolve_status cgsolve_operator_set_values(cgsolve_operator *op, const void *val
     return leave(op, out);
 }
 
-static bool check_product(cgsolve_operator *op, const void *x, const void *y, cgsolve_memory memory) {
+static bool check_product(cgsolve_operator *op, bool transposed, const Product *product,
+                          cgsolve_memory memory) {
     Device *device = op->device;
     const size_t size = precision_bytes(op->a->precision);
-    const uintptr_t x_end = (uintptr_t)x + (size_t)op->a->columns * size;
-    const uintptr_t y_end = (uintptr_t)y + (size_t)op->a->rows * size;
+    const int32_t x_length = transposed ? op->a->rows : op->a->columns;
+    const int32_t y_length = transposed ? op->a->columns : op->a->rows;
+    const uintptr_t x = (uintptr_t)product->x, y = (uintptr_t)product->y;
     if (op->values_refused)
         return fail(&device->error, STATUS_BAD_INPUT, "the last values were refused: set good ones first");
-    return check_array(device, "x", x, op->a->columns, size, memory) &&
-           check_array(device, "y", y, op->a->rows, size, memory) &&
-           (x_end <= (uintptr_t)y || y_end <= (uintptr_t)x ||
+    return check_array(device, "x", product->x, x_length, size, memory) &&
+           check_array(device, "y", product->y, y_length, size, memory) &&
+           (x + (size_t)x_length * size <= y || y + (size_t)y_length * size <= x ||
             fail(&device->error, STATUS_BAD_ARGUMENT, "x and y overlap"));
 }
 
-static void multiply_from_host(cgsolve_operator *op, const Product *host) {
+static void multiply_from_host(cgsolve_operator *op, Operator *a, const Product *host) {
     Device *device = op->device;
-    const size_t size = precision_bytes(op->a->precision);
-    if (!op->x)
-        op->x = device_alloc(device, op->a->columns, size);
-    if (!op->y)
-        op->y = device_alloc(device, op->a->rows, size);
-    device_upload(device, op->x, host->x, (size_t)op->a->columns * size);
+    const size_t size = precision_bytes(a->precision);
+    if (!op->per_column)
+        op->per_column = device_alloc(device, op->a->columns, size);
+    if (!op->per_row)
+        op->per_row = device_alloc(device, op->a->rows, size);
+    void *x = a == op->a ? op->per_column : op->per_row, *y = a == op->a ? op->per_row : op->per_column;
+    device_upload(device, x, host->x, (size_t)a->columns * size);
     if (host->beta != 0)
-        device_upload(device, op->y, host->y, (size_t)op->a->rows * size);
-    operator_multiply(
-        op->a, &(Product){.alpha = host->alpha, .beta = host->beta, .x = op->x, .z = op->y, .y = op->y});
-    device_download(device, host->y, op->y, (size_t)op->a->rows * size);
+        device_upload(device, y, host->y, (size_t)a->rows * size);
+    operator_multiply(a, &(Product){.alpha = host->alpha, .beta = host->beta, .x = x, .z = y, .y = y});
+    device_download(device, host->y, y, (size_t)a->rows * size);
+}
+
+static cgsolve_status multiply(cgsolve_operator *op, bool transposed, const Product *product,
+                               cgsolve_memory memory, cgsolve_error *out) {
+    if (!op)
+        return refuse_null("the operator", out);
+    device_enter(op->device, memory == CGSOLVE_GPU, op->stream);
+    if (!check_product(op, transposed, product, memory))
+        return leave(op, out);
+    if (transposed && !op->transposed)
+        build_transposed(op);
+    Operator *a = transposed ? op->transposed : op->a;
+    if (!a)
+        return leave(op, out);
+    if (op->device->is_gpu && memory == CGSOLVE_HOST)
+        multiply_from_host(op, a, product);
+    else
+        operator_multiply(a, product);
+    if (memory == CGSOLVE_GPU)
+        device_hand_over(op->device, op->stream);
+    return leave(op, out);
 }
 
 cgsolve_status cgsolve_operator_multiply(cgsolve_operator *op, double alpha, const void *x, double beta,
                                          void *y, cgsolve_memory memory, cgsolve_error *out) {
-    if (!op)
-        return refuse_null("the operator", out);
-    device_enter(op->device, memory == CGSOLVE_GPU, op->stream);
-    if (!check_product(op, x, y, memory))
-        return leave(op, out);
-    const Product product = {.alpha = alpha, .beta = beta, .x = x, .z = y, .y = y};
-    if (op->device->is_gpu && memory == CGSOLVE_HOST)
-        multiply_from_host(op, &product);
-    else
-        operator_multiply(op->a, &product);
-    if (memory == CGSOLVE_GPU)
-        device_hand_over(op->device, op->stream);
-    return leave(op, out);
+    return multiply(op, false, &(Product){.alpha = alpha, .beta = beta, .x = x, .z = y, .y = y}, memory, out);
+}
+
+cgsolve_status cgsolve_operator_multiply_transposed(cgsolve_operator *op, double alpha, const void *x,
+                                                    double beta, void *y, cgsolve_memory memory,
+                                                    cgsolve_error *out) {
+    return multiply(op, true, &(Product){.alpha = alpha, .beta = beta, .x = x, .z = y, .y = y}, memory, out);
 }
