@@ -3,15 +3,18 @@
     result = cgsolve.solve(A, b, tol=1e-8)
     result.x, result.converged, result.iterations
 
-A and b may come from SciPy and NumPy, CuPy or PyTorch. Arrays that are on a GPU stay there.
+A and b may come from SciPy and NumPy, CuPy, PyTorch or JAX. Arrays that are on a GPU stay there.
 """
+
+import importlib
+from types import ModuleType
 
 from ._files import CsrMatrix, read_matrix, read_vectors, write_vectors
 from ._library import DeviceError, Error, InputError, OutOfMemoryError, OutputError, version
 from ._monitor import Progress
 from ._operator import Operator
 from ._results import Attempt, DeviceInfo, History, Layout, Part, Profile, Result, Spectrum, Spread
-from ._scipy import bicgstab, cg
+from ._scipy import bicgstab, cg, gmres, minres
 from ._solver import Solver, device_info, solve
 
 __version__ = version()
@@ -38,8 +41,17 @@ __all__ = [
     "bicgstab",
     "cg",
     "device_info",
+    "gmres",
+    "minres",
     "read_matrix",
     "read_vectors",
     "solve",
     "write_vectors",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `cgsolve.torch`, and with it PyTorch, only once it is used."""
+    if name == "torch":
+        return importlib.import_module(".torch", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,11 +1,15 @@
 """One interface to the arrays of NumPy, CuPy and PyTorch. The last two are never imported here."""
 
+import ctypes
+import math
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
+from ._foreign import CudaMemory, gpu_library, is_foreign, is_instance, is_on_gpu, native
 from ._library import GPU, HOST, InputError
 
 
@@ -16,7 +20,14 @@ class Space:
 
     def dense(self, array: Any) -> Any:
         """`array`, or a copy of it in this space."""
-        return np.asarray(array)
+        return np.asarray(native(array) if is_foreign(array) and not hasattr(array, "__array__") else array)
+
+    def type_name(self, array: Any) -> str:
+        return "float64" if array.dtype == np.float64 else str(array.dtype)
+
+    def constant(self, array: Any) -> Any:
+        """The array, without its history of gradients."""
+        return array
 
     def holds_reals(self, array: Any) -> bool:
         return array.dtype.kind in "biuf"
@@ -41,9 +52,33 @@ class Space:
     def address(self, array: Any) -> int:
         return int(array.ctypes.data)
 
+    def at_address(self, address: int, length: int) -> Any:
+        """Doubles that someone else owns."""
+        return np.frombuffer(memoryview((ctypes.c_double * length).from_address(address)))
+
+    def apart_from(self, written: Any, read: Any) -> Any:
+        """`read`, or a copy if it overlaps `written`. Both hold several columns, one after the other."""
+        spans = [
+            (self.address(each), math.prod(each.shape) * np.dtype(self.type_name(each)).itemsize)
+            for each in (written, read)
+        ]
+        (first, size), (second, _) = sorted(spans)
+        return self.copy(read.T, self.type_name(read)).T if second < first + size else read
+
+    def assign(self, target: Any, source: Any) -> None:
+        with self.selected():
+            target[...] = source
+
     def stream(self) -> int | None:
         """The caller's current cudaStream_t. None is the default one."""
         return None
+
+    def on_stream(self, stream: int | None) -> AbstractContextManager[Any]:
+        """Within this, that cudaStream_t is the current one."""
+        return nullcontext()
+
+    def synchronize(self) -> None:
+        """Waits for the current stream."""
 
     def gpu_count(self) -> int:
         return 0
@@ -79,6 +114,16 @@ class Space:
         return np.bincount(slots, values, length).astype("float64", copy=False)
 
 
+class ForeignStream:
+    """A cudaStream_t, by the CUDA stream protocol."""
+
+    def __init__(self, stream: int | None) -> None:
+        self._stream = stream or 0
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self._stream
+
+
 class CupySpace(Space):
     def __init__(self, device: Any) -> None:
         self.cupy = sys.modules["cupy"]
@@ -89,7 +134,7 @@ class CupySpace(Space):
         if isinstance(array, self.cupy.ndarray) and array.device.id == self.gpu:
             return array
         with self.device:
-            return self.cupy.asarray(array)
+            return self.cupy.asarray(native(array) if is_foreign(array) else array)
 
     def packed(self, array: Any, dtype: str) -> Any:
         if array.dtype == dtype and array.flags.c_contiguous:
@@ -114,6 +159,23 @@ class CupySpace(Space):
     def stream(self) -> int | None:
         with self.device:
             return self.cupy.cuda.get_current_stream().ptr or None
+
+    def at_address(self, address: int, length: int) -> Any:
+        cuda = self.cupy.cuda
+        memory = cuda.UnownedMemory(address, 8 * length, None, self.gpu)
+        return self.cupy.ndarray((length,), "float64", cuda.MemoryPointer(memory, 0))
+
+    @contextmanager
+    def on_stream(self, stream: int | None) -> Iterator[None]:
+        cuda = self.cupy.cuda
+        with self.selected():
+            adopt = getattr(cuda.Stream, "from_external", None)  # CuPy 14 deprecates ExternalStream
+            with adopt(ForeignStream(stream)) if adopt else cuda.ExternalStream(stream, self.gpu):
+                yield
+
+    def synchronize(self) -> None:
+        with self.device:
+            self.cupy.cuda.get_current_stream().synchronize()
 
     def gpu_count(self) -> int:
         return int(self.cupy.cuda.runtime.getDeviceCount())
@@ -145,10 +207,19 @@ class TorchSpace(Space):
     def dense(self, array: Any) -> Any:
         if not isinstance(array, self.torch.Tensor):
             # PyTorch would round a list to its default type.
-            array = self.torch.as_tensor(space_of(array).dense(array), device=self.device)
+            array = space_of(array).dense(array)
+            if isinstance(array, np.ndarray) and not array.flags.writeable:  # PyTorch would warn
+                array = array.copy()
+            array = self.torch.as_tensor(array, device=self.device)
         if array.layout != self.torch.strided:
             raise TypeError("a sparse tensor stands where a dense one is needed")
         return array.to(self.device)
+
+    def type_name(self, array: Any) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def constant(self, array: Any) -> Any:
+        return array.detach()
 
     def holds_reals(self, array: Any) -> bool:
         return not array.is_complex()
@@ -159,7 +230,7 @@ class TorchSpace(Space):
     def packed(self, array: Any, dtype: str) -> Any:
         if array.requires_grad:
             if self.torch.is_grad_enabled():
-                raise InputError("cgsolve computes no gradients: pass tensor.detach()")
+                raise InputError("this call computes no gradients: use cgsolve.torch.solve, or pass tensor.detach()")
             array = array.detach()
         return array.to(getattr(self.torch, dtype)).resolve_neg().contiguous()
 
@@ -177,6 +248,23 @@ class TorchSpace(Space):
 
     def stream(self) -> int | None:
         return None if self.gpu is None else self.torch.cuda.current_stream(self.device).cuda_stream or None
+
+    def at_address(self, address: int, length: int) -> Any:
+        if self.gpu is None:
+            return self.torch.from_numpy(super().at_address(address, length))
+        memory = CudaMemory({"shape": (length,), "typestr": "<f8", "data": (address, False), "version": 2})
+        return self.torch.as_tensor(memory, device=self.device)
+
+    def assign(self, target: Any, source: Any) -> None:
+        target.detach().copy_(source)
+
+    def on_stream(self, stream: int | None) -> Any:
+        cuda = self.torch.cuda
+        return nullcontext() if self.gpu is None else cuda.stream(cuda.ExternalStream(stream, self.device))
+
+    def synchronize(self) -> None:
+        if self.gpu is not None:
+            self.torch.cuda.current_stream(self.device).synchronize()
 
     def gpu_count(self) -> int:
         return int(self.torch.cuda.device_count())
@@ -200,10 +288,6 @@ class TorchSpace(Space):
 NUMPY = Space()
 
 
-def is_instance(array: Any, module: str, kind: str) -> bool:
-    return isinstance(array, getattr(sys.modules.get(module), kind, ()))
-
-
 def space_of(array: Any) -> Space:
     if type(array) is np.ndarray:
         return NUMPY
@@ -211,6 +295,8 @@ def space_of(array: Any) -> Space:
         return CupySpace(array.device)
     if is_instance(array, "torch", "Tensor"):
         return TorchSpace(array.device)
+    if is_foreign(array) and is_on_gpu(array) and gpu_library():
+        return space_of(native(array))
     return NUMPY
 
 
@@ -228,18 +314,3 @@ def real_array(space: Space, name: str, given: Any) -> Any:
     if not space.holds_reals(array):
         raise TypeError(f"{name} must be an array of real numbers, not {type(given).__name__} of {array.dtype}")
     return array
-
-
-def input_vector(space: Space, name: str, given: Any, length: int, dtype: str = "float64") -> Any:
-    array = real_array(space, name, given)
-    if array.shape != (length,) and array.shape != (length, 1):
-        raise InputError(f"{name} has shape {tuple(array.shape)}, but must have ({length},) or ({length}, 1)")
-    return space.packed(array, dtype)
-
-
-def output_vector(space: Space, out: Any, shape: tuple[int, ...], dtype: str = "float64") -> Any:
-    if out is None:
-        return space.empty(shape, dtype)
-    if input_vector(space, "out", out, shape[0], dtype) is not out or not space.writable(out):
-        raise InputError(f"out must be a writable, contiguous {dtype} array of the same kind as the input")
-    return out

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _structs
 from ._arrays import NUMPY, real_array
-from ._library import InputError, Owner, call, library, text_list
+from ._library import WORDS, InputError, Owner, call, library, message, text_list
 
 FilePath = str | bytes | os.PathLike[str]
-FORMATS = text_list(library.cgsolve_file_format_name)
+FORMATS = WORDS["format"]
 PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int64, ctypes.c_int64, c_void_p)
 
 
@@ -98,7 +98,7 @@ class Contents(Owner):
         run_interruptibly(create, options, clean_up_seconds=0.2)
         self.handle = self._usable()
         for warning in text_list(getattr(library, f"cgsolve_{kind}_warning"), self.handle):
-            warnings.warn(warning, stacklevel=3)
+            warnings.warn(message(warning), stacklevel=3)
 
     def array(self, address: int | None, count: int, dtype: type) -> NDArray[Any]:
         memory: Any = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address or 0)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _structs
-from ._arrays import Space, input_vector, memory_of, real_array, space_of
+from ._arrays import Space, memory_of, real_array, space_of
 from ._library import InputError
+from ._vectors import input_vector
 
 HINTS = ("coordinates", "near_null", "constraints")
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _structs
+from ._wording import in_python_terms
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -67,10 +68,12 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "device_probe": (c_int, P, P, P),
     "ranks_destroy": (None, P),
     "solver_create": (c_int, P, P, P, P),
+    "solver_create_matrix_free": (c_int, P, P, P, P),
     "solver_destroy": (None, P),
     "solver_configure": (c_int, P, P, P),
     "solver_set_values": (c_int, P, P, c_int, P),
     "solve": (c_int, P, P, P, P, c_int, P, P),
+    "solve_columns": (c_int, P, P, P),
     "solver_attempt": (c_int, P, c_int, P),
     "solver_history": (c_int, P, P),
     "solver_profile": (c_int, P, P),
@@ -83,6 +86,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "operator_set_stream": (c_int, P, P, P),
     "operator_set_values": (c_int, P, P, c_int, P),
     "operator_multiply": (c_int, P, c_double, P, c_double, P, c_int, P),
+    "operator_multiply_transposed": (c_int, P, c_double, P, c_double, P, c_int, P),
     "matrix_read": (c_int, c_char_p, P, P, P),
     "matrix_destroy": (None, P),
     "matrix_view": (None, P, P),
@@ -134,6 +138,12 @@ def text_list(function: Callable[..., bytes | None], *arguments: object) -> tupl
 
 
 WORDS = {choice: text_list(getattr(library, f"cgsolve_{choice}_name")) for choice in CHOICES}
+WORDS["format"] = text_list(library.cgsolve_file_format_name)
+
+
+def message(raw: bytes | str) -> str:
+    """Advice, a warning or an error's message."""
+    return in_python_terms(raw if isinstance(raw, str) else text(raw), WORDS)
 
 
 def version() -> str:
@@ -144,7 +154,7 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     """Calls a function whose last parameter is a cgsolve_error."""
     error = _structs.Error()
     if function(*arguments, ctypes.byref(error)):
-        raise EXCEPTIONS.get(error.status, Error)(text(error.message))
+        raise EXCEPTIONS.get(error.status, Error)(message(error.message))
 
 
 class Owner:

@@ -1,6 +1,6 @@
 """Describes any library's matrix as a cgsolve_sparse, without copying where its arrays will do."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from ._library import InputError
 CSR, COO = 0, 1
 
 
+class Triplets(NamedTuple):
+    """A COO matrix under SciPy's names, in any library's arrays."""
+
+    data: Any
+    row: Any
+    col: Any
+    shape: tuple[int, ...]
+    format: str = "coo"
+
+
 def is_sparse(a: Any) -> bool:
     if isinstance(getattr(a, "format", None), str):
         return True
@@ -19,10 +29,15 @@ def is_sparse(a: Any) -> bool:
     return isinstance(space, TorchSpace) and a.layout != space.torch.strided
 
 
+def is_operator(a: Any) -> bool:
+    """Whether it gives only products."""
+    return not is_sparse(a) and (hasattr(a, "matvec") or callable(a))
+
+
 def checked_matrix(a: Any) -> Any:
+    if is_operator(a):
+        raise TypeError(f"this needs the entries of A, which a {type(a).__name__} doesn't give")
     if not is_sparse(a):
-        if hasattr(a, "matvec") or callable(a):
-            raise TypeError(f"cgsolve needs the entries of A, which a {type(a).__name__} doesn't give")
         a = real_array(space_of(a), "A", a)
     if len(a.shape) != 2:
         raise InputError(f"A has shape {tuple(a.shape)}, but must have two dimensions")
@@ -91,6 +106,11 @@ class Description:
         if shapes != wanted:
             raise InputError(f"the row, column and values arrays of A have shapes {shapes}, not {wanted}")
         sparse.row, sparse.column, sparse.values = map(space.address, self.arrays)
+
+    def triplets(self) -> Triplets:
+        """The entries in the same order, on the host."""
+        row, column = np.divmod(self.layout.positions(), max(self.sparse.columns, 1))
+        return Triplets(self.space.to_host(self.values), row, column, self.layout.shape)
 
     def join(self, options: _structs.Options) -> None:
         """Makes the description and a new handle's options agree on the GPU and the stream."""

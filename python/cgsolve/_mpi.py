@@ -7,7 +7,7 @@ from ctypes import byref, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
 
-from ._arrays import is_instance
+from ._foreign import is_instance
 from ._library import InputError, find_library, text
 
 LONGEST_VERSION = 1 << 16  # MPI_MAX_LIBRARY_VERSION_STRING is 8192 in MPICH, and less in Open MPI

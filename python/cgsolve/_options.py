@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _structs
 from ._hints import HINTS
-from ._library import WORDS, InputError, library
+from ._library import WORDS, InputError, call, library
 from ._monitor import Progress
 
 
@@ -33,7 +33,7 @@ class OperatorOptions(TypedDict, total=False):
 
 
 class SolverOptions(SolveOptions, OperatorOptions, total=False):
-    method: Literal["auto", "cg", "bicgstab", "gmres", "minres"]
+    method: Literal["auto", "cg", "bicgstab", "gmres", "minres", "fgmres"]
     precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg", "schur"]
     blas: Literal["fused", "cublas"]
     resident: Literal["auto", "off"]
@@ -49,6 +49,9 @@ class SolverOptions(SolveOptions, OperatorOptions, total=False):
     coordinates: Any
     near_null: Any
     constraints: Any
+    M: Any
+    symmetric: bool
+    like: Any
 
 
 def suggestion(wrong: object, known: Collection[str]) -> str:
@@ -77,12 +80,12 @@ def set_option(options: _structs.Options, name: str, value: Any) -> None:
         setattr(options, name, bool(value))
     elif name == "maxiter" and value is None:
         options.max_iterations = -1
-    elif name not in ("monitor", "comm", *HINTS):
+    elif name not in ("monitor", "comm", "M", "symmetric", "like", *HINTS):
         set_count(options, "max_iterations" if name == "maxiter" else name, name, value)
 
 
 def apply_options(options: _structs.Options, given: Mapping[str, Any], allowed: type) -> None:
-    """`allowed` is one of the classes above. The monitor, the communicator and the hints are left to the solver."""
+    """`allowed` is one of the classes above. Callbacks, the communicator and the hints are left to the solver."""
     for name, value in given.items():
         if name not in allowed.__annotations__:
             raise TypeError(f"unexpected option {name!r}: {suggestion(name, allowed.__annotations__)}")
@@ -97,3 +100,17 @@ def make_options(given: Mapping[str, Any], allowed: type, data_gpu: int | None) 
     if data_gpu is not None and given.get("device", "auto") in ("auto", "gpu"):
         set_option(options, "device", f"gpu:{data_gpu}")
     return options
+
+
+def probe(options: _structs.Options) -> _structs.DeviceInfo:
+    raw = _structs.DeviceInfo()
+    call(library.cgsolve_device_probe, ctypes.byref(options), ctypes.byref(raw))
+    return raw
+
+
+def gpu_of(options: _structs.Options) -> int | None:
+    """The GPU of a handle with these options, if it has one."""
+    device = WORDS["device"][options.device]
+    if device == "auto":
+        device = WORDS["device"][probe(options).device]
+    return int(options.gpu_index) if device == "gpu" else None

@@ -1,14 +1,18 @@
 """What a solve reports, copied out of the solver so that it outlives the next solve."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from ctypes import byref, c_void_p, string_at
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs
-from ._library import WORDS, library, text, text_list
+from ._foreign import column_of
+from ._library import WORDS, library, message, text
 
 PARTS = ("spmv", "dot", "update", "precond", "wait")
 PARTS_ON_RANKS = (*PARTS, "halo", "allreduce")
@@ -33,15 +37,12 @@ class Attempt(NamedTuple):
 class History:
     """Read-only NumPy arrays. Entry i is iteration i, counted over all attempts."""
 
-    def __init__(self, raw: _structs.History, b_norm: float) -> None:
-        self._count: int = raw.count
+    def __init__(self, arrays: Sequence[bytes], b_norm: float) -> None:
         self._b_norm = b_norm
-        # Bytes cost less than arrays, and most callers never look.
-        self._doubles = [string_at(at, 8 * raw.count) for at in (raw.residual, raw.true_residual, raw.seconds)]
-        self._marks = [string_at(at, raw.count) for at in (raw.attempt, raw.restarted)]
+        self._doubles, self._marks = arrays[:3], arrays[3:]
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._marks[0])
 
     @property
     def residual(self) -> NDArray[np.float64]:
@@ -132,6 +133,11 @@ class DeviceInfo(NamedTuple):
 
 @dataclass(eq=False)
 class Result:
+    """With several columns, it describes the first that failed, or else the slowest, and `columns` has each.
+
+    The iterations and residuals are then the largest of any column, and `solve_seconds` is their sum.
+    """
+
     x: Any = field(repr=False)  # float64, of the same kind and shape as b
     converged: bool
     reason: str
@@ -153,6 +159,14 @@ class Result:
     startup_seconds: float = field(default=0.0, repr=False)  # making the solver, less conversion and set-up
     layout: Layout | None = field(default=None, repr=False)
     spread: dict[str, Spread] | None = field(default=None, repr=False)  # of the profile's parts, on several ranks
+    _columns: Sequence[Result] | None = field(default=None, repr=False)
+
+    @property
+    def columns(self) -> Sequence[Result]:
+        """A result for each column of b, with that column of x."""
+        if self._columns is not None:
+            return self._columns
+        return (replace(self, x=column_of(self.x, 0)) if getattr(self.x, "ndim", 1) == 2 else self,)
 
 
 def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
@@ -172,10 +186,11 @@ def raw_attempt(solver: c_void_p, index: int) -> _structs.Attempt:
     return raw
 
 
-def read_attempt(raw: _structs.Attempt) -> Attempt:
+def read_attempt(raw: _structs.Attempt, description: bytes | None = None) -> Attempt:
+    """`description` stands for the one that `raw` points to, where the solver has moved on."""
     return Attempt(
         WORDS["method"][raw.method],
-        WORDS["precond"][raw.precond],
+        text(library.cgsolve_precond_name(raw.precond)),
         WORDS["precision"][raw.precision],
         WORDS["engine"][raw.engine],
         WORDS["reason"][raw.reason],
@@ -186,13 +201,12 @@ def read_attempt(raw: _structs.Attempt) -> Attempt:
         raw.relative_residual,
         raw.setup_seconds,
         raw.solve_seconds,
-        text(raw.precond_description),
+        text(raw.precond_description if description is None else description),
     )
 
 
-def read_profile(solver: c_void_p, ranks: int) -> tuple[Profile | None, dict[str, Spread] | None]:
-    raw = _structs.Profile()
-    if not library.cgsolve_solver_profile(solver, byref(raw)):
+def read_profile(raw: _structs.Profile | None, ranks: int) -> tuple[Profile | None, dict[str, Spread] | None]:
+    if raw is None:
         return None, None
     names = PARTS_ON_RANKS if ranks > 1 else PARTS
     parts = {name: Part(raw.seconds[i], raw.calls[i], raw.bytes[i]) for i, name in enumerate(names)}
@@ -221,13 +235,45 @@ def read_layout(solver: c_void_p) -> Layout:
     )
 
 
-def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
-    attempts = [raw_attempt(solver, index) for index in range(raw.attempts)]
-    history = _structs.History()
-    library.cgsolve_solver_history(solver, byref(history))
+# What the solver holds of its last solve: attempts with their descriptions, history, warnings and profile.
+Record = tuple[list[tuple[bytes, bytes]], tuple[bytes, ...], list[bytes], _structs.Profile | None]
+
+
+class Recorder:
+    """Copies bytes and decodes nothing, since it runs for every column, and most callers never look."""
+
+    def __init__(self, solver: c_void_p, *, profiled: bool) -> None:
+        self._solver, self._profiled = solver, profiled
+        self._attempt, self._history = _structs.Attempt(), _structs.History()
+
+    def record(self) -> Record:
+        solver, attempt, history = self._solver, self._attempt, self._history
+        attempts: list[tuple[bytes, bytes]] = []
+        while library.cgsolve_solver_attempt(solver, len(attempts), byref(attempt)):
+            attempts.append((bytes(attempt), attempt.precond_description or b""))
+        library.cgsolve_solver_history(solver, byref(history))
+        count = history.count
+        arrays = (
+            string_at(history.residual, 8 * count),
+            string_at(history.true_residual, 8 * count),
+            string_at(history.seconds, 8 * count),
+            string_at(history.attempt, count),
+            string_at(history.restarted, count),
+        )
+        warnings: list[bytes] = []
+        while warning := library.cgsolve_solver_warning(solver, len(warnings)):
+            warnings.append(warning)
+        profile = _structs.Profile() if self._profiled else None
+        if profile is not None:
+            library.cgsolve_solver_profile(solver, byref(profile))
+        return attempts, arrays, warnings, profile
+
+
+def make_result(raw: _structs.Result, record: Record, layout: Layout, x: Any) -> Result:
+    attempt_bytes, history, warnings, raw_profile = record
+    attempts = [(_structs.Attempt.from_buffer_copy(each), description) for each, description in attempt_bytes]
     reason = WORDS["reason"][raw.reason]
-    layout = read_layout(solver)
-    profile, spread = read_profile(solver, layout.ranks)
+    profile, spread = read_profile(raw_profile, layout.ranks)
     return Result(
         x=x,
         converged=reason == "converged",
@@ -239,14 +285,14 @@ def read_result(solver: c_void_p, raw: _structs.Result, x: Any) -> Result:
         setup_seconds=raw.setup_seconds,
         solve_seconds=raw.solve_seconds,
         device_bytes=raw.device_bytes,
-        attempts=tuple([read_attempt(attempt) for attempt in attempts]),
+        attempts=tuple([read_attempt(*attempt) for attempt in attempts]),
         history=History(history, raw.rest_b_norm),
         profile=profile,
-        advice=text(raw.advice),
-        warnings=text_list(library.cgsolve_solver_warning, solver),
+        advice=message(raw.advice),
+        warnings=tuple(map(message, warnings)),
         settled_rows=raw.settled_rows,
         rest_relative_residual=raw.rest_relative_residual,
-        overtaken=tuple(bool(attempt.overtaken) for attempt in attempts),
+        overtaken=tuple(bool(attempt.overtaken) for attempt, _ in attempts),
         startup_seconds=raw.startup_seconds,
         layout=layout,
         spread=spread,

@@ -31,6 +31,10 @@ class Progress(Sized):
     )
 
 
+class Callback(Sized):
+    _fields_ = (("rows", c_int64), *members(c_void_p, "apply data"), *members(c_int64, "memory symmetric varies"))
+
+
 class Options(Sized):
     _fields_ = (
         *members(c_int32, "device gpu_index threads method precond blas spmv precision resident"),
@@ -82,6 +86,15 @@ class Result(Sized):
         ("new_setup_seconds", c_double),
         ("settled_rows", c_int64),
         *members(c_double, "rest_b_norm rest_relative_residual startup_seconds"),
+    )
+
+
+class Columns(Sized):
+    _fields_ = (
+        ("count", c_int64),
+        *members(c_void_p, "b x0 x"),
+        ("memory", c_int64),
+        *members(c_void_p, "results solved data"),
     )
 
 

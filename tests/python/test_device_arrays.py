@@ -5,6 +5,8 @@ import weakref
 from support import assert_close, cgsolve, dense_system, need, need_gpu, np
 
 A, B, X = dense_system(skew=0.3)
+XS = np.stack([X, B, -X * B], axis=1)
+BS = A @ XS
 
 
 class ArrayLibraryCases:
@@ -65,6 +67,55 @@ class ArrayLibraryCases:
     def test_products(self):
         self.check(cgsolve.Operator(self.matrices()[0][0]) @ self.array(X), B)
 
+    def test_products_of_columns_and_with_the_transpose(self):
+        operator = cgsolve.Operator(self.matrices()[0][0])
+        self.check(operator @ self.array(XS), BS)
+        self.check(operator.T @ self.array(XS), A.T @ XS)
+        self.check(operator.rmatvec(self.array(X)), A.T @ X)
+
+    def test_several_columns(self):
+        solver = cgsolve.Solver(self.matrices()[0][0])
+        for b in (self.array(BS), self.array(BS.T.copy()).T):
+            result = solver.solve(b)
+            self.check(result.x, XS)
+            self.check(result.columns[1].x, XS[:, 1])
+            self.assertEqual(solver.solve(b, XS).iterations, 0)
+            self.assertIs(solver.solve(b, out=b).x, b)
+            self.check(b, XS)
+
+    def test_functions_get_the_callers_kind_of_array(self):
+        a, m, kept = self.array(A), self.array(np.linalg.inv(A + np.eye(len(A)))), []
+
+        def product(x):
+            self.check_kind(x)
+            kept.append(x)
+            y = a @ x
+            x *= np.nan
+            return y
+
+        self.check(cgsolve.solve(product, self.array(BS), M=lambda r: m @ r).x, XS)
+        with cgsolve.Solver(product, like=self.array(B), M=m) as solver:
+            assert_close(solver.solve(B).x, X)
+        self.assertTrue(all(np.isnan(self.to_numpy(x)).all() for x in kept))
+        self.check(cgsolve.solve(a, self.array(B), M=lambda r: m @ r, method="fgmres").x, X)
+
+    def test_a_failed_function_leaves_the_solver_usable(self):
+        a, faults = self.array(A), [lambda y: y[1:], lambda y: y * 1j]
+        solver = cgsolve.Solver(lambda x: faults.pop()(a @ x) if faults else a @ x, like=self.array(B))
+        self.assertRaisesRegex(TypeError, "result of A", solver.solve, self.array(B))
+        self.assertRaisesRegex(ValueError, "result of A", solver.solve, self.array(B))
+        self.check(solver.solve(self.array(B)).x, X)
+
+    def test_our_operator_and_scipys(self):
+        self.check(cgsolve.solve(cgsolve.Operator(self.matrices()[0][0]), self.array(B)).x, X)
+        self.check(cgsolve.gmres(need("scipy.sparse.linalg").aslinearoperator(A), self.array(B), rtol=1e-9)[0], X)
+
+    def test_shifted_minres(self):
+        both, b = self.array(A + A.T), self.array(B)
+        for a in (both, lambda x: both @ x):
+            x, _ = cgsolve.minres(a, b, "Mb", shift=-1, rtol=1e-9, M=self.array(np.eye(len(B))), check=True)
+            self.check(x, np.linalg.solve(A + A.T + np.eye(len(B)), B))
+
     def test_scipy_signature(self):
         iterates = []
         x, info = cgsolve.bicgstab(self.matrices()[0][0], self.array(B), rtol=1e-9, callback=iterates.append)
@@ -74,7 +125,7 @@ class ArrayLibraryCases:
 
 
 class StreamCases(ArrayLibraryCases):
-    """Also needs `side_stream` and `late`, which gives an array that the current stream fills much later."""
+    """Also needs `side_stream`, `current_stream` and `late`, whose array the current stream fills much later."""
 
     def test_work_is_ordered_on_the_current_stream(self):
         solver, operator = cgsolve.Solver(A), cgsolve.Operator(A)
@@ -91,6 +142,20 @@ class StreamCases(ArrayLibraryCases):
             for factor in (1, 2, 3):
                 operator.set_values(self.late(factor * np.triu(A)))
                 self.check(operator @ self.array(X), factor * np.triu(A) @ X)
+
+    def test_functions_are_ordered_on_the_solvers_stream(self):
+        streams = set()
+
+        def product(x):
+            streams.add(self.current_stream())
+            return self.late(np.ones(len(B))) * (a @ x)
+
+        solver = cgsolve.Solver(product, M=np.linalg.inv(A), like=self.array(B))
+        with self.side_stream():
+            for factor in (1, 2, 3):
+                a = self.late(factor * A)
+                assert_close(solver.solve(B).x, X / factor)
+            self.assertEqual(len(streams - {0, self.current_stream()}), 1)
 
     def test_a_cpu_solver_refuses_gpu_arrays(self):
         self.assertRaisesRegex(ValueError, "CPU", cgsolve.solve, A, self.array(B), device="cpu")
@@ -149,6 +214,9 @@ class TorchOnGpu(StreamCases, TorchOnCpu):
     def side_stream(self):
         return self.torch.cuda.stream(self.torch.cuda.Stream())
 
+    def current_stream(self):
+        return self.torch.cuda.current_stream().cuda_stream
+
     def late(self, host):
         ready = self.array(host)
         array = self.torch.zeros_like(ready)
@@ -197,6 +265,21 @@ class Cupy(StreamCases, unittest.TestCase):
         for factor, values in enumerate((a, 2 * a.data, 3 * A), 1):
             solver.set_values(values)
             self.check(solver.solve(self.array(B)).x, X / factor)
+
+    def test_cupys_linear_operator(self):
+        linalg = need("cupyx.scipy.sparse.linalg")
+        dense = A + A.T
+        a = linalg.aslinearoperator(self.matrices(dense)[0][0])
+        diagonal = self.array(dense.diagonal().copy())
+        m = linalg.LinearOperator(a.shape, matvec=lambda r: r / diagonal, dtype=np.float64)
+        for method in (cgsolve.cg, cgsolve.bicgstab, cgsolve.gmres, cgsolve.minres):
+            x, info = method(a, self.array(B), rtol=1e-9, M=m)
+            self.assertEqual(info, 0)
+            self.check(x, np.linalg.solve(dense, B))
+        assert_close(cgsolve.Solver(a, M=m, symmetric=True).solve(B).x, np.linalg.solve(dense, B))
+
+    def current_stream(self):
+        return self.cupy.cuda.get_current_stream().ptr
 
     def side_stream(self):
         return self.cupy.cuda.Stream(non_blocking=True)

@@ -57,6 +57,33 @@ class Products(unittest.TestCase):
                 self.assertIs(a.multiply(X, alpha=2, beta=0.5, out=y), y)
                 assert_close(y, Y / 2 - 2 * WIDE @ X, tolerance)
 
+    def test_the_transpose_follows_new_values(self):
+        for precision, tolerance in (("double", 1e-14), ("single", 1e-6)):
+            a = cgsolve.Operator(WIDE, precision=precision)
+            transpose = a.T
+            self.assertEqual((transpose.shape, transpose.dtype, transpose.T), (WIDE.T.shape, a.dtype, a))
+            for factor in (1, -3):
+                a.set_values(factor * WIDE)
+                for product in (a.rmatvec(Y), transpose @ Y, a.H @ Y, Y @ a):
+                    assert_close(product, factor * Y @ WIDE, tolerance)
+                assert_close(transpose.rmatvec(X), factor * WIDE @ X, tolerance)
+
+    def test_several_columns_in_any_order(self):
+        a, x, y = cgsolve.Operator(WIDE), RNG.random((45, 3)), RNG.random((20, 3))
+        for order in "CF":
+            assert_close(a @ x.copy(order), WIDE @ x, 1e-14)
+            assert_close(a.rmatmat(y.copy(order)), WIDE.T @ y, 1e-14)
+            out = y.copy(order)
+            self.assertIs(a.multiply(x, beta=2, out=out), out)
+            assert_close(out, WIDE @ x + 2 * y, 1e-14)
+        assert_close(y.T @ a, y.T @ WIDE, 1e-14)
+        self.assertEqual(a.matmat(x[:, :0]).shape, (20, 0))
+
+    def test_columns_that_overlap_their_product(self):
+        square, block = WIDE[:, :20], np.asfortranarray(RNG.random((20, 4)))
+        expected = square @ block[:, :3]
+        assert_close(cgsolve.Operator(square).multiply(block[:, :3], out=block[:, 1:]), expected, 1e-14)
+
     def test_refusals(self):
         a = cgsolve.Operator(WIDE)
         self.assertRaisesRegex(ValueError, "x has shape", a.multiply, Y)

@@ -1,4 +1,7 @@
+import contextlib
 import inspect
+import io
+import itertools
 import unittest
 
 from support import assert_close, cgsolve, dense_system, need, np
@@ -37,6 +40,33 @@ class Matrices(unittest.TestCase):
         assert_close(a.to_scipy() @ x, np.ones(36), 1e-4)
 
 
+class OurOperatorInScipy(unittest.TestCase):
+    def test_least_squares(self):
+        tall = sparse.csr_array(A[:, :20])
+        expected = np.linalg.lstsq(A[:, :20], B, rcond=None)[0]
+        self.assertRaisesRegex(cgsolve.InputError, "lsqr", cgsolve.solve, tall, B)
+        for method in (linalg.lsqr, linalg.lsmr):
+            assert_close(method(cgsolve.Operator(tall), B, atol=1e-12, btol=1e-12)[0], expected, 1e-4)
+        assert_close(linalg.lsqr(cgsolve.Operator(tall), B)[0], expected, 1e-3)
+
+    def test_methods_that_need_the_transpose(self):
+        for method in (linalg.bicg, linalg.qmr):
+            x, info = method(cgsolve.Operator(A), B)
+            self.assertEqual(info, 0)
+            assert_close(x, X, 1e-3)
+
+    def test_singular_values(self):
+        for a in (A[:, :20], A[:20]):
+            values = linalg.svds(cgsolve.Operator(a), k=3)[1]
+            assert_close(np.sort(values), np.linalg.svd(a)[1][2::-1])
+
+    def test_eigenvalues(self):
+        start = np.random.default_rng(0).random((len(B), 3))
+        inverse = cgsolve.Operator(np.linalg.inv(SPD))
+        values = linalg.lobpcg(cgsolve.Operator(SPD), start, M=inverse, largest=False, tol=1e-7, maxiter=200)[0]
+        assert_close(values, np.linalg.eigvalsh(SPD)[:3])
+
+
 class StandIns(unittest.TestCase):
     def test_signatures(self):
         def outline(function):
@@ -44,18 +74,25 @@ class StandIns(unittest.TestCase):
 
         if "tol" in inspect.signature(linalg.cg).parameters:
             self.skipTest("needs SciPy 1.14")
-        self.assertEqual(outline(cgsolve.cg), outline(linalg.cg))
-        self.assertEqual(outline(cgsolve.bicgstab), outline(linalg.bicgstab))
+        for name in ("cg", "bicgstab", "gmres", "minres"):
+            self.assertEqual(outline(getattr(cgsolve, name)), outline(getattr(linalg, name)))
 
     def test_the_same_iterates_as_scipy(self):
-        for name, dense in (("cg", SPD), ("bicgstab", A)):
-            a = sparse.csr_array(dense)
-            for m in (None, sparse.diags(1 / a.diagonal())):
-                with self.subTest(name, m=m):
+        for name, dense in (("cg", SPD), ("bicgstab", A), ("minres", SPD)):
+            entries, rough = sparse.csr_array(dense), np.linalg.inv(SPD + np.eye(len(B)))
+            ms = (
+                None,
+                sparse.diags(1 / dense.diagonal()),
+                rough,
+                sparse.coo_array(rough),
+                linalg.aslinearoperator(rough),
+            )
+            for a, m in itertools.product((entries, linalg.aslinearoperator(entries)), ms):
+                with self.subTest(name, a=type(a), m=type(m)):
                     ours, theirs = [], []
-                    x, info = getattr(cgsolve, name)(a, B, maxiter=5, M=m, callback=ours.append)
+                    x, info = getattr(cgsolve, name)(a, B, rtol=1e-12, maxiter=5, M=m, callback=ours.append)
                     expected = getattr(linalg, name)(
-                        a, B, maxiter=5, M=m, callback=lambda xk, seen=theirs: seen.append(xk.copy())
+                        a, B, rtol=1e-12, maxiter=5, M=m, callback=lambda xk, seen=theirs: seen.append(xk.copy())
                     )
                     self.assertEqual(info, expected[1])
                     assert_close(x, expected[0], 1e-10)
@@ -69,7 +106,8 @@ class StandIns(unittest.TestCase):
         for given in (SPD, SPD.tolist(), sparse.csr_matrix(a).todense(), ours):
             with self.subTest(type(given).__name__):
                 np.testing.assert_array_equal(cgsolve.cg(given, B, M=m)[0], expected)
-                self.assertRaises(NotImplementedError, cgsolve.cg, given, B, M=2 * m)
+                self.assertEqual(cgsolve._scipy.preconditioning(m, given), {"precond": "jacobi"})
+                self.assertEqual(list(cgsolve._scipy.preconditioning(2 * m, given)), ["M"])
 
     def test_convergence(self):
         x, info = cgsolve.cg(SPD, B.reshape(-1, 1), rtol=1e-10, M="ilu")
@@ -81,10 +119,59 @@ class StandIns(unittest.TestCase):
         self.assertGreater(cgsolve.cg(SPD, B, maxiter=0)[1], 0)
         self.assertLess(cgsolve.bicgstab(np.array([[0.0, 1], [-1, 0]]), [1, 0])[1], 0)
 
+    def test_gmres_counts_and_reports_as_scipy_does(self):
+        for kind, maxiter in itertools.product(("x", "pr_norm", "legacy"), (2, 6, 500)):
+            with self.subTest(kind, maxiter=maxiter):
+                ours, theirs = [], []
+                options = {"restart": 4, "maxiter": maxiter, "callback_type": kind}
+                x, info = cgsolve.gmres(A, B, callback=ours.append, **options)
+                expected = linalg.gmres(A, B, callback=lambda v, seen=theirs: seen.append(np.copy(v)), **options)
+                self.assertEqual(info, expected[1])
+                assert_close(x, expected[0], 1e-9)
+                assert_close(np.array(ours), np.array(theirs), 1e-9)
+        self.assertEqual(cgsolve.gmres(A, B, restart=2, maxiter=3)[1], 3)
+
+    def test_gmres_with_operators(self):
+        factors = linalg.spilu(sparse.csc_array(A))
+        residuals = []
+        m = linalg.LinearOperator(A.shape, factors.solve)
+        x, info = cgsolve.gmres(linalg.aslinearoperator(A), B, rtol=1e-10, M=m, callback=residuals.append)
+        self.assertEqual(info, 0)
+        self.assertLess(len(residuals), 4)
+        assert_close(x, X)
+
+    def test_minres_shifts(self):
+        hollow = SPD - np.diag(SPD.diagonal())
+        for dense in (SPD, hollow):
+            expected = np.linalg.solve(dense - 1.5 * np.eye(len(B)), B)
+            for a in (dense, sparse.dia_array(dense), linalg.aslinearoperator(dense), cgsolve.Operator(dense)):
+                x, info = cgsolve.minres(a, B, shift=1.5, rtol=1e-10, check=True)
+                self.assertEqual(info, 0)
+                assert_close(x, expected)
+
+    def test_minres_checks_and_shows(self):
+        self.assertRaisesRegex(
+            ValueError, "symmetric matrix", cgsolve.minres, linalg.aslinearoperator(A), B, check=True
+        )
+        self.assertRaisesRegex(ValueError, "symmetric preconditioner", cgsolve.minres, SPD, B, M=A, check=True)
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            cgsolve.minres(SPD, B, show=True)
+        self.assertIn("converged", printed.getvalue())
+
+    def test_starting_from_m_b(self):
+        inverse = np.linalg.inv(A)
+        for m in (inverse, linalg.aslinearoperator(inverse)):
+            x, info = cgsolve.bicgstab(A, B, "Mb", M=m, maxiter=0)
+            self.assertEqual(info, 0)
+            assert_close(x, X)
+        self.assertEqual(cgsolve.cg(np.eye(len(B)), B, "Mb", maxiter=0)[1], 0)
+
     def test_what_cannot_be_honoured_raises(self):
         a = sparse.csr_array(SPD)
-        self.assertRaises(TypeError, cgsolve.cg, linalg.aslinearoperator(a), B)
         self.assertRaises(TypeError, cgsolve.cg, a * 1j, B)
-        self.assertRaises(NotImplementedError, cgsolve.cg, a, B, "Mb")
-        for m in (linalg.aslinearoperator(a), a, sparse.diags(B), sparse.diags(1 / a.diagonal()) + sparse.triu(a, 1)):
-            self.assertRaises(NotImplementedError, cgsolve.cg, a, B, M=m)
+        self.assertRaises(TypeError, cgsolve.cg, linalg.aslinearoperator(a * 1j), B)
+        self.assertRaises(NotImplementedError, cgsolve.cg, a, B, "Mb", M="ilu")
+        self.assertRaisesRegex(ValueError, "x0", cgsolve.cg, a, B, "b")
+        self.assertRaisesRegex(ValueError, "b has shape", cgsolve.cg, a, SPD)
+        self.assertRaisesRegex(ValueError, "callback_type", cgsolve.gmres, a, B, callback_type="r")
+        self.assertRaisesRegex(ValueError, "restart", cgsolve.gmres, a, B, restart=0)
