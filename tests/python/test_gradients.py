@@ -1,0 +1,124 @@
+import subprocess
+import sys
+import unittest
+import warnings
+from unittest import mock
+
+from support import assert_close, cgsolve, dense_system, need, need_gpu, np
+
+SYMMETRIC, B, _ = dense_system(6)
+SKEWED = dense_system(6, skew=0.4)[0]
+BS = np.stack([B, B[::-1] - 1], axis=1)
+
+
+def solve(*arguments, **options):
+    return cgsolve.torch.solve(*arguments, **{"tol": 1e-13, **options})
+
+
+class Optional(unittest.TestCase):
+    def test_importing_cgsolve_imports_no_other_array_library(self):
+        program = "import cgsolve, sys; print(sorted({'torch', 'cupy', 'jax', 'scipy'} & set(sys.modules)))"
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", program], text=True), "[]\n")
+
+
+class GradientsOnCpu(unittest.TestCase):
+    device = "cpu"
+
+    def setUp(self):
+        self.torch = need("torch")
+        warnings.filterwarnings("ignore", "Sparse ")
+
+    def tensor(self, host):
+        return self.torch.tensor(host, device=self.device)
+
+    def leaf(self, host):
+        return self.tensor(host).requires_grad_()
+
+    def gradcheck(self, function, *inputs, order=1):
+        check = self.torch.autograd.gradcheck if order == 1 else self.torch.autograd.gradgradcheck
+        # On a GPU, PyTorch's own indexing sums gradients in any order.
+        self.assertTrue(check(function, tuple(map(self.leaf, inputs)), nondet_tol=1e-12))
+
+    def builders(self):
+        """Each makes a matrix of the nonzeros, row by row."""
+        torch, pattern = self.torch, self.tensor(SYMMETRIC)
+        csr, places = pattern.to_sparse_csr(), pattern.to_sparse().indices()
+        return {
+            "csr": lambda v: torch.sparse_csr_tensor(csr.crow_indices(), csr.col_indices(), v, csr.shape),
+            "coo": lambda v: torch.sparse_coo_tensor(places, v, csr.shape),
+            "duplicates": lambda v: torch.sparse_coo_tensor(places.repeat(1, 2), v.repeat(2) / 2, csr.shape),
+        }
+
+    def test_gradcheck(self):
+        for name, build in self.builders().items():
+            for a in (SYMMETRIC, SKEWED):
+                for b in (B, BS):
+                    with self.subTest(name, symmetric=a is SYMMETRIC, b=b.shape):
+                        self.gradcheck(lambda v, b, build=build: solve(build(v), b), a[a != 0], b)
+
+    def test_a_dense_matrix_has_gradients_at_its_zeros(self):
+        self.gradcheck(solve, SKEWED, B)
+
+    def test_values_beside_a_pattern(self):
+        dense = self.tensor(SKEWED)
+        for pattern in (SKEWED, dense, dense.to_sparse(), dense.to_sparse_csr(), dense.to_sparse_csc()):
+            values = SKEWED.T[SKEWED != 0] if "csc" in str(getattr(pattern, "layout", "")) else SKEWED[SKEWED != 0]
+            x = solve(pattern, self.tensor(B), values=self.tensor(2 * values))
+            assert_close(x.cpu().numpy(), np.linalg.solve(2 * SKEWED, B))
+            self.gradcheck(lambda v, b, pattern=pattern: solve(pattern, b, values=v), values, B)
+
+    def test_second_derivatives(self):
+        for a in (SYMMETRIC, SKEWED):
+            self.gradcheck(lambda v, b, a=a: solve(a, b, values=v), a[a != 0], BS, order=2)
+
+    def test_a_sparse_leaf_gets_a_sparse_gradient(self):
+        x, y = np.linalg.solve(SKEWED, B), np.linalg.solve(SKEWED.T, np.ones(6))
+        for a in (self.tensor(SKEWED).to_sparse(), self.tensor(SKEWED).to_sparse_csr()):
+            solve(a.requires_grad_(), self.tensor(B)).sum().backward()
+            self.assertEqual(a.grad.layout, a.layout)
+            assert_close(a.grad.to_dense().cpu().numpy(), -np.outer(y, x) * (SKEWED != 0))
+
+    def test_a_constant_matrix_of_another_library(self):
+        self.gradcheck(lambda b: solve(need("scipy.sparse").csc_array(SKEWED), b), BS)
+
+    def test_only_a_nonsymmetric_matrix_is_set_up_again(self):
+        library = cgsolve._library.library
+        for a, setups in ((SYMMETRIC, 1), (SKEWED, 2)):
+            with mock.patch.object(library, "cgsolve_solver_create", wraps=library.cgsolve_solver_create) as create:
+                solve(self.leaf(a), self.leaf(BS)).sum().backward()
+            self.assertEqual(create.call_count, setups)
+
+    def test_x_has_the_inputs_type_and_may_be_changed(self):
+        a, b = self.leaf(SKEWED.astype(np.float32)), self.leaf(BS.astype(np.float32))
+        x = solve(a, b)
+        x.sum().backward()
+        self.assertEqual({x.dtype, a.grad.dtype, b.grad.dtype}, {self.torch.float32})
+        x = solve(SKEWED, self.leaf(BS))
+        x += 1
+        self.assertRaisesRegex(RuntimeError, "inplace", x.sum().backward)
+
+    def test_either_failure_raises(self):
+        options = {"maxiter": 1, "precond": "none", "tol": 1e-8}
+        with self.assertRaisesRegex(cgsolve.torch.ConvergenceError, "the solve ended as max_iterations") as caught:
+            solve(SYMMETRIC, self.leaf(B), **options)
+        self.assertEqual(caught.exception.result.iterations, 1)
+        x = solve(SYMMETRIC, self.leaf(B), np.linalg.solve(SYMMETRIC, B), **options)
+        self.assertRaisesRegex(cgsolve.torch.ConvergenceError, "transposed solve", x.sum().backward)
+
+    def test_refusals(self):
+        a, b = self.tensor(SKEWED), self.tensor(B)
+        self.assertRaisesRegex(TypeError, "tensors", solve, a, B)
+        self.assertRaisesRegex(TypeError, "real numbers", solve, a * 1j, b)
+        self.assertRaisesRegex(TypeError, "entries of A", solve, lambda x: x, b)
+        self.assertRaisesRegex(ValueError, "values has shape", solve, a, b, values=b)
+        self.assertRaisesRegex(ValueError, "square", solve, a[1:], b)
+
+
+class GradientsOnGpu(GradientsOnCpu):
+    device = "cuda"
+
+    def setUp(self):
+        need_gpu()
+        super().setUp()
+        if not self.torch.cuda.is_available():
+            self.skipTest("PyTorch sees no GPU")
