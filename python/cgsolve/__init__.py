@@ -9,6 +9,7 @@ A and b may come from SciPy and NumPy, CuPy, PyTorch or JAX. Arrays that are on 
 import importlib
 from types import ModuleType
 
+from ._batch import Batch, BatchResult, solve_batch
 from ._files import CsrMatrix, read_matrix, read_vectors, write_vectors
 from ._library import DeviceError, Error, InputError, OutOfMemoryError, OutputError, version
 from ._monitor import Progress
@@ -21,6 +22,8 @@ __version__ = version()
 
 __all__ = [
     "Attempt",
+    "Batch",
+    "BatchResult",
     "CsrMatrix",
     "DeviceError",
     "DeviceInfo",
@@ -46,6 +49,7 @@ __all__ = [
     "read_matrix",
     "read_vectors",
     "solve",
+    "solve_batch",
     "write_vectors",
 ]
 

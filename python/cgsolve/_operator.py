@@ -23,6 +23,7 @@ class Products:
 
     shape: tuple[int, int]
     dtype: np.dtype[Any]
+    _type_name: str  # dtype.name is slow
     ndim = 2
     __array_ufunc__ = None  # so that NumPy leaves `x @ operator` to us
     _options: Any
@@ -41,8 +42,8 @@ class Products:
         kind = Kind(x)
         space, (rows, columns), dtype = kind.space, self.shape, self.dtype
         memory, stream = memory_of(space, self._options.gpu_index), space.stream()
-        x = input_columns(space, "x", x, columns, dtype.name)
-        output = Output(kind, out, (rows, *x.shape[1:]), dtype.name)
+        x = input_columns(space, "x", x, columns, self._type_name)
+        output = Output(kind, out, (rows, *x.shape[1:]), self._type_name)
         with output as y:
             if column_count(x) > 1:
                 x = space.apart_from(y, x)
@@ -80,7 +81,8 @@ class Operator(Owner, Products):
     def __init__(self, A: Any, **options: Unpack[OperatorOptions]) -> None:
         matrix = Description(A, every_stored_value=True)
         self.shape = (matrix.sparse.rows, matrix.sparse.columns)
-        self.dtype = np.dtype("float32" if options.get("precision") == "single" else "float64")
+        self._type_name = "float32" if options.get("precision") == "single" else "float64"
+        self.dtype = np.dtype(self._type_name)
         self._options = make_options(options, OperatorOptions, matrix.space.gpu)
         matrix.join(self._options)
         super().__init__(
@@ -114,7 +116,7 @@ class Operator(Owner, Products):
 
 class Transpose(Products):
     def __init__(self, operator: Operator) -> None:
-        self._operator, self._options = operator, operator._options
+        self._operator, self._options, self._type_name = operator, operator._options, operator._type_name
         self.shape, self.dtype = (operator.shape[1], operator.shape[0]), operator.dtype
 
     def _queue(self, alpha: float, x: int, beta: float, y: int, memory: int, stream: int | None) -> None:

@@ -32,15 +32,15 @@ class OperatorOptions(TypedDict, total=False):
     sigma: int
 
 
-class SolverOptions(SolveOptions, OperatorOptions, total=False):
+class SetupOptions(SolveOptions, OperatorOptions, total=False):
+    """What a Solver and a Batch have in common."""
+
     method: Literal["auto", "cg", "bicgstab", "gmres", "minres", "fgmres"]
     precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg", "schur"]
     blas: Literal["fused", "cublas"]
     resident: Literal["auto", "off"]
     reorder: Literal["auto", "off"]
     storage: Literal["auto", "full"]
-    comm: Any
-    transport: Literal["auto", "nccl", "mpi"]
     restart: int
     block_size: int
     ilu_effort: int
@@ -49,6 +49,11 @@ class SolverOptions(SolveOptions, OperatorOptions, total=False):
     coordinates: Any
     near_null: Any
     constraints: Any
+
+
+class SolverOptions(SetupOptions, total=False):
+    comm: Any
+    transport: Literal["auto", "nccl", "mpi"]
     M: Any
     symmetric: bool
     like: Any

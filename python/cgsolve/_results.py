@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from ctypes import byref, c_void_p, string_at
+from ctypes import byref, c_void_p
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -254,11 +254,11 @@ class Recorder:
         library.cgsolve_solver_history(solver, byref(history))
         count = history.count
         arrays = (
-            string_at(history.residual, 8 * count),
-            string_at(history.true_residual, 8 * count),
-            string_at(history.seconds, 8 * count),
-            string_at(history.attempt, count),
-            string_at(history.restarted, count),
+            history.residual[: 8 * count],
+            history.true_residual[: 8 * count],
+            history.seconds[: 8 * count],
+            history.attempt[:count],
+            history.restarted[:count],
         )
         warnings: list[bytes] = []
         while warning := library.cgsolve_solver_warning(solver, len(warnings)):

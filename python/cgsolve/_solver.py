@@ -148,12 +148,12 @@ class Solver(Owner):
                 b = space.apart_from(x, b)
                 x0 = x0 if x0 is None or space.address(x0) == space.address(x) else space.apart_from(x, x0)
             vectors = (space.address(b), None if x0 is None else space.address(x0), space.address(x))
-            for callback in self._callbacks.values():
-                callback.get_ready()
             return (self._solve_one if count == 1 else self._solve_several)(space, vectors, memory, output, options)
 
     def _run(self, options: SolveOptions, *arguments: object, **handlers: Callable[[Any], object]) -> None:
-        handlers.update((name, callback.apply) for name, callback in self._callbacks.items())
+        for name, callback in self._callbacks.items():
+            callback.get_ready()
+            handlers[name] = callback.apply
         self._watch.run(call, *arguments, monitor=options.get("monitor", self._monitor), handlers=handlers)
 
     def _solve_one(

@@ -98,6 +98,15 @@ class Columns(Sized):
     )
 
 
+class Systems(Sized):
+    _fields_ = (
+        ("count", c_int64),
+        *members(c_void_p, "values b x0 x"),
+        ("memory", c_int64),
+        *members(c_void_p, "reason method iterations residual b_norm"),
+    )
+
+
 class Attempt(Sized):
     _fields_ = (
         *members(c_int32, "method precond precision engine reason restart ilu_effort restarts"),
@@ -109,7 +118,11 @@ class Attempt(Sized):
 
 
 class History(Sized):
-    _fields_ = (("count", c_int64), *members(c_void_p, "residual true_residual seconds attempt restarted"))
+    # Slicing these copies bytes.
+    _fields_ = (
+        ("count", c_int64),
+        *members(ctypes.POINTER(c_char), "residual true_residual seconds attempt restarted"),
+    )
 
 
 class Profile(Sized):

@@ -83,6 +83,15 @@ class ArrayLibraryCases:
             self.assertIs(solver.solve(b, out=b).x, b)
             self.check(b, XS)
 
+    def test_a_batch(self):
+        factors = np.array([[1.0], [2.0], [-4.0]])
+        for a, values in self.matrices():
+            given = factors * self.to_numpy(values)
+            for placed in (given, self.array(given)):
+                result = cgsolve.solve_batch(a, placed, self.array(BS).T)
+                self.assertEqual(result.reason.tolist(), ["converged"] * 3)
+                self.check(result.x, XS.T / factors)
+
     def test_functions_get_the_callers_kind_of_array(self):
         a, m, kept = self.array(A), self.array(np.linalg.inv(A + np.eye(len(A)))), []
 

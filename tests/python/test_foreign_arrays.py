@@ -46,6 +46,10 @@ class ForeignCases:
         self.check(result.columns[1].x, B)
         self.check(cgsolve.Operator(A).T @ self.array(XS), A.T @ XS)
 
+    def test_a_batch(self):
+        values = self.array(np.outer([1, 2], A[A != 0]))
+        self.check(cgsolve.solve_batch(A, values, self.array(BS.T.copy())).x, np.stack([X, B / 2]))
+
     def test_as_the_result_of_a_function(self):
         self.check(cgsolve.solve(lambda x: self.array(A @ self.to_numpy(x)), self.array(B)).x, X)
 
