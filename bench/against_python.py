@@ -1,4 +1,4 @@
-"""Times cgsolve beside SciPy, CuPy and PETSc, and on MPI ranks. docs/benchmarks.md describes the method."""
+"""Times cgsolve beside SciPy, CuPy, PyTorch and PETSc, and on MPI ranks. docs/benchmarks.md describes the method."""
 
 import argparse
 import importlib.util
@@ -21,6 +21,7 @@ TARGETS = {
     "memory": Target("host peak of that solve, over CSR", 2.5, is_cost=True),
     "cpu": Target("CG iteration on two cores, vs SciPy", 2),
     "package": Target("repeated solve from Python, vs CuPy", 30),
+    "batch": Target("10,000 small systems, vs torch.linalg.solve", 3),
     "gpu_rank": Target("CG iteration on one GPU rank, over no MPI", 1.03, is_cost=True),
     "cpu_ranks": Target("CG iteration on 16 ranks, vs 16 threads", 0.85),
     "petsc": Target("CG iteration on two ranks, vs PETSc", 1.3),

@@ -1,4 +1,4 @@
-"""Each comparison with SciPy or CuPy. One that finds a wrong result raises an error."""
+"""Each comparison with SciPy, CuPy or PyTorch. One that finds a wrong result raises an error."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ import scipy.io
 
 import cgsolve
 
+from .batches import compare_batches
 from .measuring import (
     Figures,
     SkippedError,
@@ -112,6 +113,9 @@ class Comparisons(OnRanks):
         if not math.isclose(ours["residual"], theirs["residual"], rel_tol=1e-3):
             raise RuntimeError(f"our residual is {ours['residual']:.6g}, and SciPy's {theirs['residual']:.6g}")
         return Figures(ours["seconds"] * 1e3, theirs["seconds"] * 1e3, "ms")
+
+    def batch(self) -> Figures:
+        return compare_batches(self.tiny)
 
     def package(self) -> Figures:
         require_cupy()
