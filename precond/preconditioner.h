@@ -76,6 +76,10 @@ struct Preconditioner {
     void (*refine)(Preconditioner *m, const PreconditionerSetup *setup);
     FactorisationReport factorisation; // ILU; all zeros for the others
 
+    // The same M for the interleaved columns of `a` (spmv/columns/columns.h), to be destroyed before this one
+    // changes. A diagonal M needs none, and otherwise NULL means that there is none.
+    Preconditioner *(*for_columns)(const Preconditioner *m, Operator *a);
+
     void (*destroy)(Preconditioner *m); // all but the struct and `inverse_diagonal`; may be NULL
     int revision;                       // grows whenever a captured `apply` becomes invalid
     bool lacks_rotations;               // it found nodes, and coordinates would make it stronger

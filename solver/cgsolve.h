@@ -353,6 +353,8 @@ typedef struct {
     cgsolve_result *results;
     void (*solved)(int64_t column, const cgsolve_result *result, void *data);
     void *data;
+
+    int64_t width; /* the most that advance together on one reading of the matrix: 1, 4, 8 or 16; 0 chooses */
 } cgsolve_columns;
 
 /* As cgsolve_solve for each column, but they advance together where that is faster, and then share the time
@@ -376,6 +378,7 @@ typedef struct {
     double setup_seconds, solve_seconds;
     const char *precond_description; /* lines on levels, fill or blocks; may be empty */
     int64_t overtaken; /* 1: no failure, though the reason is STAGNATED; another plan promised to be faster */
+    int64_t width;     /* how many columns could advance at once, this one among them; otherwise 1 */
 } cgsolve_attempt;
 
 /* Entry i is iteration i, counted over all attempts. */

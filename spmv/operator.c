@@ -64,7 +64,8 @@ Operator operator_base(Device *device, const Csr *a, const OperatorOptions *opti
                       .columns = a->columns,
                       .nnz = a->nnz,
                       .precision = options->precision,
-                      .scale_exponent = options->scale_exponent};
+                      .scale_exponent = options->scale_exponent,
+                      .width_bits = options->width_bits};
 }
 
 bool operator_multiply(Operator *a, const Product *product) {
@@ -78,10 +79,11 @@ bool operator_multiply(Operator *a, const Product *product) {
     if (device_ok(a->device))
         a->apply(a, a->unfinished_y ? &plain : product);
     if (finish_here)
-        add_scaled(
-            a->device, a->rows,
-            (ScaledSum){a->precision, 1, plain.y, product->scale, product->add, product->y, product->skip});
-    return product->sums && (a->halo ? distributed_takes_sums(a, product) : !a->unfinished_y);
+        add_scaled(a->device, a->rows,
+                   (ScaledSum){a->precision, 1, plain.y, product->scale, product->add, product->y,
+                               product->skip, 0});
+    return product->sums &&
+           (a->halo ? distributed_takes_sums(a, product) : !a->unfinished_y && !a->width_bits);
 }
 
 static bool has_entries(Operator *a) {

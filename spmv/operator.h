@@ -49,6 +49,7 @@ typedef struct {
     int scale_exponent;         // the operator is 2^scale_exponent A, which keeps single precision in range
     int sigma;                  // 0 chooses it from the matrix
     ColumnCoding coding;        // tiles that don't fit it stay plain
+    int width_bits;             // for operator_for_columns()
     bool timed;                 // measure the stages of the conversion
     bool cusparse;              // for operator_adopt()
     bool cusparse_alg1;         // instead of ALG2. It may be faster, but its bits can change from run to run.
@@ -85,6 +86,7 @@ struct Operator {
     int32_t rows, columns;
     Precision precision;
     int scale_exponent;
+    int width_bits; // its vectors have 2 to this power columns; see columns/columns.h
     void (*apply)(Operator *a, const Product *product);
     void (*destroy)(Operator *a);
     // An `apply` that knows only y = alpha A x + beta z gives room for a y, and the rest is done for it.
@@ -129,8 +131,8 @@ bool operator_multiply(Operator *a, const Product *product);
 
 // What a product moves: the matrix, x, and so many other vectors.
 static inline double operator_product_bytes(const Operator *a, int row_vectors) {
-    return a->bytes_read +
-           (double)precision_bytes(a->precision) * (a->columns + (double)row_vectors * a->rows);
+    return a->bytes_read + (double)(precision_bytes(a->precision) << a->width_bits) *
+                               (a->columns + (double)row_vectors * a->rows);
 }
 
 // The next four fail where the operator has no entries.

@@ -79,7 +79,8 @@ int progress_of_setup(const char *step, double done, void *data) {
 
 int progress_of_solve(const cgsolve_progress *progress, void *data) {
     solve_monitor *monitor = data;
-    if (monitor->attempt != progress->attempt) {
+    if (monitor->attempt != progress->attempt || monitor->column != progress->column) {
+        monitor->column = progress->column;
         monitor->attempt = progress->attempt;
         monitor->first_iteration = progress->iteration;
         monitor->first_seconds = process_seconds();
@@ -90,8 +91,12 @@ int progress_of_solve(const cgsolve_progress *progress, void *data) {
         char attempt[32] = "";
         if (progress->attempt > 1)
             snprintf(attempt, sizeof attempt, "attempt %d, ", progress->attempt);
+        char column[96] = "";
+        if (monitor->columns > 1)
+            snprintf(column, sizeof column, ", column %.30s of %.30s", as_count(progress->column + 1).text,
+                     as_count(monitor->columns).text);
         console_flush_warnings();
-        console_status("%s: %siteration %s, residual %.1e%s", monitor->label, attempt,
+        console_status("%s%s: %siteration %s, residual %.1e%s", monitor->label, column, attempt,
                        as_count(progress->iteration).text, progress->relative_residual,
                        time_left(solve_seconds_left(monitor, progress)).text);
     }

@@ -12,10 +12,12 @@ void progress_of_write(const char *name, int64_t done, int64_t total, double sec
 
 typedef struct {
     const char *label;
+    int64_t columns;
     int64_t max_iterations; /* negative if unknown */
 
     /* Since the attempt was first seen. */
     int32_t attempt;
+    int64_t column;
     int64_t first_iteration;
     double first_seconds, first_residual, best_residual;
 } solve_monitor;

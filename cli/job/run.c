@@ -1,12 +1,10 @@
 #include "cli/job/run.h"
 
 #include "cli/job/progress.h"
-#include "cli/output/units.h"
 #include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +97,10 @@ static void add_to_totals(solve_run *run, const column_result *column) {
     run->solve_seconds += result->solve_seconds;
 }
 
-static void record_column(solve_run *run, column_result *column) {
+static void record_column(int64_t index, const cgsolve_result *result, void *data) {
+    solve_run *run = data;
+    column_result *column = &run->column[index];
+    column->result = *result;
     record_attempts(run, column);
     if (run->keeps_history)
         record_history(run, &column->history);
@@ -109,34 +110,15 @@ static void record_column(solve_run *run, column_result *column) {
     run->layout.size = sizeof run->layout;
     cgsolve_solver_layout(run->solver, &run->layout);
     add_profile(run);
-    add_to_totals(run, column);
     pass_on_warnings(run->solver);
 }
 
 /* After Ctrl-C a column gets no iterations, but still its first guess and an honest residual. */
-static bool solve_column(solve_run *run, const problem *input, const char *label) {
-    column_result *column = &run->column[run->columns];
-    int64_t offset = run->columns * input->a.rows;
-    solve_monitor monitor = {.label = label, .max_iterations = run->options.max_iterations};
-    cgsolve_options options = run->options;
-    options.monitor_data = &monitor;
-    bool skipped = peers_any(process_interrupted());
-    if (skipped)
-        options.max_iterations = 0;
-    column->result.size = sizeof column->result;
-    if (cgsolve_solver_configure(run->solver, &options, &run->error) != CGSOLVE_OK ||
-        cgsolve_solve(run->solver, input->b + offset, input->x0 ? input->x0 + offset : NULL, run->x + offset,
-                      CGSOLVE_HOST, &column->result, &run->error) != CGSOLVE_OK)
-        return false;
-    if (skipped && column->result.reason != CGSOLVE_CONVERGED) {
-        column->result.reason = CGSOLVE_INTERRUPTED;
-        column->result.advice[0] = '\0';
-    }
-    record_column(run, column);
-    if (column->result.reason == CGSOLVE_INTERRUPTED)
-        column->attempts[column->result.attempts - 1].reason = CGSOLVE_INTERRUPTED;
-    run->columns++;
-    return true;
+static void mark_skipped(column_result *column) {
+    if (column->result.reason == CGSOLVE_CONVERGED)
+        return;
+    column->result.reason = column->attempts[column->result.attempts - 1].reason = CGSOLVE_INTERRUPTED;
+    column->result.advice[0] = '\0';
 }
 
 static double distance_from_ones(const double *x, int64_t rows) {
@@ -149,14 +131,22 @@ static double distance_from_ones(const double *x, int64_t rows) {
 bool run_solve(solve_run *run, const problem *input) {
     run->x = must_allocate((size_t)(input->a.rows * input->columns), sizeof *run->x);
     run->column = must_allocate((size_t)input->columns, sizeof *run->column);
-    bool solved = true;
-    while (solved && run->columns < input->columns) {
-        char *label = must_print("%s", run->label);
-        if (input->columns > 1)
-            must_append(&label, ", column %s of %s", as_count(run->columns + 1).text,
-                        as_count(input->columns).text);
-        solved = solve_column(run, input, label);
-        free(label);
+    run->columns = input->columns;
+    solve_monitor monitor = {
+        .label = run->label, .columns = input->columns, .max_iterations = run->options.max_iterations};
+    cgsolve_options options = run->options;
+    options.monitor_data = &monitor;
+    bool skipped = peers_any(process_interrupted());
+    if (skipped)
+        options.max_iterations = 0;
+    const cgsolve_columns columns = {sizeof columns, input->columns,          input->b,   input->x0,
+                                     run->x,         .solved = record_column, .data = run};
+    bool solved = cgsolve_solver_configure(run->solver, &options, &run->error) == CGSOLVE_OK &&
+                  cgsolve_solve_columns(run->solver, &columns, &run->error) == CGSOLVE_OK;
+    for (int64_t c = 0; solved && c < run->columns; c++) {
+        if (skipped)
+            mark_skipped(&run->column[c]);
+        add_to_totals(run, &run->column[c]);
     }
     run->x_error =
         solved && input->x_is_ones ? peers_largest(distance_from_ones(run->x, input->a.rows)) : NAN;
@@ -207,10 +197,7 @@ double run_profile_seconds(const solve_run *run) {
 int run_complain(const solve_run *run, const problem *input) {
     if (run->error.status != CGSOLVE_BAD_INPUT)
         return complain_of(&run->error, NULL);
-    char *message = must_print("%s", input->name);
-    if (run->solver && input->columns > 1)
-        must_append(&message, ", with column %" PRId64 " of b", run->columns + 1);
-    must_append(&message, ": %s", run->error.message);
+    char *message = must_print("%s: %s", input->name, run->error.message);
     if (input->one_triangle && !run->solver)
         must_append(&message,
                     "%s Only one triangle is stored: should the header say 'symmetric', not 'general'?",

@@ -25,7 +25,7 @@ typedef struct {
     cgsolve_solver *solver;
     cgsolve_error error;
     double *x;
-    int64_t columns; /* solved so far */
+    int64_t columns;
     column_result *column;
 
     /* Over all columns. */

@@ -47,6 +47,12 @@ void show_settings(printer to, const problem *input, const solve_run *run, bool 
                             cgsolve_precision_name(last->precision), cgsolve_spmv_name(run->options.spmv));
     if (last->engine != CGSOLVE_ENGINE_CPU)
         must_append(&text, ", %s engine", cgsolve_engine_name(last->engine));
+    int64_t width = 1;
+    for (int64_t c = 0; c < run->columns; c++)
+        width = run->column[c].attempts->width > width ? run->column[c].attempts->width : width;
+    if (width > 1)
+        must_append(&text, ", %s columns at once",
+                    as_count(width < run->columns ? width : run->columns).text);
     print_line(to, "Method", "%s", text);
     free(text);
     for (int i = 0; verbose && i < column->result.attempts; i++) {

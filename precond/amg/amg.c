@@ -99,6 +99,7 @@ Preconditioner *amg_create(const PreconditionerSetup *setup) {
     m->device = device;
     m->apply = hierarchy_cycle;
     m->update = update_hierarchy;
+    m->for_columns = hierarchy_for_columns;
     m->destroy = destroy_hierarchy;
     m->capturable = true;
     const bool built = hierarchy_build(hierarchy, setup);

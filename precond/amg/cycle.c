@@ -32,9 +32,9 @@ static void *iterate_after(const Level *level, int sweep_index) {
 static void descend(const Visit *visit) {
     const Level *level = visit->level;
     const int sweeps = level->smoother.sweeps;
-    add_scaled(level->a->device, level->a->rows,
+    add_scaled(level->a->device, (int64_t)level->a->rows << level->a->width_bits,
                (ScaledSum){level->a->precision, level->smoother.damping[0] * visit->sign, visit->r,
-                           level->weight, NULL, iterate_after(level, 0), visit->skip});
+                           level->weight, NULL, iterate_after(level, 0), visit->skip, level->a->width_bits});
     for (int k = 1; k < sweeps; k++)
         sweep(visit, k, iterate_after(level, k - 1), iterate_after(level, k));
     if (!level->restriction)
@@ -81,9 +81,9 @@ static void cycle(const Hierarchy *hierarchy, const void *r, void *z, const int 
         const GatheredLevel *gathering = visit.level->gathering;
         void *output = gathering ? gathering->z : depth == 0 ? z : visit.level->z;
         if (visit.level->inverse)
-            amg_apply_inverse(hierarchy->base.device, visit.level->rows,
+            amg_apply_inverse(hierarchy->base.device, (int64_t)visit.level->rows << hierarchy->width_bits,
                               (DenseProduct){hierarchy->precision, visit.level->rows, visit.level->inverse,
-                                             visit.sign, visit.r, output, skip});
+                                             visit.sign, visit.r, output, skip, hierarchy->width_bits});
         else
             ascend(&visit, output);
         if (gathering)
@@ -105,18 +105,21 @@ void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip)
                               hierarchy->factor,
                               r,
                               finest->r,
-                              skip};
-    amg_enter_level_0(m->device, hierarchy->callers_rows, transfer);
+                              skip,
+                              hierarchy->width_bits};
+    const int64_t entries = (int64_t)hierarchy->callers_rows << hierarchy->width_bits;
+    amg_enter_level_0(m->device, entries, transfer);
     cycle(hierarchy, finest->r, finest->z, skip);
     transfer.from = finest->z;
     transfer.to = z;
-    amg_leave_level_0(m->device, hierarchy->callers_rows, transfer);
+    amg_leave_level_0(m->device, entries, transfer);
 }
 
 static double level_bytes(const Level *level) {
     if (level->inverse)
         return (double)sizeof *level->inverse * level->rows * level->rows;
-    const double first_sweep = 3.0 * (double)precision_bytes(level->a->precision) * level->a->rows;
+    const double first_sweep =
+        3.0 * (double)(precision_bytes(level->a->precision) << level->a->width_bits) * level->a->rows;
     const double sweeps =
         first_sweep + (2 * level->smoother.sweeps - 1) * operator_product_bytes(level->a, 3);
     if (!level->restriction)
@@ -127,7 +130,9 @@ static double level_bytes(const Level *level) {
 
 double hierarchy_cycle_bytes(const Hierarchy *hierarchy) {
     const size_t both = precision_bytes(hierarchy->precision) + precision_bytes(hierarchy->callers_precision);
-    double bytes = hierarchy->copies_level_0 ? 2.0 * (double)both * hierarchy->callers_rows : 0;
+    double bytes = hierarchy->copies_level_0
+                       ? 2.0 * (double)(both << hierarchy->width_bits) * hierarchy->callers_rows
+                       : 0;
     for (int i = 0; i < hierarchy->count; i++)
         bytes += level_bytes(&hierarchy->levels[i]);
     return bytes;

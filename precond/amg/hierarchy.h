@@ -67,7 +67,8 @@ typedef struct {
     double factor;         // a power of two
     bool symmetric;        // as scaled
     bool like_a_laplacian;
-    double sign; // z = sign * cycle(r): -1 makes M positive where A is negative
+    double sign;    // z = sign * cycle(r): -1 makes M positive where A is negative
+    int width_bits; // of its vectors
     int count;
     Level levels[MAX_LEVELS];
     double seconds[STAGE_COUNT];
@@ -82,3 +83,6 @@ void hierarchy_release(Hierarchy *hierarchy);
 // One V-cycle from z = 0, as Preconditioner's `apply`.
 void hierarchy_cycle(Preconditioner *m, const void *r, void *z, const int *skip);
 double hierarchy_cycle_bytes(const Hierarchy *hierarchy);
+
+// As Preconditioner's `for_columns`. After a failure the result is fit only to be destroyed.
+Preconditioner *hierarchy_for_columns(const Preconditioner *m, Operator *a);

@@ -10,7 +10,7 @@ void schur_block_solve(const SchurBlock *block, const int *skip) {
     else
         add_scaled(m->device, block->a->rows,
                    (ScaledSum){block->a->precision, m->inverse_diagonal ? 1 : m->uniform, block->r,
-                               m->inverse_diagonal, NULL, block->z, skip});
+                               m->inverse_diagonal, NULL, block->z, skip, 0});
 }
 
 void schur_merge(const Schur *schur, void *z, const int *skip) {

@@ -42,7 +42,8 @@ int cgsolve_solver_attempt(const cgsolve_solver *solver, int index, cgsolve_atte
                                   .setup_seconds = a->setup_seconds,
                                   .solve_seconds = a->solve_seconds,
                                   .precond_description = a->description,
-                                  .overtaken = a->overtaken};
+                                  .overtaken = a->overtaken,
+                                  .width = a->width};
     write_sized(attempt, &full, sizeof full);
     return 1;
 }

@@ -30,6 +30,10 @@ static const double GPU_PEAK_IF_UNKNOWN = 1e12; // bytes a second
 // The resident engine's iteration of CG, and about the largest system that it takes.
 static const double RESIDENT_LATENCY = 2.5e-6, RESIDENT_PER_ENTRY = 2.5e-12, RESIDENT_MOST_ENTRIES = 1.5e6;
 
+// For several columns: an iteration's latency over that of one, and how much faster than memory the caches
+// serve the lines of x.
+static const double GROUP_LATENCY = 2.5, CACHE_OVER_MEMORY = 3;
+
 // One core of a server.
 static const Timings CPU_TIMINGS = {.latency = 0.3e-6,
                                     .new_attempt = 1e-4,

@@ -7,7 +7,7 @@
 
 enum { DEFAULT_RESTART = 50 };
 
-// A solver counts on as many more solves as it has done, up to this.
+// Of later solves, at most so many count.
 enum { MOST_FUTURE_SOLVES = 32 };
 
 // No longer set-up is started unasked, in seconds.
@@ -214,15 +214,15 @@ Candidates list_candidates(const SolveContext *context) {
 // Of so many iterations for all the digits, and of the updates that new values call for.
 static double future_seconds(const SolveContext *context, const Plan *plan, Cost cost, double iterations) {
     const Experience *known = &context->experience;
-    if (known->solves == 0)
+    const int64_t solves = later_solves(context);
+    if (solves == 0)
         return 0;
     const double changes =
-        context->options->keep_precond ? 0 : fmin((double)known->value_changes / (double)known->solves, 1);
+        context->options->keep_precond ? 0 : fmin((double)known->value_changes / (double)solves, 1);
     const double update = !is_strong(plan->precond)              ? 0
                           : plan->precond == CGSOLVE_PRECOND_ILU ? cost.setup
                                                                  : UPDATE_OVER_SETUP * cost.setup;
-    return (double)min64(known->solves, MOST_FUTURE_SOLVES) *
-           (changes * update + iterations * cost.iteration);
+    return (double)min64(solves, MOST_FUTURE_SOLVES) * (changes * update + iterations * cost.iteration);
 }
 
 double candidate_seconds(const SolveContext *context, const Candidate *candidate) {

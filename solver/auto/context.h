@@ -38,6 +38,7 @@ typedef struct {
     bool seems_singular;    // MINRES came to a least-squares solution, and no further
     bool diagonal_precond;  // whichever was asked for
     int restarts;
+    int width; // the columns that could advance at once
     int64_t iterations;
     int64_t lanczos_steps; // the first iterations, whose coefficients describe the matrix
     Pace pace;
@@ -85,12 +86,18 @@ typedef struct {
     bool has_near_null, has_constraints; // the caller's hints; coordinates count as the first
     bool lacks_rotations;                // the preconditioner in use would be stronger with coordinates
     Experience experience;
-    double fresh_per_digit; // of a stale preconditioner, when it was new; 0 if unknown
+    int64_t columns_to_come; // in this call, after the present one
+    double fresh_per_digit;  // of a stale preconditioner, when it was new; 0 if unknown
     NetSource net_source;
 } SolveContext;
 
 static inline const Attempt *last_attempt_of(const SolveContext *context) {
     return &context->attempts[context->attempt_count - 1];
+}
+
+// A solver counts on as many more solves as it has done, or as the call still holds.
+static inline int64_t later_solves(const SolveContext *context) {
+    return max64(context->experience.solves, context->columns_to_come);
 }
 
 // One that takes a set-up worth thinking about, and in return needs few iterations.

@@ -84,6 +84,27 @@ Cost attempt_cost(const SolveContext *context, const Attempt *attempt) {
     return plan_cost(context, &attempt->plan, attempt->factors);
 }
 
+// Each product's dots take a sweep of their own.
+static Traffic traffic_of_group(const SolveContext *context, Traffic one, int width, int node_size) {
+    const double gathered = (double)context->nnz / (double)context->rows / node_size / CACHE_OVER_MEMORY;
+    return (Traffic){one.products, width * (one.vectors + one.products * (1 + gathered))};
+}
+
+double group_iteration_seconds(const SolveContext *context, const Plan *plan, int width, int node_size) {
+    const Timings *t = timings_of(context);
+    const Traffic traffic = traffic_of(plan);
+    const double sweep =
+        moving_seconds(context, traffic_of_group(context, CG_TRAFFIC, width, node_size), plan->precision);
+    const double cycle =
+        is_strong(plan->precond) ? GROUP_LATENCY * t->cycle_latency + (t->cycle_sweeps - 1) * sweep : 0;
+    return traffic.products * (GROUP_LATENCY * t->latency + cycle) +
+           moving_seconds(context, traffic_of_group(context, traffic, width, node_size), plan->precision);
+}
+
+double grouping_seconds(const SolveContext *context, int64_t columns) {
+    return timings_of(context)->new_attempt + (double)columns * review_seconds(context);
+}
+
 double jacobi_seconds(const SolveContext *context) {
     return method_seconds(context, &(Plan){.method = CGSOLVE_METHOD_CG, .precond = CGSOLVE_PRECOND_JACOBI});
 }

@@ -11,6 +11,11 @@ typedef struct {
 // `factors` counts for ILU only.
 Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost factors);
 
+// An iteration of `width` columns together, and the waits in setting up such a group and passing columns
+// through it.
+double group_iteration_seconds(const SolveContext *context, const Plan *plan, int width, int node_size);
+double grouping_seconds(const SolveContext *context, int64_t columns);
+
 // An iteration of CG with Jacobi.
 double jacobi_seconds(const SolveContext *context);
 

@@ -168,7 +168,7 @@ int64_t next_review(const SolveContext *context) {
     double least_setup = INFINITY;
     for (int i = 0; i < all.count; i++)
         least_setup = fmin(least_setup, all.item[i].cost.setup);
-    const double solves = 1 + (double)context->experience.solves;
+    const double solves = 1 + (double)later_solves(context);
     const double iteration = solves * attempt_cost(context, last).iteration,
                  repaying = least_setup / iteration;
     const double soonest = (double)last->iterations + review_seconds(context) / (REVIEWS_SHARE * iteration);
@@ -230,7 +230,7 @@ static const Candidate *worth_counting(const SolveContext *context, const Candid
                                        const Candidate *faster) {
     const bool promising = seems_definite(context) || is_strong(last_attempt_of(context)->plan.precond);
     const double wait = promising ? COUNT_AFTER_IF_PROMISING : COUNT_AFTER;
-    const double solves = 1 + (double)context->experience.solves;
+    const double solves = 1 + (double)later_solves(context);
     if (!faster && solves * spent_seconds(context) < wait * counting_seconds(context))
         return NULL;
     const double rival = faster ? candidate_seconds(context, faster) : staying_seconds(context) / MARGIN;

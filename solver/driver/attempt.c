@@ -1,9 +1,9 @@
 // One attempt: a method runs until it halts, the true residual is taken, and what decision.h decides is done.
+#include "solver/driver/attempt.h"
+
 #include <string.h>
 
 #include "runtime/clock.h"
-#include "solver/driver/decision.h"
-#include "solver/driver/solver.h"
 
 enum { LEAST_ITERATION_LIMIT = 20000 };
 
@@ -15,24 +15,14 @@ static const double DROP_IN_DOUBLE = 1e-30;
 // x moves, when it costs two.
 static const double BEST_AT_THE_END = 0.99, BEST_BEFORE_A_MOVE = 0.5;
 
-typedef struct {
-    Solver *solver;
-    Attempt *attempt;
-    int64_t first, limit, review, restarted_at, watch_ends; // iterations, counted over all attempts
-    VectorId best_place;                                    // OUTER_X or OUTER_ASIDE
-    double watched_from; // the true residual when it came near the null space; 0 while it isn't
-    Verdict verdict;     // of the latest review
-    Observation now;
-} Run;
-
 // Opens the gates until the host next wants to watch.
 static void release(Run *run) {
     Solver *solver = run->solver;
     State *s = &solver->seen;
     const int64_t now = s->status.iteration;
     const int64_t every = solver->options.monitor_x ? 1 : solver->options.true_every;
-    s->stop.pause_at =
-        min64(run->limit, run->watched_from > 0 ? min64(run->review, run->watch_ends) : run->review);
+    const int64_t review = run->in_group ? run->limit : run->review;
+    s->stop.pause_at = min64(run->limit, run->watched_from > 0 ? min64(review, run->watch_ends) : review);
     if (every > 0)
         s->stop.pause_at = now + min64(s->stop.pause_at - now, every - now % every);
     s->status.halt = now < run->limit ? HALT_NONE : HALT_PAUSE;
@@ -247,27 +237,41 @@ static bool show_iterate(Solver *solver) {
     return fetch_monitor_x(solver) && call_monitor(solver, solver->monitor_x);
 }
 
-// Fills run->now after a halt, with the true residual where the decision or the user needs it.
+static bool wants_true_residual(const Run *run) {
+    const Solver *solver = run->solver;
+    const int64_t every = solver->options.true_every;
+    return !is_mere_pause(&run->now) || run->now.watching || solver->options.monitor_x ||
+           (every > 0 && solver->seen.status.iteration % every == 0);
+}
+
+bool attempt_note_halt(Run *run, bool cancelled) {
+    Solver *solver = run->solver;
+    Observation *now = &run->now;
+    const IterationStatus *status = &solver->seen.status;
+    if (!run->has_halted)
+        solver->best_norm = solver->seen.norm.base;
+    run->has_halted = true;
+    now->cancelled = cancelled;
+    now->halt = (Halt)status->halt;
+    now->iterations = status->iteration - run->first;
+    now->since_restart = status->iteration - run->restarted_at;
+    now->restarts = run->attempt->restarts;
+    now->best_norm = solver->best_norm;
+    now->at_limit = status->iteration >= run->limit;
+    now->too_slow = device_ok(solver->device) && fails_review(run);
+    now->watching = status->near_null && (!is_mere_pause(now) || status->iteration >= run->watch_ends ||
+                                          status->squared_residual < solver->seen.stop.squared_watch);
+    return wants_true_residual(run);
+}
+
+// Completes run->now with the true residual. A resident batch has queued it already.
 static bool observe(Run *run) {
     Solver *solver = run->solver;
     Observation *now = &run->now;
-    const int64_t iteration = solver->seen.status.iteration, every = solver->options.true_every;
-    now->halt = (Halt)solver->seen.status.halt;
-    now->iterations = iteration - run->first;
-    now->since_restart = iteration - run->restarted_at;
-    now->restarts = run->attempt->restarts;
-    now->best_norm = solver->best_norm;
-    now->at_limit = iteration >= run->limit;
-    now->too_slow = fails_review(run);
-    const IterationStatus *status = &solver->seen.status;
-    now->watching = status->near_null && (!is_mere_pause(now) || iteration >= run->watch_ends ||
-                                          status->squared_residual < solver->seen.stop.squared_watch);
-    if (is_mere_pause(now) && !now->watching && !solver->options.monitor_x &&
-        !(every > 0 && iteration % every == 0))
-        return true;
-    if (!(solver->workspace->resident ? confirm_residual(solver) : take_true_residual(solver, CORRECTION)))
+    const bool queued = solver->workspace->resident && !run->in_group;
+    if (!(queued ? confirm_residual(solver) : take_true_residual(solver, CORRECTION)))
         return false;
-    solver->history.true_residual[iteration] = solver->seen.norm.residual;
+    solver->history.true_residual[solver->seen.status.iteration] = solver->seen.norm.residual;
     if (solver->options.monitor_x && now->since_restart > 0)
         now->cancelled |= show_iterate(solver);
     if (now->watching)
@@ -275,36 +279,62 @@ static bool observe(Run *run) {
     return true;
 }
 
-static cgsolve_reason iterate_to_end(Run *run) {
+static void end_attempt(Run *run, cgsolve_reason reason) {
     Solver *solver = run->solver;
-    for (bool first_halt = true;; first_halt = false) {
-        run->now.cancelled = iterate_until_halt(solver) || is_cancelled(solver);
-        if (first_halt)
-            solver->best_norm = solver->seen.norm.base;
-        if (!device_ok(solver->device) || !observe(run))
-            return CGSOLVE_INTERRUPTED;
-        const Decision decision = decide(&run->now);
-        run->now.strikes = decision.strikes;
-        if (decision.action == ACTION_GO_ON) {
-            if (run->now.watching && trial_is_best(solver)) // neither the recurrence nor BEST can be trusted
-                accept_trial(run, OUTER_ASIDE);
-            release(run);
-        } else if (decision.action == ACTION_ROLL_BACK) {
-            roll_back(run);
-        } else if (decision.action == ACTION_RESTART) {
-            restart(run);
-        } else if (decision.reason == CGSOLVE_CONVERGED) {
-            accept_trial(run, OUTER_X);
-            return CGSOLVE_CONVERGED;
-        } else {
-            return give_up(run, decision.reason);
-        }
-    }
+    Attempt *attempt = run->attempt;
+    attempt->reason = reason;
+    swap_vectors(solver, run->best_place, OUTER_X);
+    attempt->at_rounding_level = reason == CGSOLVE_STAGNATED && best_is_at_rounding_level(solver);
+    attempt->overtaken =
+        reason == CGSOLVE_STAGNATED && run->verdict == VERDICT_OVERTAKEN && !attempt->at_rounding_level;
+    attempt->seems_singular =
+        run->watched_from > 0 && reason != CGSOLVE_MAX_ITERATIONS && !attempt->overtaken;
+    measure_attempt(solver, attempt, run->first);
+    attempt->lanczos_steps = min64(attempt->lanczos_steps, attempt->iterations);
+    attempt->relative_residual = over_b(solver, solver->best_norm);
+    attempt->solve_seconds =
+        clock_seconds() - solver->started - run->began - (attempt->setup_seconds - run->setup_before);
 }
 
-void run_attempt(Solver *solver, const double *x0) {
+bool attempt_follow_halt(Run *run) {
+    Solver *solver = run->solver;
+    if (!device_ok(solver->device) || (wants_true_residual(run) && !observe(run))) {
+        end_attempt(run, CGSOLVE_INTERRUPTED);
+        return false;
+    }
+    const Decision decision = decide(&run->now);
+    run->now.strikes = decision.strikes;
+    if (decision.action == ACTION_GO_ON) {
+        if (run->now.watching && trial_is_best(solver)) // neither the recurrence nor BEST can be trusted
+            accept_trial(run, OUTER_ASIDE);
+        release(run);
+    } else if (decision.action == ACTION_ROLL_BACK) {
+        roll_back(run);
+    } else if (decision.action == ACTION_RESTART) {
+        restart(run);
+    } else if (decision.reason == CGSOLVE_CONVERGED) {
+        accept_trial(run, OUTER_X);
+        end_attempt(run, CGSOLVE_CONVERGED);
+    } else {
+        end_attempt(run, give_up(run, decision.reason));
+    }
+    return decision.action != ACTION_STOP;
+}
+
+void attempt_iterate_to_end(Run *run) {
+    if (run->in_group) {
+        run->in_group = false;
+        release(run);
+    }
+    do
+        attempt_note_halt(run, iterate_until_halt(run->solver) || is_cancelled(run->solver));
+    while (attempt_follow_halt(run));
+}
+
+Run attempt_begin(Solver *solver, const double *x0, int width) {
+    const bool in_group = width > 1;
     const Workspace *workspace = solver->workspace;
-    const double start = clock_seconds();
+    const double began = clock_seconds() - solver->started;
     Attempt *attempt = &solver->attempts[solver->attempt_count++];
     attempt->plan = solver->plan;
     attempt->reason = CGSOLVE_STAGNATED;
@@ -314,15 +344,15 @@ void run_attempt(Solver *solver, const double *x0) {
     attempt->iterations = 0;
     attempt->pace = UNKNOWN_PACE;
     attempt->factors = solver->m.factorisation.cost;
-    attempt->engine = workspace->resident ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
+    attempt->engine = workspace->resident && !in_group ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
     attempt->diagonal_precond = !solver->m.built->apply;
     attempt->kept_factors = solver->m.used && solver->plan.precond == CGSOLVE_PRECOND_ILU;
     attempt->restarts = 0;
+    attempt->width = width;
     attempt->lanczos_steps = INT64_MAX;
     attempt->set_up = !solver->m.counted && !solver->m.used;
     attempt->setup_seconds = solver->m.counted ? 0 : solver->m.seconds;
     solver->m.counted = true;
-    const double setup_before = attempt->setup_seconds; // a review may add to it
     memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
 
     const int64_t first = max64(solver->history.count - 1, 0);
@@ -333,18 +363,16 @@ void run_attempt(Solver *solver, const double *x0) {
                .limit = limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * solver->facts.rows),
                .restarted_at = first,
                .best_place = OUTER_X,
-               .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY}};
+               .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY},
+               .began = began,
+               .setup_before = attempt->setup_seconds, // a review may add to it
+               .in_group = in_group};
     schedule_review(&run);
     begin(&run, first, x0);
-    attempt->reason = iterate_to_end(&run);
-    swap_vectors(solver, run.best_place, OUTER_X);
-    attempt->at_rounding_level = attempt->reason == CGSOLVE_STAGNATED && best_is_at_rounding_level(solver);
-    attempt->overtaken = attempt->reason == CGSOLVE_STAGNATED && run.verdict == VERDICT_OVERTAKEN &&
-                         !attempt->at_rounding_level;
-    attempt->seems_singular =
-        run.watched_from > 0 && attempt->reason != CGSOLVE_MAX_ITERATIONS && !attempt->overtaken;
-    measure_attempt(solver, attempt, first);
-    attempt->lanczos_steps = min64(attempt->lanczos_steps, attempt->iterations);
-    attempt->relative_residual = over_b(solver, solver->best_norm);
-    attempt->solve_seconds = clock_seconds() - start - (attempt->setup_seconds - setup_before);
+    return run;
+}
+
+void run_attempt(Solver *solver, const double *x0) {
+    Run run = attempt_begin(solver, x0, 1);
+    attempt_iterate_to_end(&run);
 }

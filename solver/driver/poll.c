@@ -22,11 +22,7 @@ static void request_snapshot(Solver *solver, int slot) {
     marker_record(solver->device, solver->markers[slot]);
 }
 
-static bool take_snapshot(Solver *solver, int slot) {
-    if (!marker_wait(solver->device, solver->markers[slot]))
-        return false;
-    const Snapshot *snapshot = &solver->polled[slot];
-    const State *state = &snapshot->state;
+bool record_iterations(Solver *solver, const State *state, const LogEntry *log) {
     History *history = &solver->history;
     solver->seen = *state;
     if (!history_reserve(history, state->status.iteration + 1, &solver->device->error))
@@ -39,11 +35,17 @@ static bool take_snapshot(Solver *solver, int slot) {
     const double then = history->seconds[last], unscale = 1 / state->scalar[SCALE];
     const double pace = (clock_seconds() - solver->started - then) / (double)max64(fresh, 1);
     for (int64_t i = 1; i <= fresh; i++) {
-        const LogEntry *entry = &snapshot->log[(last + i) & state->log_mask];
+        const LogEntry *entry = &log[(last + i) & state->log_mask];
         history_append(history, sqrt(entry->squared_residual) * unscale, entry->alpha, entry->beta,
                        then + pace * (double)i, solver->attempt_count);
     }
     return true;
+}
+
+static bool take_snapshot(Solver *solver, int slot) {
+    const Snapshot *snapshot = &solver->polled[slot];
+    return marker_wait(solver->device, solver->markers[slot]) &&
+           record_iterations(solver, &snapshot->state, snapshot->log);
 }
 
 static bool monitor_cancels(Solver *solver, const double *x) {

@@ -30,6 +30,7 @@ SolveContext context_of(const Solver *solver) {
                           .has_constraints = solver->hints.constraints != NULL,
                           .lacks_rotations = solver->m.built && solver->m.built->lacks_rotations,
                           .experience = solver->experience,
+                          .columns_to_come = solver->columns_to_come,
                           .fresh_per_digit = solver->m.wear.fresh_per_digit,
                           .net_source = solver->net_source};
 }

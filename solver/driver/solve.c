@@ -6,12 +6,13 @@ static cgsolve_reason last_reason(const Solver *solver) {
     return solver->attempts[solver->attempt_count - 1].reason;
 }
 
-static bool last_attempt_failed(const Solver *solver) {
+bool last_attempt_failed(const Solver *solver) {
     return solver->attempt_count && last_reason(solver) != CGSOLVE_CONVERGED &&
            last_reason(solver) != CGSOLVE_INTERRUPTED;
 }
 
-static void begin_solve(Solver *solver, const double *x0) {
+const double *solver_prepare_attempts(Solver *solver, const double *x0) {
+    solver->solve_warnings.count = 0;
     solver->attempt_count = 0;
     solver->history.count = 0;
     solver->net_source = (NetSource){0};
@@ -21,18 +22,22 @@ static void begin_solve(Solver *solver, const double *x0) {
     solver->m.counted = solver->parked.counted = false;
     const double start = clock_seconds();
     solver->opened = settle_boundary_rows(solver, x0);
-    solver->scaling_seconds = clock_seconds() - start;
-    run_attempt(solver, solver->opened ? NULL : x0);
+    solver->other_seconds = clock_seconds() - start;
+    return solver->opened ? NULL : x0;
+}
+
+static bool first_guess_is_unusable(const Solver *solver) {
+    return !is_finite(over_b(solver, solver->best_norm)) || !is_finite(solver->seen.norm.b);
 }
 
 // A guess whose relative residual is infinite, as it is for b = 0, gives way to x = 0.
 static void run_first_attempt(Solver *solver, const double *x0) {
-    begin_solve(solver, x0);
-    if (is_finite(over_b(solver, solver->best_norm)) && is_finite(solver->seen.norm.b))
+    run_attempt(solver, solver_prepare_attempts(solver, x0));
+    if (!first_guess_is_unusable(solver))
         return;
     refuse_non_finite(solver);
     if (device_ok(solver->device) && last_reason(solver) == CGSOLVE_NOT_FINITE)
-        begin_solve(solver, NULL);
+        run_attempt(solver, solver_prepare_attempts(solver, NULL));
 }
 
 static bool may_go_on(const Solver *solver) {
@@ -109,7 +114,9 @@ static bool run_next_attempt(Solver *solver) {
 
 // The plan that last succeeded is kept, so that a series of solves climbs to it only once. Where the set-up
 // is cancelled, a plan that needs none serves to measure the first guess.
-static bool choose_first_plan(Solver *solver) {
+bool solver_choose_first_plan(Solver *solver) {
+    if (solver->skipping && solver->workspace)
+        return device_ok(solver->device);
     const SolveContext context = context_of(solver);
     if (!solver->workspace || solver->cancelled || last_attempt_failed(solver))
         solver_prepare_plan(solver, opening_plan(&context));
@@ -130,23 +137,47 @@ static void learn_from_solve(Solver *solver) {
     record_wear(&context, &solver->m.wear);
 }
 
-void solver_run(Solver *solver, const double *x0) {
-    solver->solve_warnings.count = 0;
-    if (!choose_first_plan(solver))
-        return;
+// After a solve's profile is taken, the time until the next one begins doesn't count.
+void solver_open_profile(Solver *solver) {
+    if (!solver->profile_is_open)
+        profiler_start(solver->outer.profiler, true);
+    solver->profile_is_open = true;
+}
+
+void solver_open_solve(Solver *solver) {
     refuse_empty_rows(solver);
     solver->started = clock_seconds();
     solver->callers_a.armed = solver->callers_m.armed = true;
-    profiler_start(solver->outer.profiler, true);
-    run_first_attempt(solver, x0);
-    while (may_go_on(solver) && run_next_attempt(solver)) {
-    }
+    solver_open_profile(solver);
+}
+
+bool solver_has_more_to_try(Solver *solver) {
+    if (first_guess_is_unusable(solver))
+        return true;
+    if (!may_go_on(solver) || !gather_evidence(solver))
+        return false;
+    const SolveContext context = context_of(solver);
+    Plan plan;
+    return next_plan(&context, &plan);
+}
+
+void solver_close_solve(Solver *solver) {
     if (device_agree(solver->device))
         learn_from_solve(solver);
     const double ended = clock_seconds();
     if (device_ok(solver->device))
         review_row_scales(solver);
-    solver->scaling_seconds += clock_seconds() - ended;
+    solver->other_seconds += clock_seconds() - ended;
     profiler_finish(solver->outer.profiler, &solver->profile);
-    solver->callers_a.armed = solver->callers_m.armed = false;
+    solver->profile_is_open = solver->callers_a.armed = solver->callers_m.armed = false;
+}
+
+void solver_run(Solver *solver, const double *x0) {
+    if (!solver_choose_first_plan(solver))
+        return;
+    solver_open_solve(solver);
+    run_first_attempt(solver, x0);
+    while (may_go_on(solver) && run_next_attempt(solver)) {
+    }
+    solver_close_solve(solver);
 }

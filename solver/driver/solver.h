@@ -80,17 +80,21 @@ typedef struct cgsolve_solver {
     double *staging; // b, then x0 or x; NULL above STAGED_ROWS
     Marker *markers[2];
 
-    // The solve.
-    State seen; // the host's latest copy
+    // The call.
+    int64_t columns_to_come; // after the present one
+    bool skipping;           // an earlier column was cancelled
+    bool profile_is_open;    // the profiler holds times that no column has reported
+
+    // The solve. columns/lock_step.c sets these members aside, for another column's.
+    int64_t column; // of b
+    State seen;     // the host's latest copy
     double started, best_norm;
-    double scaling_seconds; // spent on the rows' scales, outside the attempts
+    double other_seconds; // outside the attempts: on the rows' scales, or in a group to no avail
     Settling settling;
     NetSource net_source;
     bool evidence_gathered; // the facts are fresh, and `net_source` is known
     bool opened;            // the norm of b is known, and OUTER_X holds an x
     bool cancelled;         // before the first iteration
-    bool skipping;          // an earlier column of this call was cancelled
-    int64_t column;         // of b
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
     double *reordered_x; // on the device, on its way to monitor_x
@@ -138,9 +142,25 @@ void solver_release_setup(Solver *solver);
 // finite.
 bool solver_take_values(Solver *solver, const double *values);
 
-// solve.c: runs attempts on OUTER_B until one converges or no plan is left. The first starts from x0, which
+// columns/queue.c: the checked `columns` get their x, and `solved`, which is not NULL, is called for each.
+// After a failure, solver->column is the one that it concerns, or -1.
+void solver_run_columns(Solver *solver, const cgsolve_columns *columns);
+
+// solve.c
+
+// Runs attempts on OUTER_B until one converges or no plan is left. The first starts from x0, which
 // is on the device or pinned, and may be NULL.
 void solver_run(Solver *solver, const double *x0);
+
+// Its steps, in order. The third returns the x0 for the first attempt.
+bool solver_choose_first_plan(Solver *solver);
+void solver_open_solve(Solver *solver);
+const double *solver_prepare_attempts(Solver *solver, const double *x0);
+bool solver_has_more_to_try(Solver *solver); // after the first attempt
+void solver_close_solve(Solver *solver);
+
+void solver_open_profile(Solver *solver);
+bool last_attempt_failed(const Solver *solver);
 
 // attempt.c: runs the plan in use from the best x, or from x0, and adds an attempt.
 void run_attempt(Solver *solver, const double *x0);
@@ -160,6 +180,10 @@ Verdict review_running_attempt(Solver *solver, int64_t first, bool *cancelled);
 
 void send_state(Solver *solver);  // queues the upload of solver->seen
 bool fetch_state(Solver *solver); // waits, and brings solver->seen up to date
+
+// Makes `state` the one seen, and adds its new iterations to the history. `log` is the host's copy of its
+// log.
+bool record_iterations(Solver *solver, const State *state, const LogEntry *log);
 
 // These two return whether the monitor cancels. The first iterates until then or a halt, adding to the
 // history.

@@ -6,23 +6,19 @@
 
 #include <string.h>
 
+#include "runtime/isa.h"
 #include "runtime/threads.h"
 #include "solver/engines/engine.h"
 
 typedef Real Pack
     __attribute__((vector_size(VECTOR_PADDING * sizeof(Real)), aligned(sizeof(Real)), may_alias));
 typedef double PackSum __attribute__((vector_size(VECTOR_PADDING * sizeof(double))));
+typedef Real Coefficient;
 #define PACK_FMA(a, x, y) ((a) * (x) + (y))
 #define PACK_MULTIPLY(a, x) ((a) * (x))
 #define PACK_WIDEN(x) __builtin_convertvector(x, PackSum)
 #define ROW_FUNCTION PORTABLE
 #include "solver/engines/row.h"
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define FOR_EACH_ISA __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_ISA
-#endif
 
 enum { CHUNK_ROWS = 1024, PARALLEL_ROWS = 16 * CHUNK_ROWS, CHUNK_PACKS = CHUNK_ROWS / VECTOR_PADDING };
 

@@ -22,14 +22,15 @@ void engine_run(Engine *engine, Schedule schedule) {
 }
 
 const int *engine_gate_flag(const Engine *engine, Gate gate) {
-    if (gate == ALWAYS)
+    if (gate == ALWAYS || engine->a->width_bits)
         return NULL;
     return gate == WHILE_RUNNING ? &engine->state->status.halt : &engine->state->status.settled;
 }
 
 // The sweep that sets `halt` did run, so `settled` tells which sweeps were skipped.
 void engine_profile(Engine *engine, Part part, Gate gate, int vectors) {
-    const double bytes = (double)vectors * (double)engine->rows * (double)precision_bytes(engine->precision);
+    const double bytes = (double)vectors * (double)(engine->rows << engine->a->width_bits) *
+                         (double)precision_bytes(engine->precision);
     profiler_record(engine->profiler, part, bytes,
                     engine_gate_flag(engine, gate == ALWAYS ? ALWAYS : UNTIL_SETTLED));
 }
@@ -38,7 +39,7 @@ void engine_profile_sweep(Engine *engine, Gate gate, unsigned reads, unsigned wr
     if (!engine->profiler || !(reads | writes))
         return;
     const int vectors = __builtin_popcount(reads) + __builtin_popcount(writes & ~(1U << BEST)) +
-                        (with_diagonal && engine->m->inverse_diagonal);
+                        (with_diagonal && engine->m->inverse_diagonal && !engine->a->width_bits);
     engine_profile(engine, writes ? PART_UPDATE : PART_DOT, gate, vectors);
 }
 

@@ -50,7 +50,7 @@ void engine_share_sums(Engine *engine, Gate gate);
 // The same for other values on the device.
 void engine_sum_over_ranks(Engine *engine, Gate gate, void *values, int count, Precision precision);
 
-// The flag on the device that closes `gate`, or NULL.
+// The flag on the device that closes `gate`, or NULL. Several columns have no common one.
 const int *engine_gate_flag(const Engine *engine, Gate gate);
 
 // Profiles the work just queued, which moves so many whole vectors.

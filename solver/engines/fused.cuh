@@ -21,11 +21,6 @@ static void *create_scratch(Device *device, int64_t) {
     return slots_create(device, MAX_SUMS * most_sweep_blocks(device));
 }
 
-template <ScalarFunction FUNCTION>
-constexpr bool DOES_NOTHING = false;
-template <>
-constexpr bool DOES_NOTHING<no_scalars> = true;
-
 namespace { // these types differ with Real
 
 // The rows in one 16-byte load.

@@ -15,7 +15,7 @@ static __host__ __device__ __forceinline__ Real rounded_product(Real a, Real x) 
 #endif
 }
 
-typedef Real Pack;
+typedef Real Pack, Coefficient;
 typedef double PackSum;
 #define PACK_FMA(a, x, y) fma(a, x, y)
 #define PACK_MULTIPLY(a, x) rounded_product(a, x)
@@ -30,6 +30,11 @@ namespace { // a Row differs with Real
 
 typedef void Step(Row *);
 typedef void ScalarFunction(State *);
+
+template <ScalarFunction FUNCTION>
+constexpr bool DOES_NOTHING = false;
+template <>
+[[maybe_unused]] constexpr bool DOES_NOTHING<no_scalars> = true;
 
 // A step, then z = M^-1 r for a diagonal M unless Z is NO_VECTOR, then another step.
 template <Step FIRST, VectorId Z, VectorId FROM, Step THEN>

@@ -2,24 +2,9 @@
 // DIAGONAL_SWEEP and create_scratch(), and names the result in ENGINE_SCHEDULES.
 #pragma once
 
-#include "solver/engines/engine.h"
+#include "solver/engines/host_words.h"
 
 #define SCHEDULE(name) static void name(Engine *engine)
-#define PRODUCT(y, x) engine_product(engine, y, x, NO_VECTOR, DOT_ONLY)
-#define SUMMED_PRODUCT(y, x, with, dots) engine_product(engine, y, x, with, dots)
-#define SWEEP(gate, direction, before, step, sum)                                                            \
-    DIAGONAL_SWEEP(gate, direction, before, step, NO_VECTOR, NO_VECTOR, no_step, sum)
-
-#define PRECONDITIONED_SWEEP(gate, direction, before, step, z, r, then, sum)                                 \
-    do {                                                                                                     \
-        if (engine->m->apply) {                                                                              \
-            SWEEP(gate, direction, before, step, NO_SUM);                                                    \
-            engine_apply_preconditioner(engine, gate, z, r);                                                 \
-            SWEEP(gate, FORWARD, no_scalars, then, sum);                                                     \
-        } else {                                                                                             \
-            DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum);                                  \
-        }                                                                                                    \
-    } while (0)
 
 #include "solver/methods/all.h"
 #include "solver/methods/outer.h"

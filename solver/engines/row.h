@@ -3,8 +3,9 @@
 // Each word also notes what it touches. Running a step on a blank row thus gives masks that the compiler
 // folds to constants, and an engine loads and stores no more than the step needs.
 //
-// The including engine defines Real; Pack, the values of the rows handled together; PackSum, the same in
-// double; and PACK_FMA(a, x, y), PACK_MULTIPLY(a, x), PACK_WIDEN(x) and ROW_FUNCTION.
+// The including engine defines Pack, the values that are handled together; PackSum, the same in double;
+// Coefficient, what multiplies a Pack; and PACK_FMA(a, x, y), PACK_MULTIPLY(a, x), PACK_WIDEN(x) and
+// ROW_FUNCTION.
 #pragma once
 
 #include "solver/methods/scalars.h"
@@ -12,7 +13,7 @@
 typedef struct {
     Pack value[MAX_VECTORS];
     PackSum sum[MAX_SUMS];
-    Real scalar[MAX_SCALARS];
+    Coefficient scalar[MAX_SCALARS];
     unsigned reads, writes, summed;
 } Row;
 

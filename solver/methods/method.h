@@ -23,6 +23,10 @@
 // When a sweep runs. One that completes an iteration must still run once after the halt.
 typedef enum { WHILE_RUNNING, UNTIL_SETTLED, ALWAYS } Gate;
 
+PORTABLE bool gate_is_closed(const State *s, Gate gate) {
+    return gate == WHILE_RUNNING ? s->status.halt : gate == UNTIL_SETTLED && s->status.settled;
+}
+
 // A sweep that runs backward starts on the rows that the cache still holds. Only the fused engine heeds it.
 typedef enum { FORWARD, BACKWARD } Direction;
 
@@ -49,7 +53,8 @@ typedef struct {
     bool logs_lanczos;
     VectorId last_vector;
     ScalarId last_scalar;
-    unsigned resident_vectors; // those that one iteration hands to the next; 0 if it can't be resident
+    unsigned resident_vectors; // those that one iteration hands to the next; 0 if it can't be resident, nor
+                               // in a group
     Schedule start, iteration;
     Schedule start_anew; // after a breakdown with no iteration since the start
     Schedule finish;     // forms the correction; may be NULL

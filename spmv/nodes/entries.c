@@ -56,7 +56,10 @@ bool node_tiles_store(NodeOperator *m, const double *values, double *largest) {
     access.factor = power_of_two(m->base.scale_exponent);
     access.census = m->census;
     device_upload(device, m->census, &census, sizeof census);
-    WITH_NODE_SIZE(m->tiles.size, STORE_VALUES, device, turns_of(&access), access);
+    if (m->tiles.size == 1)
+        store_node_values_1(device, turns_of(&access), access);
+    else
+        WITH_NODE_SIZE(m->tiles.size, STORE_VALUES, device, turns_of(&access), access);
     device_download(device, &census, m->census, sizeof census);
     *largest = from_bits(census.largest_bits);
     return !m->tiles.one_triangle || prepare_fixed_point(m, &census);

@@ -152,6 +152,7 @@ LOOP_FUNCTION void store_node(int size, const NodeAccess *a, Lane lane) {
     LOOP(store_node_values_##size, NodeAccess) {                                                             \
         store_node(size, &a, lane_of(i, a.lanes));                                                           \
     }
+STORE_LOOP(1)
 STORE_LOOP(2)
 STORE_LOOP(3)
 STORE_LOOP(4)

@@ -87,11 +87,12 @@ typedef struct {
 // A way to multiply node tiles.
 typedef struct {
     void (*shape)(NodeTiles *a);                    // sets omega, sigma and the piece
-    void *(*create_scratch)(const NodeOperator *m); // for device_free()
+    void *(*create_scratch)(const NodeOperator *m); // for device_free(); may be NULL
     void (*apply)(Operator *base, const Product *product);
 } NodeKernel;
 
-extern const NodeKernel node_kernel_cpu, node_kernel_gpu, triangle_kernel_gpu;
+extern const NodeKernel node_kernel_cpu, node_kernel_gpu, triangle_kernel_gpu, columns_kernel_cpu,
+    columns_kernel_gpu;
 
 // For loops over the nodes' rows: a lane takes one block of a usual row, or two.
 static inline int node_lanes(const NodeOperator *m) {

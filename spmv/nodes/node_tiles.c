@@ -11,10 +11,11 @@
 static const NodeKernel *kernel_of(const NodeOperator *m) {
 #ifdef CGSOLVE_CUDA
     if (m->base.device->is_gpu)
-        return m->tiles.one_triangle ? &triangle_kernel_gpu : &node_kernel_gpu;
+        return m->base.width_bits      ? &columns_kernel_gpu
+               : m->tiles.one_triangle ? &triangle_kernel_gpu
+                                       : &node_kernel_gpu;
 #endif
-    (void)m;
-    return &node_kernel_cpu;
+    return m->base.width_bits ? &columns_kernel_cpu : &node_kernel_cpu;
 }
 
 static void free_tiles(const NodeOperator *m) {
@@ -67,7 +68,7 @@ static void lay_out(NodeOperator *m, StageClock *clock) {
 
     a->columns = allocate_tiles(m, sizeof *a->columns);
     a->values = allocate_tiles(m, precision_bytes(a->precision) * a->size * a->size);
-    m->scratch = kernel_of(m)->create_scratch(m);
+    m->scratch = kernel_of(m)->create_scratch ? kernel_of(m)->create_scratch(m) : NULL;
     end_stage_in(clock, &m->statistics.conversion.allocation);
     place_block_columns(device, (int64_t)nodes * lanes, (NodeLayout){.tiles = *a, .lanes = lanes});
     end_stage_in(clock, &m->statistics.conversion.tile_desc);
@@ -107,11 +108,17 @@ static double set_values(Operator *base, const double *values, double *diagonal)
     return largest;
 }
 
+// Products need none of it.
+static void forget_rows(NodeOperator *m) {
+    csr_device_free(m->base.device, &m->tiles.pattern);
+    device_free_each(m->base.device, m->tiles.row_start, m->tiles.present, m->census);
+    m->tiles.row_start = NULL, m->tiles.present = NULL, m->census = NULL;
+}
+
 static void destroy(Operator *base) {
     NodeOperator *m = (NodeOperator *)base;
     free_tiles(m);
-    csr_device_free(base->device, &m->tiles.pattern);
-    device_free_each(base->device, m->tiles.row_start, m->tiles.present, m->census);
+    forget_rows(m);
     free(m);
 }
 
@@ -138,7 +145,8 @@ static void remember_rows(NodeOperator *m, Csr *a, bool adopt) {
 
 Operator *node_tiles_create(Device *device, Csr *a, bool adopt, int size, const OperatorOptions *options) {
     StageClock clock = start_stage_clock(device, options);
-    Csr pattern = node_pattern(device, a, &(Nodes){.size = size, .count = a->rows / size}, LONGEST_NODE_ROW);
+    Csr pattern = node_pattern(device, a, &(Nodes){.size = size, .count = a->rows / size},
+                               options->width_bits ? INT64_MAX : LONGEST_NODE_ROW);
     NodeOperator *m = pattern.row_start ? host_zeroed(&device->error, 1, sizeof *m) : NULL;
     if (!m) {
         csr_device_free(device, &pattern);
@@ -146,7 +154,7 @@ Operator *node_tiles_create(Device *device, Csr *a, bool adopt, int size, const 
     }
     m->base = operator_base(device, a, options);
     m->base.destroy = destroy;
-    m->base.entries = &ENTRIES;
+    m->base.entries = options->width_bits ? NULL : &ENTRIES;
     m->base.csr5 = &m->statistics;
     m->tiles = (NodeTiles){size, options->precision, pattern,
                            .one_triangle = triangle_is_worth_trying(device, a, options)};
@@ -157,6 +165,8 @@ Operator *node_tiles_create(Device *device, Csr *a, bool adopt, int size, const 
     store_values(m, a->value, &clock);
     if (adopt)
         csr_device_free(device, a);
+    if (!m->base.entries)
+        forget_rows(m);
     if (device_ok(device))
         return &m->base;
     destroy(&m->base);

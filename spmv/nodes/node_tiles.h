@@ -10,5 +10,5 @@ int node_size_for(Device *device, const Csr *a, const OperatorOptions *options);
 bool triangle_is_worth_trying(const Device *device, const Csr *a, const OperatorOptions *options);
 
 // With `adopt` it uses up `a`, as csr5_adopt() does. Where its rows are too long for nodes, it returns NULL
-// with no error and leaves `a` as it was.
+// with no error and leaves `a` as it was. Only for several columns may `size` be 1, and rows have any length.
 Operator *node_tiles_create(Device *device, Csr *a, bool adopt, int size, const OperatorOptions *options);
