@@ -18,7 +18,7 @@ static const char usage[] =
     "  --one-pool     keep one memory pool for all matrices\n"
     "  --json FILE    write the results as JSON\n"
     "  --tiny         try the benchmark itself, on tiny matrices\n"
-    "sections: spmv conversion values cg bicgstab overhead profile mixed amg auto fresh;\n"
+    "sections: spmv conversion values cg bicgstab overhead profile mixed amg auto fresh columns many;\n"
     "          and, only if named, sweep placement\n";
 
 static const struct {
@@ -40,6 +40,8 @@ static const struct {
     {"amg", bench_amg, LARGE | POISSON | FEM | EXTRA, false},
     {"auto", bench_auto, LARGE | FEM | EXTRA, false},
     {"fresh", bench_fresh, SMALL_GRID | BUS, false},
+    {"columns", bench_columns, FEM | LARGE | SMALL_GRID | EXTRA, false},
+    {"many", bench_many_columns, BUS, false},
 };
 
 static const struct {

@@ -94,6 +94,8 @@ bool load_problem(Device *device, const char *source, int groups, Problem *probl
         problem->groups |= BUS;
     if (groups & FEM && strstr(problem->name, "elasticity"))
         problem->groups |= ELASTICITY;
+    if (groups & FEM && strstr(problem->name, "-p1"))
+        problem->groups |= problem->groups & ELASTICITY ? LINEAR_ELASTICITY : LINEAR_POISSON;
     const bool loaded =
         groups & (FROM_FILE | FEM_FILE) ? read_system(device, problem) : generate(device, source, problem);
     return loaded && csr_upload(device, &problem->host, &problem->on_device) &&

@@ -25,6 +25,8 @@ enum {
     ELASTICITY = 16384,
     FEM_FILE = 32768,     // given in place of a generated member of the four
     ONE_TRIANGLE = 65536, // not a matrix, but a row whose solver held it so
+    LINEAR_POISSON = 131072,
+    LINEAR_ELASTICITY = 262144,
 };
 
 typedef struct {

@@ -19,6 +19,7 @@ Section bench_spmv, bench_conversion, bench_sweep, bench_placement;
 Section bench_cg, bench_bicgstab, bench_overhead;
 Section bench_values, bench_profile, bench_fresh;
 Section bench_mixed, bench_amg, bench_auto;
+Section bench_columns, bench_many_columns;
 
 // Seconds for the product that a solve in double would use, measured once for each problem.
 double our_product_seconds(Bench *bench, Problem *problem, ResultRow *row);

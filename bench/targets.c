@@ -62,6 +62,9 @@ static const Target targets[] = {
     {"profile's parts off the solve time", "profile", "sum_error", LARGE | SMALL_GRID, 7, EACH_AT_MOST, 0.05},
     {"profile's SpMV off the lone product", "profile", "spmv_gap", LARGE, 5, EACH_AT_MOST, 0.15},
     {"us added to a solve, 1138_bus", "overhead", "added_us", BUS, 1, EACH_AT_MOST, 100},
+    {"16 columns vs graph, elasticity-p1", "columns", "vs_graph", LINEAR_ELASTICITY, 1, EACH_AT_LEAST, 3.5},
+    {"16 columns vs graph, poisson-p1", "columns", "vs_graph", LINEAR_POISSON, 1, EACH_AT_LEAST, 2},
+    {"128 columns vs our loop, 1138_bus", "many", "vs_loop", BUS, 1, EACH_AT_LEAST, 30},
 };
 
 typedef struct {

@@ -95,6 +95,7 @@ class Columns(Sized):
         *members(c_void_p, "b x0 x"),
         ("memory", c_int64),
         *members(c_void_p, "results solved data"),
+        ("width", c_int64),
     )
 
 
@@ -113,7 +114,7 @@ class Attempt(Sized):
         ("iterations", c_int64),
         *members(c_double, "relative_residual setup_seconds solve_seconds"),
         ("precond_description", c_char_p),
-        ("overtaken", c_int64),
+        *members(c_int64, "overtaken width"),
     )
 
 

@@ -31,7 +31,10 @@ bool check_array(Device *device, const char *name, const void *array, int64_t co
 // Checks `given`, which may be NULL, and completes it with the defaults.
 bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error);
 
-// The same for products by themselves, which have no BLAS and no mixed precision.
+// Copies the options that can change between solves.
+void take_changeable_options(cgsolve_options *held, const cgsolve_options *given);
+
+// As read_options(), for products by themselves, which have no BLAS and no mixed precision.
 bool read_operator_options(const cgsolve_options *given, cgsolve_options *options, OperatorOptions *tiling,
                            Error *error);
 

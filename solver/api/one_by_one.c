@@ -1,7 +1,5 @@
 #include "solver/api/one_by_one.h"
 
-#include <string.h>
-
 #include "precond/preconditioner.h"
 #include "solver/api/arguments.h"
 #include "solver/api/one_by_one_loops.h"
@@ -82,11 +80,6 @@ static bool is_finite_system(const OneByOne *single, const double *values, const
     device_download(device, &any, found, sizeof any);
     device_free(device, found);
     return !any;
-}
-
-void take_changeable_options(cgsolve_options *held, const cgsolve_options *given) {
-    const size_t first = offsetof(cgsolve_options, tol), end = offsetof(cgsolve_options, coordinates);
-    memcpy((char *)held + first, (const char *)given + first, end - first);
 }
 
 // A solve that converges as it is cancelled doesn't tell, but the batch must stop all the same.

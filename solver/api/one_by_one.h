@@ -40,6 +40,3 @@ typedef struct {
 // refuses keeps its x, and gets a reason if it had none but INTERRUPTED. Returns whether a monitor cancelled.
 bool one_by_one_solve(OneByOne *single, const cgsolve_options *now, SingleSystem system,
                       BatchOutcome *outcome);
-
-// Copies the options that can change between solves.
-void take_changeable_options(cgsolve_options *held, const cgsolve_options *given);

@@ -60,3 +60,8 @@ bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *er
            check_tolerance(error, "tol", full->tol) && check_tolerance(error, "atol", full->atol) &&
            settle_precond(full, error);
 }
+
+void take_changeable_options(cgsolve_options *held, const cgsolve_options *given) {
+    const size_t first = offsetof(cgsolve_options, tol), end = offsetof(cgsolve_options, coordinates);
+    memcpy((char *)held + first, (const char *)given + first, end - first);
+}

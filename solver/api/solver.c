@@ -190,21 +190,11 @@ cgsolve_status cgsolve_solver_configure(cgsolve_solver *solver, const cgsolve_op
     if (!solver)
         return refuse_null("solver", error);
     Error failure = {0};
-    cgsolve_options given, *held = &solver->options;
+    cgsolve_options given;
     read_options(options, &given, &failure);
     refuse_unlike_options(solver->device->ranks, &given, &failure);
-    if (failure.status == STATUS_OK) {
-        held->tol = given.tol;
-        held->atol = given.atol;
-        held->max_iterations = given.max_iterations;
-        held->true_every = given.true_every;
-        held->monitor = given.monitor;
-        held->monitor_data = given.monitor_data;
-        held->monitor_x = given.monitor_x;
-        held->stream = given.stream;
-        held->setup_monitor = given.setup_monitor;
-        held->keep_precond = given.keep_precond;
-    }
+    if (failure.status == STATUS_OK)
+        take_changeable_options(&solver->options, &given);
     return report_error(&failure, error);
 }
 

@@ -331,10 +331,8 @@ void attempt_iterate_to_end(Run *run) {
     while (attempt_follow_halt(run));
 }
 
-Run attempt_begin(Solver *solver, const double *x0, int width) {
-    const bool in_group = width > 1;
+Attempt *attempt_add(Solver *solver, int width) {
     const Workspace *workspace = solver->workspace;
-    const double began = clock_seconds() - solver->started;
     Attempt *attempt = &solver->attempts[solver->attempt_count++];
     attempt->plan = solver->plan;
     attempt->reason = CGSOLVE_STAGNATED;
@@ -344,7 +342,7 @@ Run attempt_begin(Solver *solver, const double *x0, int width) {
     attempt->iterations = 0;
     attempt->pace = UNKNOWN_PACE;
     attempt->factors = solver->m.factorisation.cost;
-    attempt->engine = workspace->resident && !in_group ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
+    attempt->engine = workspace->resident && width == 1 ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
     attempt->diagonal_precond = !solver->m.built->apply;
     attempt->kept_factors = solver->m.used && solver->plan.precond == CGSOLVE_PRECOND_ILU;
     attempt->restarts = 0;
@@ -354,19 +352,25 @@ Run attempt_begin(Solver *solver, const double *x0, int width) {
     attempt->setup_seconds = solver->m.counted ? 0 : solver->m.seconds;
     solver->m.counted = true;
     memcpy(attempt->description, solver->m.built->description, strlen(solver->m.built->description) + 1);
+    return attempt;
+}
 
+Run attempt_begin(Solver *solver, const double *x0, int width) {
+    const double began = clock_seconds() - solver->started;
+    Attempt *attempt = attempt_add(solver, width);
     const int64_t first = max64(solver->history.count - 1, 0);
     const int64_t limit = is_cancelled(solver) ? 0 : solver->options.max_iterations;
-    Run run = {.solver = solver,
-               .attempt = attempt,
-               .first = first,
-               .limit = limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * solver->facts.rows),
-               .restarted_at = first,
-               .best_place = OUTER_X,
-               .now = {.state = &solver->seen, .method = workspace->method, .rolled_back_at = INFINITY},
-               .began = began,
-               .setup_before = attempt->setup_seconds, // a review may add to it
-               .in_group = in_group};
+    Run run = {
+        .solver = solver,
+        .attempt = attempt,
+        .first = first,
+        .limit = limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * solver->facts.rows),
+        .restarted_at = first,
+        .best_place = OUTER_X,
+        .now = {.state = &solver->seen, .method = solver->workspace->method, .rolled_back_at = INFINITY},
+        .began = began,
+        .setup_before = attempt->setup_seconds, // a review may add to it
+        .in_group = width > 1};
     schedule_review(&run);
     begin(&run, first, x0);
     return run;

@@ -17,7 +17,10 @@ typedef struct {
     bool in_group; // it iterates outside the workspace, and is reviewed at a poll, with no pause
 } Run;
 
-// Adds an attempt with the plan in use, and starts its method from the best x, or from x0. `width` is that of
+// Adds the record of an attempt with the plan in use.
+Attempt *attempt_add(Solver *solver, int width);
+
+// Does that, and starts its method from the best x, or from x0. `width` is that of
 // its group, or 1.
 Run attempt_begin(Solver *solver, const double *x0, int width);
 

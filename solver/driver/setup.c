@@ -384,6 +384,7 @@ void solver_release_setup(Solver *solver) {
     renumbering_free(solver->device, &solver->renumbering);
     device_free(solver->device, solver->reordered_x);
     solver_drop_plans(solver);
+    batch_engine_destroy(solver->side_by_side);
     forget_inspection(solver);
     operator_destroy(solver->a_single);
     operator_destroy(solver->a);

@@ -6,6 +6,7 @@
 #include "solver/driver/history.h"
 #include "solver/driver/holding.h"
 #include "solver/driver/workspace.h"
+#include "solver/engines/batch/batch.h"
 
 // What the host copies when it polls a running solve.
 typedef struct {
@@ -66,7 +67,8 @@ typedef struct cgsolve_solver {
     HeldPreconditioner parked; // a factorisation waits here while the next solve tries cheaper plans
     double new_setup_seconds;  // since the last solve
     Workspace *workspace;
-    bool fits_resident; // a plan has run on the resident engine
+    BatchEngine *side_by_side; // for several columns of a small system, from their first call on
+    bool fits_resident;        // a plan has run on the resident engine
     Experience experience;
 
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.

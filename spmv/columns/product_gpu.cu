@@ -3,8 +3,6 @@
 //
 // A team writes the rows that end in its tile. A tile in which none ends is an inner one: an earlier pass
 // leaves its sum as a carry, so that no team walks a long row.
-#include <stdlib.h>
-
 #include "runtime/overlap.cuh"
 #include "spmv/columns/columns.h"
 #include "spmv/nodes/format.h"
@@ -145,8 +143,6 @@ static __global__ void find_inner_tile(NodeTiles a, int *found) {
 
 static void shape_tiles(NodeTiles *a) {
     a->sigma_bits = a->pattern.nnz >= TALL_FROM_BLOCKS ? TALL_BITS : LOW_BITS;
-    if (getenv("XSIGMA") && a->pattern.nnz >= TALL_FROM_BLOCKS)
-        a->sigma_bits = atoi(getenv("XSIGMA"));
 }
 
 // NULL where no tile is an inner one.

@@ -52,20 +52,38 @@ static bool solve_some_together(Solver *solver, ColumnQueue *queue) {
     return true;
 }
 
+// On a GPU, a launch for all the columns takes no longer than trying one, so it needs no settled plan.
+static bool may_go_side_by_side(const Solver *solver, const ColumnQueue *queue) {
+    return !queue->has_shared && queue->given->width == 0 && suits_side_by_side(solver) &&
+           (solver->device->is_gpu || plan_is_settled(solver));
+}
+
+// Returns false where the next column is to be solved alone.
+static bool share_next_columns(Solver *solver, ColumnQueue *queue) {
+    if (queue->waiting < 2 || queue->given->width == 1 || solver->options.monitor_x ||
+        solver->device->ranks || !solver_choose_first_plan(solver))
+        return false;
+    solver->skipping |= solver->cancelled;
+    if (solver->skipping)
+        return false;
+    if (may_go_side_by_side(solver, queue)) {
+        queue->has_shared = true;
+        solve_side_by_side(solver, queue);
+        return true;
+    }
+    if (!plan_is_settled(solver) || memcmp(&queue->unsuited, &solver->plan, sizeof solver->plan) == 0)
+        return false;
+    queue->has_shared = true;
+    if (!solve_some_together(solver, queue))
+        queue->unsuited = solver->plan;
+    return true;
+}
+
 static void solve_queue(Solver *solver, ColumnQueue *queue) {
     Device *device = solver->device;
-    const bool may_share = queue->given->width != 1 && !solver->options.monitor_x && !device->ranks;
-    Plan refused = {0};
-    while (queue->waiting > 0 && device_agree(device)) {
-        const bool has_company = may_share && queue->waiting > 1;
-        if (has_company && solver_choose_first_plan(solver))
-            solver->skipping |= solver->cancelled;
-        if (!has_company || solver->skipping || !device_ok(device) || !plan_is_settled(solver) ||
-            memcmp(&refused, &solver->plan, sizeof refused) == 0)
+    while (queue->waiting > 0 && device_agree(device))
+        if (!share_next_columns(solver, queue))
             solve_alone(solver, queue, queue_take_next(queue));
-        else if (!solve_some_together(solver, queue))
-            refused = solver->plan;
-    }
     for (int64_t c = 0; c < queue->given->count; c++)
         if (queue->column[c].standing == COLUMN_PUT_OFF && device_agree(device))
             solve_alone(solver, queue, c);

@@ -20,6 +20,8 @@ typedef struct {
     int64_t waiting, first_waiting;
     int64_t overtaken;    // a column that waits because a faster plan was in sight; or -1
     bool reviews_mislead; // that came to nothing once
+    bool has_shared;      // until then, the columns have been taken in order
+    Plan unsuited;        // for a group
 } ColumnQueue;
 
 // Takes a waiting column out of the queue, or puts a taken one back.
@@ -35,6 +37,11 @@ const double *load_column(Solver *solver, const cgsolve_columns *columns, int64_
 // These hand the solver's column to the caller: with its x, or where that is in place already.
 void deliver_column(Solver *solver, const cgsolve_columns *columns);
 void report_column(Solver *solver, const cgsolve_columns *columns);
+
+// side_by_side.c: solves waiting columns, which must be the call's last ones, with the plan in use. It may
+// leave some.
+bool suits_side_by_side(const Solver *solver);
+void solve_side_by_side(Solver *solver, ColumnQueue *queue);
 
 // lock_step.c: solves waiting columns in a group with the plan in use, where that pays. It may leave some.
 void solve_in_lock_step(Solver *solver, ColumnQueue *queue);

@@ -6,8 +6,7 @@
 #include "solver/engines/engine.h"
 
 // The course takes only the words of one row and the outer scalar functions from these, and no schedule.
-typedef double Real;
-typedef double Pack;
+typedef double Pack, Coefficient;
 typedef double PackSum;
 #define PACK_FMA(a, x, y) ((a) * (x) + (y))
 #define PACK_MULTIPLY(a, x) ((a) * (x))

@@ -1,5 +1,6 @@
 #include "tests/unit/solver/driver/columns/column_trial.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,16 @@ double *column_of(const ColumnTrial *trial, double *columns, int column) {
 void scale_column(ColumnTrial *trial, int column, double factor) {
     for (int i = 0; i < trial->one.a.rows; i++)
         column_of(trial, trial->b, column)[i] *= factor;
+}
+
+void subtract_mean(ColumnTrial *trial, int column) {
+    const int rows = trial->one.a.rows;
+    double *b = column_of(trial, trial->b, column);
+    double mean = 0;
+    for (int i = 0; i < rows; i++)
+        mean += b[i] / rows;
+    for (int i = 0; i < rows; i++)
+        b[i] -= mean;
 }
 
 void column_trial_configure(ColumnTrial *trial, const cgsolve_options *options) {
@@ -80,4 +91,18 @@ void column_trial_solve(ColumnTrial *trial, int width, const double *x0) {
 cgsolve_reason column_trial_alone(ColumnTrial *trial, int column) {
     memcpy(trial->one.b, column_of(trial, trial->b, column), (size_t)trial->one.a.rows * sizeof(double));
     return solve_trial_again(&trial->one, NULL);
+}
+
+// Rounding may move the count a little, but not the first residuals.
+void column_trial_check_like_alone(ColumnTrial *trial, int column, int width) {
+    const ColumnRecord *record = &trial->record[column];
+    const cgsolve_result *result = &trial->result[column];
+    CHECK(column_trial_alone(trial, column) == CGSOLVE_CONVERGED && result->reason == CGSOLVE_CONVERGED);
+    CHECK_THAT(record->last.width == width, "column %d had a width of %d", column, (int)record->last.width);
+    const int64_t alone = trial->one.result.iterations;
+    CHECK_THAT(llabs(result->iterations - alone) <= 1 + alone / 10,
+               "column %d took %d iterations, and alone %d", column, (int)result->iterations, (int)alone);
+    for (int i = 0; i < min64(KEPT_RESIDUALS, alone); i++)
+        CHECK_THAT(fabs(record->residual[i] / trial->one.history.residual[i] - 1) < 1e-3,
+                   "column %d, iteration %d", column, i);
 }

@@ -27,6 +27,7 @@ void column_trial_close(ColumnTrial *trial);
 
 double *column_of(const ColumnTrial *trial, double *columns, int column);
 void scale_column(ColumnTrial *trial, int column, double factor);
+void subtract_mean(ColumnTrial *trial, int column);
 
 // Replaces the solver.
 void column_trial_configure(ColumnTrial *trial, const cgsolve_options *options);
@@ -36,3 +37,6 @@ void column_trial_solve(ColumnTrial *trial, int width, const double *x0);
 
 // Solves that column by itself, into trial->one.
 cgsolve_reason column_trial_alone(ColumnTrial *trial, int column);
+
+// Does that, and fails the test unless the column had converged much the same way, at this width.
+void column_trial_check_like_alone(ColumnTrial *trial, int column, int width);

@@ -1,6 +1,5 @@
 // Columns that advance together on one reading of the matrix.
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "spmv/columns/columns.h"
@@ -19,20 +18,6 @@ static cgsolve_options plan(const Device *device, cgsolve_method method, cgsolve
 
 static ColumnTrial on_plane(AmgPlane plane, int count) {
     return column_trial_open(solve_trial_open(amg_plane(plane)), count);
-}
-
-// Rounding may move the count a little, but not the first residuals.
-static void check_like_alone(ColumnTrial *trial, int column, int width) {
-    const ColumnRecord *record = &trial->record[column];
-    const cgsolve_result *result = &trial->result[column];
-    CHECK(column_trial_alone(trial, column) == CGSOLVE_CONVERGED && result->reason == CGSOLVE_CONVERGED);
-    CHECK_THAT(record->last.width == width, "column %d had a width of %d", column, (int)record->last.width);
-    const int64_t alone = trial->one.result.iterations;
-    CHECK_THAT(llabs(result->iterations - alone) <= 1 + alone / 10,
-               "column %d took %d iterations, and alone %d", column, (int)result->iterations, (int)alone);
-    for (int i = 0; i < min64(KEPT_RESIDUALS, alone); i++)
-        CHECK_THAT(fabs(record->residual[i] / trial->one.history.residual[i] - 1) < 1e-3,
-                   "column %d, iteration %d", column, i);
 }
 
 // An eigenvector of the grid, which takes one iteration.
@@ -59,7 +44,7 @@ TEST_ON_DEVICES(lock_step_gives_each_column_its_own_size_stop_and_history) {
             CHECK(trial.result[2].iterations == 0 && trial.record[2].order == 0);
             CHECK(bicgstab || (trial.result[4].iterations == 1 && trial.record[4].order == 1));
             for (int c = 0; c < trial.count; c++)
-                check_like_alone(&trial, c, 1 << bits);
+                column_trial_check_like_alone(&trial, c, 1 << bits);
             column_trial_close(&trial);
         }
     }
@@ -76,7 +61,7 @@ TEST_ON_DEVICES(lock_step_runs_multigrid_on_scalars_and_nodes) {
         options.tol = 1e-5;
         column_trial_configure(&trial, &options);
         column_trial_solve(&trial, 4, NULL);
-        check_like_alone(&trial, 4, 4);
+        column_trial_check_like_alone(&trial, 4, 4);
         CHECK(strstr(trial.one.last.precond_description, "aggregation"));
         column_trial_close(&trial);
         cantilever_free(&bar);
@@ -85,23 +70,16 @@ TEST_ON_DEVICES(lock_step_runs_multigrid_on_scalars_and_nodes) {
 
 TEST_ON_DEVICES(lock_step_runs_multigrid_in_single_precision_after_auto_has_chosen_it) {
     skip_if_emulated(device);
-    ColumnTrial trial = on_plane((AmgPlane){device->is_gpu ? 1000 : 330, .fixed_boundary = true}, 5);
+    ColumnTrial trial =
+        column_trial_open(solve_trial_open(amg_generated(device->is_gpu ? "grid3d:130" : "grid3d:45")), 9);
     cgsolve_options options = api_options(device);
     options.threads = 0;
     column_trial_configure(&trial, &options);
     column_trial_solve(&trial, 4, NULL);
     CHECK(trial.record[0].first.precond == CGSOLVE_PRECOND_JACOBI && trial.record[0].last.width == 1);
-    check_like_alone(&trial, 3, 4);
+    column_trial_check_like_alone(&trial, 3, 4);
     CHECK(trial.result[3].attempts == 1 && strstr(trial.one.last.precond_description, "in single precision"));
     column_trial_close(&trial);
-}
-
-static void subtract_mean(double *b, int rows) {
-    double mean = 0;
-    for (int i = 0; i < rows; i++)
-        mean += b[i] / rows;
-    for (int i = 0; i < rows; i++)
-        b[i] -= mean;
 }
 
 TEST_ON_DEVICES(lock_step_keeps_a_column_with_no_solution_from_disturbing_the_others) {
@@ -109,7 +87,7 @@ TEST_ON_DEVICES(lock_step_keeps_a_column_with_no_solution_from_disturbing_the_ot
     ColumnTrial trial = on_plane((AmgPlane){.size = SIZE}, COUNT);
     const cgsolve_options options = plan(device, CGSOLVE_METHOD_AUTO, CGSOLVE_PRECOND_JACOBI);
     for (int c = 0; c < COUNT; c++)
-        subtract_mean(column_of(&trial, trial.b, c), ROWS);
+        subtract_mean(&trial, c);
     column_trial_configure(&trial, &options);
     column_trial_solve(&trial, 4, NULL);
     double undisturbed[COUNT * ROWS];
@@ -183,8 +161,8 @@ TEST_ON_DEVICES(lock_step_settles_each_columns_own_boundary_rows) {
     column_trial_configure(&trial, &options);
     column_trial_solve(&trial, 4, NULL);
     for (int c = 0; c < trial.count; c++) {
-        check_like_alone(&trial, c, 4);
-        CHECK(trial.result[c].settled_rows == (c % 2 ? 0 : 24));
+        column_trial_check_like_alone(&trial, c, 4);
+        CHECK(trial.result[c].settled_rows == (c % 2 ? 0 : 2 * 7 - 1));
         CHECK(trial.result[c].rest_b_norm == trial.one.result.rest_b_norm);
     }
     column_trial_close(&trial);
