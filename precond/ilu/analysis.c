@@ -67,7 +67,10 @@ static bool arrange(Analyser *job) {
 static bool choose_order(Analyser *job, const Adjacency *graph, int32_t *order) {
     Analysis *s = job->analysis;
     s->orderings++;
-    return minimum_degree_order(graph, order, &s->visits, job->watch) &&
+    int64_t visits = 0;
+    const bool ordered = minimum_degree_order(graph, order, &visits, job->watch);
+    s->visits += visits;
+    return ordered &&
            (s->kind != KIND_INDEFINITE || postpone_small_diagonals(job->arranged, order, job->watch));
 }
 
@@ -107,7 +110,7 @@ static bool analyse_afresh(Analyser *job) {
     }
     if (!scale(job) ||
         (s->kind == KIND_LU &&
-         !(match_large_entries(job->a, &s->rows, &s->columns, job->watch) && scale(job))) ||
+         !(match_large_entries(job->a, &s->rows, &s->columns, &s->visits, job->watch) && scale(job))) ||
         !arrange(job) || !count_fill(job, true))
         return false;
     watch_begin(job->watch, "reading the diagonal", 1);

@@ -14,7 +14,7 @@ typedef struct {
     EliminationTree tree; // of the arranged matrix
     bool whole_pattern;   // the tree counts every stored entry, as none was zero
     int orderings;
-    int64_t visits; // by the latest call's ordering, if any
+    int64_t visits; // by the latest call's matching and ordering, if any
 
     // When the order was chosen.
     float *diagonal; // magnitudes in the arranged matrix, by row of the original

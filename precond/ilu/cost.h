@@ -23,5 +23,5 @@ double complete_work(double multiplications, double entries);
 // The work that effort 0 and its iterations would take on a typical matrix.
 double least_effort_work(const Device *device, int64_t rows, int64_t nnz);
 
-// `size` is nonzeros + rows, and `visits` are the ordering's.
+// `size` is nonzeros + rows, and `visits` are the matching's and the ordering's.
 double analysis_seconds(double size, double visits);

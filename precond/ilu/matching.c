@@ -183,7 +183,8 @@ static void scale_by_duals(const Matching *m, double *row_scale, double *column_
     }
 }
 
-bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, Watch *watch) {
+bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, int64_t *visits,
+                         Watch *watch) {
     watch_begin(watch, "matching", 5);
     HostWorkspace space = {.error = watch->error};
     Matching m = {.a = a, .watch = watch, .column_of = columns->source};
@@ -203,5 +204,6 @@ bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, 
         else if (watch_ok(watch))
             pair_leftovers(&m);
     }
+    *visits = m.scans;
     return workspace_release(&space);
 }

@@ -9,5 +9,7 @@ bool equilibrate_scales(const Csr *a, double *row_scale, double *column_scale, W
 
 // Permutes the columns so that the product of the diagonal's magnitudes is about as large as can be, and
 // adjusts the scales so that no entry is much larger than the diagonal ones, which come near 1. Where `a` is
-// structurally singular, some of the diagonal stays zero.
-bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, Watch *watch);
+// structurally singular, some of the diagonal stays zero. `visits` gets the entries that its searches
+// scanned.
+bool match_large_entries(const Csr *a, Arrangement *rows, Arrangement *columns, int64_t *visits,
+                         Watch *watch);

@@ -43,6 +43,7 @@ typedef struct {
     int64_t lanczos_steps; // the first iterations, whose coefficients describe the matrix
     Pace pace;
     FactorisationCost factors; // ILU: what this attempt's factors cost it
+    double counting_cost;      // in the same seconds: of counting the fill during it, or just after
     double relative_residual;  // the true one, over |b|
     double setup_seconds, solve_seconds;
     char description[2048];
@@ -93,6 +94,11 @@ typedef struct {
 
 static inline const Attempt *last_attempt_of(const SolveContext *context) {
     return &context->attempts[context->attempt_count - 1];
+}
+
+// Of each attempt, where the caller sets none.
+static inline int64_t default_iteration_limit(int64_t rows) {
+    return max64(20000, 2 * rows);
 }
 
 // A solver counts on as many more solves as it has done, or as the call still holds.

@@ -48,7 +48,8 @@ static double spent_seconds(const SolveContext *context) {
     for (int i = 0; i < context->attempt_count; i++) {
         const Attempt *attempt = &context->attempts[i];
         const Cost cost = attempt_cost(context, attempt);
-        sum += (attempt->set_up ? cost.setup : 0) + (double)attempt->iterations * cost.iteration;
+        sum += (attempt->set_up ? cost.setup : 0) + attempt->counting_cost +
+               (double)attempt->iterations * cost.iteration;
     }
     return sum;
 }

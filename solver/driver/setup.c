@@ -252,7 +252,9 @@ bool solver_count_fill(Solver *solver, Plan plan) {
     share_preconditioner(solver, &solver->parked);
     note_fill(solver, &solver->parked);
     const double seconds = clock_seconds() - start;
-    solver->attempts[solver->attempt_count - 1].setup_seconds += seconds;
+    Attempt *last = &solver->attempts[solver->attempt_count - 1];
+    last->setup_seconds += seconds;
+    last->counting_cost += solver->parked.factorisation.cost.setup_seconds;
     solver->new_setup_seconds += seconds;
     const Status status = solver->device->error.status;
     if (status != STATUS_OK)

@@ -40,7 +40,9 @@ TEST(matching_makes_the_diagonal_largest) {
         Side row_side, column_side;
         Arrangement rows = untouched(&row_side), columns = untouched(&column_side);
         Csr a = hard_scrambled(hard_random(10 + 20 * seed, 2 + seed % 6, seed), 8, seed), b = {0};
-        CHECK(match_large_entries(&a, &rows, &columns, &watch));
+        int64_t visits = 0;
+        CHECK(match_large_entries(&a, &rows, &columns, &visits, &watch));
+        CHECK(seed < 5 || visits > 0);
         check_permutation(columns.source, a.rows);
         CHECK(rearranged_copy(&a, &rows, &columns, &b, &watch));
         int32_t diagonals = 0;
@@ -61,7 +63,7 @@ TEST(matching_keeps_the_diagonal_of_a_convection_matrix) {
     Side row_side, column_side;
     Arrangement rows = untouched(&row_side), columns = untouched(&column_side);
     Csr a = hard_whirl(20, 100);
-    CHECK(match_large_entries(&a, &rows, &columns, &watch));
+    CHECK(match_large_entries(&a, &rows, &columns, &(int64_t){0}, &watch));
     for (int32_t i = 0; i < a.rows; i++)
         CHECK(columns.source[i] == i);
     csr_free(&a);

@@ -25,6 +25,14 @@ static void check_ladder(Scenario s, const char *expected) {
     CHECK_THAT(strcmp(found, expected) == 0, "%s", found);
 }
 
+TEST(counting_the_fill_draws_on_the_climbs_budget) {
+    Climb c;
+    begin_climb(&c, (Scenario){.rows = 1000});
+    c.attempts[0].counting_cost = 1;
+    climb_to_the_top(&c);
+    CHECK(c.context.attempt_count == 2 && c.attempts[1].plan.precond == CGSOLVE_PRECOND_ILU);
+}
+
 TEST(ladder_suits_the_matrix) {
     check_ladder((Scenario){.rows = 1000},
                  "bicgstab/jacobi gmres50/ilu gmres50/ilu1 gmres50/ilu2 gmres50/ilu3 gmres200/ilu3");
