@@ -6,9 +6,10 @@
 #include "solver/api/arguments.h"
 #include "solver/api/import.h"
 #include "solver/api/one_by_one.h"
+#include "solver/auto/context.h"
 
-// The engine's limits, where the caller sets none: a solve's own, or a lower one where auto has more to try.
-enum { LEAST_LIMIT = 20000, LEAST_TRIAL = 1000, TRIAL_FOR_EACH_ROW = 10 };
+// The engine's limit where auto has more to try.
+enum { LEAST_TRIAL = 1000, TRIAL_FOR_EACH_ROW = 10 };
 
 // A group's copies take at most so many bytes, and such a share of the device's memory.
 enum { GROUP_BYTES = 1 << 30, GROUPS_IN_MEMORY = 16 };
@@ -162,7 +163,7 @@ static bool has_more_to_try(const cgsolve_options *options) {
 
 static int64_t engine_limit(const cgsolve_options *options, int64_t rows) {
     const int64_t limit =
-        options->max_iterations >= 0 ? options->max_iterations : max64(LEAST_LIMIT, 2 * rows);
+        options->max_iterations >= 0 ? options->max_iterations : default_iteration_limit(rows);
     return has_more_to_try(options) ? min64(limit, max64(LEAST_TRIAL, TRIAL_FOR_EACH_ROW * rows)) : limit;
 }
 

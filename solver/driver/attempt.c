@@ -5,8 +5,6 @@
 
 #include "runtime/clock.h"
 
-enum { LEAST_ITERATION_LIMIT = 20000 };
-
 // In double, the recurrence may fall so far before its residual is replaced, which keeps its squares in
 // range.
 static const double DROP_IN_DOUBLE = 1e-30;
@@ -34,11 +32,6 @@ static void clear_correction(Workspace *workspace) {
     engine_run(&workspace->engine, workspace->engine.schedules->clear_correction);
     if (workspace->engine.precision == PRECISION_SINGLE)
         engine_run(&workspace->engine, workspace->method->in_single.clear);
-}
-
-static bool take_true_residual(Solver *solver, VectorId correction) {
-    queue_true_residual(solver, correction);
-    return fetch_state(solver) && confirm_residual(solver);
 }
 
 // Starts the method from OUTER_X, from x0 or, on a solve that is not open yet, from 0.
@@ -258,10 +251,12 @@ bool attempt_note_halt(Run *run, bool cancelled) {
     now->restarts = run->attempt->restarts;
     now->best_norm = solver->best_norm;
     now->at_limit = status->iteration >= run->limit;
+    run->near_miss = device_ok(solver->device) && now->halt == HALT_PAUSE &&
+                     status->iteration >= run->review && is_near_miss(solver, run->first);
     now->too_slow = device_ok(solver->device) && fails_review(run);
     now->watching = status->near_null && (!is_mere_pause(now) || status->iteration >= run->watch_ends ||
                                           status->squared_residual < solver->seen.stop.squared_watch);
-    return wants_true_residual(run);
+    return wants_true_residual(run) || run->near_miss;
 }
 
 // Completes run->now with the true residual. A resident batch has queued it already.
@@ -302,7 +297,13 @@ bool attempt_follow_halt(Run *run) {
         end_attempt(run, CGSOLVE_INTERRUPTED);
         return false;
     }
-    const Decision decision = decide(&run->now);
+    Decision decision = decide(&run->now);
+    if (decision.action == ACTION_GO_ON && run->near_miss && finish_near_miss(solver)) {
+        History *history = &solver->history;
+        history->residual[history->count - 1] = history->true_residual[history->count - 1] =
+            solver->seen.norm.residual;
+        decision = (Decision){ACTION_STOP, CGSOLVE_CONVERGED, 0};
+    }
     run->now.strikes = decision.strikes;
     if (decision.action == ACTION_GO_ON) {
         if (run->now.watching && trial_is_best(solver)) // neither the recurrence nor BEST can be trusted
@@ -341,6 +342,7 @@ Attempt *attempt_add(Solver *solver, int width) {
     attempt->stale = solver->m.wear.stale;
     attempt->iterations = 0;
     attempt->pace = UNKNOWN_PACE;
+    attempt->counting_cost = 0;
     attempt->factors = solver->m.factorisation.cost;
     attempt->engine = workspace->resident && width == 1 ? CGSOLVE_ENGINE_RESIDENT : workspace->engine.kind;
     attempt->diagonal_precond = !solver->m.built->apply;
@@ -364,7 +366,7 @@ Run attempt_begin(Solver *solver, const double *x0, int width) {
         .solver = solver,
         .attempt = attempt,
         .first = first,
-        .limit = limit >= 0 ? limit : first + max64(LEAST_ITERATION_LIMIT, 2 * solver->facts.rows),
+        .limit = limit >= 0 ? limit : first + default_iteration_limit(solver->facts.rows),
         .restarted_at = first,
         .best_place = OUTER_X,
         .now = {.state = &solver->seen, .method = solver->workspace->method, .rolled_back_at = INFINITY},

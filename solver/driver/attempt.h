@@ -14,7 +14,8 @@ typedef struct {
     Observation now;
     double began, setup_before; // seconds: since the solve started, and of the attempt's set-up so far
     bool has_halted;
-    bool in_group; // it iterates outside the workspace, and is reviewed at a poll, with no pause
+    bool near_miss; // as the review at this halt found
+    bool in_group;  // it iterates outside the workspace, and is reviewed at a poll, with no pause
 } Run;
 
 // Adds the record of an attempt with the plan in use.

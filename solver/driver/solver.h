@@ -202,6 +202,9 @@ void queue_true_residual(Solver *solver, VectorId correction);
 // with compensated sums.
 bool confirm_residual(Solver *solver);
 
+// Does both, and waits.
+bool take_true_residual(Solver *solver, VectorId correction);
+
 // The norm of Q, which leaves solver->seen as it is. Waits.
 double measure_q(Solver *solver);
 
@@ -210,6 +213,15 @@ bool best_is_at_rounding_level(Solver *solver);
 
 // Queues R from the trial's residual, at a new scale or at the present one.
 void queue_reload(Solver *solver, bool rescale);
+
+// near_miss.c
+
+// Whether the attempt that began at iteration `first` came close to the goal some time ago.
+bool is_near_miss(const Solver *solver, int64_t first);
+
+// Returns whether the trial then meets the goal. Otherwise solver->seen is as it was, and has to be sent
+// again.
+bool finish_near_miss(Solver *solver);
 
 // row_scales.c
 

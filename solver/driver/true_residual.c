@@ -123,6 +123,11 @@ bool confirm_residual(Solver *solver) {
     return fetch_state(solver);
 }
 
+bool take_true_residual(Solver *solver, VectorId correction) {
+    queue_true_residual(solver, correction);
+    return fetch_state(solver) && confirm_residual(solver);
+}
+
 void queue_reload(Solver *solver, bool rescale) {
     Engine outer = solver->outer;
     const Engine *inner = &solver->workspace->engine;

@@ -11,7 +11,7 @@ typedef struct {
     void *(*create_scratch)(Device *device, int64_t rows); // for partial sums; both precisions can share it
     const Method *(*method)(cgsolve_method id);
     Schedule clear_correction, product_sums[DOT_AND_SQUARE + 1];
-    Schedule open, form_trial, measure, rescale, reload;
+    Schedule open, form_trial, measure, rescale, reload, minimise_residual;
 } Schedules;
 
 typedef struct Basis Basis;

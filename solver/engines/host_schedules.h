@@ -7,6 +7,7 @@
 #define SCHEDULE(name) static void name(Engine *engine)
 
 #include "solver/methods/all.h"
+#include "solver/methods/minimal_residual.h"
 #include "solver/methods/outer.h"
 
 #define METHOD_IF_WANTED(name) id == name##_method.id ? &name##_method:
@@ -18,4 +19,4 @@ static const Method *find_method(cgsolve_method id) {
 const Schedules ENGINE_SCHEDULES = {
     create_scratch, find_method,      clear_correction, {sum_product_dot, sum_product_dots},
     outer_open,     outer_form_trial, outer_measure,    outer_rescale,
-    outer_reload};
+    outer_reload,   mr_step};

@@ -51,6 +51,7 @@ typedef struct {
     bool has_basis;
     bool flexible; // M may vary, since the basis also keeps what it gave
     bool logs_lanczos;
+    bool residual_swings; // and is worth finishing after a near miss
     VectorId last_vector;
     ScalarId last_scalar;
     unsigned resident_vectors; // those that one iteration hands to the next; 0 if it can't be resident, nor
@@ -84,3 +85,6 @@ END_C
 // the best x waits while the method goes on from a worse one.
 static const VectorId OUTER_B = OWN_VECTOR(0), OUTER_X = OWN_VECTOR(1), OUTER_TRIAL = OWN_VECTOR(2),
                       OUTER_ASIDE = OWN_VECTOR(3);
+
+// A step that minimises the residual runs on a method's engine, and needs this one of its own.
+static const VectorId MR_DIRECTION = OWN_VECTOR(0);
