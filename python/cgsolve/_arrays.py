@@ -207,7 +207,7 @@ class TorchSpace(Space):
     def dense(self, array: Any) -> Any:
         if not isinstance(array, self.torch.Tensor):
             # PyTorch would round a list to its default type.
-            array = space_of(array).dense(array)
+            array = native(array) if is_foreign(array) else space_of(array).dense(array)
             if isinstance(array, np.ndarray) and not array.flags.writeable:  # PyTorch would warn
                 array = array.copy()
             array = self.torch.as_tensor(array, device=self.device)

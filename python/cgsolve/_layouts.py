@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import NUMPY, Space, TorchSpace, space_of
+from ._foreign import is_instance
 from ._library import InputError
 
 PADDING = -1  # the position of a DIA value that lies beyond the matrix's edge
@@ -117,8 +118,8 @@ def own_layout(a: Any) -> tuple[Layout, Any] | None:
     """The layout and the values, in a's own arrays. None if its format has no index arrays."""
     if names := INDEX_NAMES.get(getattr(a, "format", "")):
         return make_layout(a.format, a.shape, a.data, *[getattr(a, name) for name in names])
-    space = space_of(a)
-    if isinstance(space, TorchSpace):
+    if is_instance(a, "torch", "Tensor"):
+        space = TorchSpace(a.device)
         if a.layout == space.torch.sparse_csr:
             return make_layout("csr", a.shape, a.values(), a.crow_indices(), a.col_indices())
         if a.layout == space.torch.sparse_csc:

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _structs
 from ._arrays import Space, TorchSpace, memory_of, real_array, space_of
+from ._foreign import is_instance
 from ._layouts import PADDING, Layout, make_layout, own_layout
 from ._library import InputError
 
@@ -25,8 +26,7 @@ class Triplets(NamedTuple):
 def is_sparse(a: Any) -> bool:
     if isinstance(getattr(a, "format", None), str):
         return True
-    space = space_of(a)
-    return isinstance(space, TorchSpace) and a.layout != space.torch.strided
+    return is_instance(a, "torch", "Tensor") and a.layout != TorchSpace(a.device).torch.strided
 
 
 def is_operator(a: Any) -> bool:

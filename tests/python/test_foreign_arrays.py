@@ -106,6 +106,20 @@ class CudaInterfaceThroughTorch(CudaInterface):
     library = "torch"
 
 
+class DlpackThroughTorchOnHost(DlpackThroughTorch):
+    """The path of a GPU's arrays, for machines that have none."""
+
+    def setUp(self):
+        self.module = need(self.library)
+        for user in (cgsolve._foreign, cgsolve._arrays):
+            patch = mock.patch.multiple(user, gpu_library=lambda: self.module, is_on_gpu=lambda array: True)
+            patch.start()
+            self.addCleanup(patch.stop)
+
+    def lend(self, host):
+        return self.module.asarray(host)
+
+
 class JaxOnCpu(ForeignCases, unittest.TestCase):
     platform = "cpu"
 
