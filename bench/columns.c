@@ -128,7 +128,7 @@ void bench_columns(Bench *bench, Problem *problem, ResultRow *row) {
     close_cases(&cases);
 }
 
-// The loop gets the faster of no flags, with which it may move on to a stronger plan, and Jacobi.
+// The loop runs with Jacobi, as the call does, and with no flags, which let it move on to a stronger plan.
 void bench_many_columns(Bench *bench, Problem *problem, ResultRow *row) {
     static LoadCases cases;
     const cgsolve_options no_flags = fixed_options(bench, CGSOLVE_METHOD_AUTO, CGSOLVE_PRECOND_AUTO);
@@ -137,16 +137,18 @@ void bench_many_columns(Bench *bench, Problem *problem, ResultRow *row) {
     const double first = solve_cases(&cases, false), together = median_seconds(&cases, false);
     check_cases(&cases);
     put_number(row, "iterations", (double)cases.results->iterations);
-    double loop = INFINITY;
+    double loop[2];
     for (int jacobi = 0; jacobi < 2; jacobi++) {
         close_ours(&cases.ours);
         cases.ours = open_ours(bench, problem, row, jacobi ? jacobi_cg(bench) : no_flags);
-        loop = fmin(loop, median_seconds(&cases, true));
+        loop[jacobi] = median_seconds(&cases, true);
         check_cases(&cases);
     }
     close_cases(&cases);
-    put_number(row, "loop_ms", loop * MILLI);
+    put_number(row, "loop_ms", loop[1] * MILLI);
+    put_number(row, "auto_loop_ms", loop[0] * MILLI);
     put_number(row, "first_call_ms", first * MILLI);
     put_number(row, "call_ms", together * MILLI);
-    put_number(row, "vs_loop", loop / together);
+    put_number(row, "vs_loop", loop[1] / together);
+    put_number(row, "vs_auto_loop", loop[0] / together);
 }

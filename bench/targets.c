@@ -64,7 +64,7 @@ static const Target targets[] = {
     {"us added to a solve, 1138_bus", "overhead", "added_us", BUS, 1, EACH_AT_MOST, 100},
     {"16 columns vs graph, elasticity-p1", "columns", "vs_graph", LINEAR_ELASTICITY, 1, EACH_AT_LEAST, 3.5},
     {"16 columns vs graph, poisson-p1", "columns", "vs_graph", LINEAR_POISSON, 1, EACH_AT_LEAST, 2},
-    {"128 columns vs our loop, 1138_bus", "many", "vs_loop", BUS, 1, EACH_AT_LEAST, 30},
+    {"128 columns vs our Jacobi loop, 1138_bus", "many", "vs_loop", BUS, 1, EACH_AT_LEAST, 30},
 };
 
 typedef struct {

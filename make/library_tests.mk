@@ -27,5 +27,5 @@ ifeq ($(EMULATE)$(UNIT)$(ONLY),1)
 .PHONY: emulated-allocations
 test-emulated: emulated-allocations
 emulated-allocations: $(BUILD)/allocations
-	$(Q)$< --gpu every_method every_engine products one_triangle renumbering
+	$(Q)$< --gpu every_method every_engine products one_triangle renumbering with_jacobi callbacks
 endif

@@ -42,6 +42,7 @@ static void json_attempt(json_writer *json, const cgsolve_attempt *attempt) {
     json_integer(json, "restart", attempt->restart);
     json_integer(json, "ilu_effort", attempt->ilu_effort);
     json_integer(json, "restarts", attempt->restarts);
+    json_integer(json, "width", attempt->width);
     json_text(json, "precond_description", attempt->precond_description);
     json_object(json, "seconds");
     json_number(json, "setup", attempt->setup_seconds);

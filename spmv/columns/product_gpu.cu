@@ -9,8 +9,8 @@
 
 enum { THREADS = 256, LINE_BYTES = 128 };
 
-// Fewer blocks leave the card idle with tall tiles.
-enum { TALL_FROM_BLOCKS = 1 << 20, TALL_BITS = 5, LOW_BITS = 4 };
+// Tall tiles even out the teams' work, but there must be enough of them to fill the card.
+enum { LEAST_SIGMA_BITS = 4, MOST_SIGMA_BITS = 6, ENOUGH_TILES = 1 << 15 };
 
 namespace {
 
@@ -22,7 +22,7 @@ struct alignas(COUNT * sizeof(Item) % 16 == 0  ? 16
 };
 
 template <typename Real, int SIZE>
-struct Team {
+struct TileTeam {
     static constexpr int OWN_COLUMNS = 16 / sizeof(Real);
     static constexpr int AT_ONCE = SIZE == 1 ? 4 : 2; // blocks, whose gathers are in flight together
     typedef Items<Real, OWN_COLUMNS> Bundle;
@@ -100,7 +100,7 @@ template <typename Real, int SIZE>
 static __global__ __launch_bounds__(THREADS, SIZE == 1 ? 4 : 2) void columns_product(
     const __grid_constant__ NodeTiles a, const __grid_constant__ Product product, int member_bits,
     void *carries, bool inner_pass) {
-    typedef Team<Real, SIZE> OwnTeam;
+    typedef TileTeam<Real, SIZE> OwnTeam;
     typedef typename OwnTeam::Bundle Bundle;
     const int64_t tile = thread_index() >> member_bits;
     follow_earlier_kernel();
@@ -142,7 +142,9 @@ static __global__ void find_inner_tile(NodeTiles a, int *found) {
 }
 
 static void shape_tiles(NodeTiles *a) {
-    a->sigma_bits = a->pattern.nnz >= TALL_FROM_BLOCKS ? TALL_BITS : LOW_BITS;
+    a->sigma_bits = MOST_SIGMA_BITS - (a->size > 1);
+    while (a->sigma_bits > LEAST_SIGMA_BITS && a->pattern.nnz >> a->sigma_bits < ENOUGH_TILES)
+        a->sigma_bits--;
 }
 
 // NULL where no tile is an inner one.
@@ -163,7 +165,7 @@ static void multiply_in(const NodeOperator *m, const Product *product) {
     const auto kernel = a.size == 1   ? columns_product<Real, 1>
                         : a.size == 2 ? columns_product<Real, 2>
                                       : columns_product<Real, 3>;
-    const int member_bits = m->base.width_bits - __builtin_ctz(Team<Real, 1>::OWN_COLUMNS);
+    const int member_bits = m->base.width_bits - __builtin_ctz(TileTeam<Real, 1>::OWN_COLUMNS);
     for (int inner_pass = m->scratch != nullptr; inner_pass >= 0; inner_pass--)
         launch_as(m->base.device, LAUNCH_CHAINED, kernel, divide_up(a.count << member_bits, THREADS), THREADS,
                   0, a, *product, member_bits, m->scratch, inner_pass != 0);

@@ -8,43 +8,8 @@
 #include "matrices/search.h"
 #include "runtime/backend.h"
 #include "solver/driver/solver.h"
-#include "tests/allocations/ledger.h"
+#include "tests/allocations/failures.h"
 #include "tests/unit/matrices/shuffled_mesh.h"
-#include "tests/unit/solver/api/api_system.h"
-
-static ApiSystem grid;
-static cgsolve_options options;
-static cgsolve_error error;
-static char trial[256];
-
-static bool ran_out(cgsolve_status status) {
-    CHECK_THAT(status == CGSOLVE_OK || (status == CGSOLVE_NO_MEMORY && strstr(error.message, "memory")),
-               "%s: status %d: %s", trial, status, error.message);
-    return status != CGSOLVE_OK;
-}
-
-// Only one allocation fails, so a call that ran out of memory must work the second time.
-#define INSIST(call) CHECK_THAT(!ran_out(call) || !ran_out(call), "%s: %s failed twice", trial, #call)
-
-static void fail_each_allocation(const char *name, Place place, void (*scenario)(void)) {
-    const int live = ledger_live_blocks();
-    int64_t skipped = 0;
-    for (bool failed = true; failed; skipped++) {
-        (void)snprintf(trial, sizeof trial, "%s, %s allocation %" PRId64, name,
-                       place == ON_GPU ? "GPU" : "host", skipped);
-        ledger_plan_failure(place, skipped);
-        scenario();
-        failed = ledger_end_plan();
-        CHECK_THAT(ledger_live_blocks() == live, "%s: %d blocks leaked", trial, ledger_live_blocks() - live);
-    }
-    CHECK_THAT(skipped > 1, "%s: nothing was allocated", name);
-}
-
-static void fail_everywhere(const Device *device, const char *name, void (*scenario)(void)) {
-    fail_each_allocation(name, ON_HOST, scenario);
-    if (device->is_gpu)
-        fail_each_allocation(name, ON_GPU, scenario);
-}
 
 static void insist_on_x(cgsolve_solver *solver) {
     INSIST(cgsolve_solve(solver, grid.b, NULL, grid.x, CGSOLVE_HOST, NULL, &error));
@@ -70,13 +35,6 @@ static void give_hints(void) {
     options.constraints = needed ? marks : NULL;
     options.near_null = needed ? grid.b : NULL;
     options.near_null_count = needed;
-}
-
-static void start(const Device *device, int side) {
-    ledger_end_plan();
-    api_make_system(&grid, side);
-    options = api_options(device);
-    options.tol = 1e-3;
 }
 
 TEST_ON_DEVICES(every_method_survives_each_failed_allocation) {

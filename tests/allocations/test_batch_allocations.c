@@ -1,23 +1,13 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "solver/engines/batch/batch.h"
-#include "tests/allocations/ledger.h"
-#include "tests/unit/solver/api/api_system.h"
+#include "tests/allocations/failures.h"
 
 enum { SYSTEMS = 3, SIDE = 3, ROWS = SIDE * SIDE, NNZ = 5 * ROWS - 4 * SIDE };
 
-static ApiSystem grid;
-static cgsolve_options options;
-static cgsolve_error error;
+static Device *engines_device;
 
-static bool ran_out(cgsolve_status status) {
-    CHECK_THAT(status == CGSOLVE_OK || status == CGSOLVE_NO_MEMORY, "status %d: %s", status, error.message);
-    return status != CGSOLVE_OK;
-}
-
-static void batch_life(Device *device) {
-    (void)device;
+static void batch_life(void) {
     double values[SYSTEMS][NNZ], b[SYSTEMS][ROWS], x[SYSTEMS][ROWS];
     cgsolve_reason reason[SYSTEMS];
     for (int i = 0; i < SYSTEMS; i++) {
@@ -29,9 +19,7 @@ static void batch_life(Device *device) {
     cgsolve_batch *batch = NULL;
     if (ran_out(cgsolve_batch_create(&grid.a, &options, &batch, &error)))
         return;
-    // Only one allocation fails, so the second call must work.
-    CHECK(!ran_out(cgsolve_batch_solve(batch, &systems, &error)) ||
-          !ran_out(cgsolve_batch_solve(batch, &systems, &error)));
+    INSIST(cgsolve_batch_solve(batch, &systems, &error));
     for (int i = 0; i < SYSTEMS; i++) {
         memcpy(grid.x, x[i], sizeof *x);
         CHECK(reason[i] == CGSOLVE_CONVERGED && api_residual(&grid) <= 1.0001 * options.tol);
@@ -39,7 +27,8 @@ static void batch_life(Device *device) {
     cgsolve_batch_destroy(batch);
 }
 
-static void logging_engine_life(Device *device) {
+static void logging_engine_life(void) {
+    Device *device = engines_device;
     const Csr on_host = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, (double[]){2}};
     Csr a;
     BatchEngine *engine = csr_upload(device, &on_host, &a) ? batch_engine_create(device, &a) : NULL;
@@ -55,31 +44,14 @@ static void logging_engine_life(Device *device) {
     device_free(device, x);
 }
 
-static void fail_each_allocation(Device *device, void (*scenario)(Device *)) {
-    ledger_end_plan();
-    scenario(device); // after which the device's own account has room
-    const int live = ledger_live_blocks();
-    for (Place place = ON_HOST; place <= (device->is_gpu ? ON_GPU : ON_HOST); place++) {
-        int64_t skipped = 0;
-        for (bool failed = true; failed; skipped++) {
-            ledger_plan_failure(place, skipped);
-            scenario(device);
-            failed = ledger_end_plan();
-            CHECK_THAT(ledger_live_blocks() == live, "allocation %d at place %d: %d blocks leaked",
-                       (int)skipped, place, ledger_live_blocks() - live);
-        }
-        CHECK(skipped > 1);
-    }
-}
-
 TEST_ON_DEVICES(a_batch_on_every_engine_survives_each_failed_allocation) {
-    api_make_system(&grid, SIDE);
-    options = api_options(device);
-    options.tol = 1e-3;
-    fail_each_allocation(device, batch_life);
-    fail_each_allocation(device, logging_engine_life);
+    start(device, SIDE);
+    fail_everywhere(device, "a batch", batch_life);
+    engines_device = device;
+    logging_engine_life(); // after which the device's own account has room
+    fail_everywhere(device, "the batch engine's log", logging_engine_life);
     options.resident = CGSOLVE_RESIDENT_OFF;
     options.near_null = grid.b;
     options.near_null_count = 1;
-    fail_each_allocation(device, batch_life);
+    fail_everywhere(device, "a batch one by one", batch_life);
 }

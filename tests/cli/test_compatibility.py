@@ -55,7 +55,7 @@ KEYS = {
     "solve.profile_calls": PARTS,
     "solve.profile_bytes": PARTS,
     "solve.columns": COLUMN,
-    "solve.attempts": STOP + "overtaken precision restart ilu_effort restarts precond_description seconds",
+    "solve.attempts": STOP + "overtaken precision restart ilu_effort restarts width precond_description seconds",
     "solve.attempts.seconds": "setup solve",
     "compare": EVERY + DEVICE + "b runs seconds",
     "compare.runs": RUN + "label flags error spmv_share",

@@ -120,6 +120,19 @@ class Solve(ProgramTest):
         lengths = [len(list(rows)) for _, rows in itertools.groupby(self.read_history(), lambda row: row["column"])]
         self.assertEqual(lengths, [column["iterations"] + 1 for column in report["columns"]])
 
+    def test_columns_advance_together(self):
+        columns = [[(i * c) % 7 for i in range(20**3)] for c in range(1, 5)]
+        words = "gen:box3d:20", self.write_vectors(*columns), *ONE_ATTEMPT, "--device", "cpu", "--profile"
+        self.assertIn(", 4 columns at once", self.solve(*words).stdout)
+        report = self.report(*words)
+        self.assertEqual([column["attempts"][0]["width"] for column in report["columns"]], [4] * 4)
+        self.assertLess(report["profile_calls"]["spmv"], 2 * report["iterations"])
+
+    def test_a_rectangular_matrix_is_sent_to_least_squares(self):
+        for shape, equations in ((5, 2), "A'A x = A'b"), ((2, 5), "AA'y = b"):
+            name = self.write_matrix([(0, 0, 3.0), (1, 1, 4.0)], shape=shape)
+            self.refused(f"least squares solution, solve {equations}.*lsqr", name)
+
     def test_one_stopped_column_fails_the_solve(self):
         self.write_vectors([0] * 60, self.b, [0] * 60)
         report = self.report(*self.system, *ONE_ATTEMPT, "--maxiter", "2", status=1)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from test_includes import LAYERS, ROOT, sources
 
 # Each engine or precision defines these for itself, and the methods are written in them.
-ONE_FOR_EACH_ENGINE = {"Real", "Pack", "PackSum", "Row"}
+ONE_FOR_EACH_ENGINE = {"Real", "Pack", "PackSum", "Coefficient", "Row"}
 
 NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
 TAG = re.compile(r"\b(?:struct|class|union|enum)\s+(?:\w+\([^()]*\)\s+)?(\w+)\s*(?::[^{};()]*)?\{")

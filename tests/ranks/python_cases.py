@@ -72,6 +72,14 @@ class Solving(Case):
             solver.set_values((2 * a[own]).tocoo())
             self.assert_solves(solver.solve(b[own]), x[own] / 2)
 
+    def test_several_columns_whose_number_must_agree(self):
+        columns = np.outer(B[OWN], [1, 0, -2])
+        with cgsolve.Solver(A[OWN], comm=WORLD) as solver:
+            if WORLD.size > 1:
+                uneven = columns[:, : 2 + (WORLD.rank > 0)]
+                self.assertRaisesRegex(cgsolve.InputError, "2 columns, but 3 on another", solver.solve, uneven)
+            self.assert_solves(solver.solve(columns), np.outer(X[OWN], [1, 0, -2]))
+
     def test_a_communicator_of_one_rank(self):
         result = cgsolve.solve(A, B, comm=MPI.COMM_SELF, profile=True)
         self.assert_solves(result, X)

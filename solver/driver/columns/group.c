@@ -21,7 +21,7 @@ static const ColumnSchedules *schedules_for(const Device *device) {
     return &cpu_columns;
 }
 
-static bool any_runs(const Group *group) {
+static bool any_runs(const ColumnGroup *group) {
     bool any = false;
     for (int slot = 0; slot < 1 << group->engine.a->width_bits; slot++)
         any |= !group->live->state[slot].status.halt;
@@ -29,13 +29,13 @@ static bool any_runs(const Group *group) {
 }
 
 static void queue_batch(void *context) {
-    Group *group = context;
+    ColumnGroup *group = context;
     profiler_idle(group->engine.profiler);
     for (int i = 0; i < group->batch && (group->engine.device->is_gpu || any_runs(group)); i++)
         engine_run(&group->engine, group->iteration);
 }
 
-static void build_engine(Group *group, int width_bits) {
+static void build_engine(ColumnGroup *group, int width_bits) {
     const Engine *alone = &group->workspace->engine;
     Device *device = alone->device;
     const ColumnSchedules *schedules = schedules_for(device);
@@ -50,9 +50,9 @@ static void build_engine(Group *group, int width_bits) {
     engine->scratch = engine->schedules->create_scratch(device, engine->rows);
 }
 
-Group *group_create(Workspace *workspace, int width_bits, int batch) {
+ColumnGroup *group_create(Workspace *workspace, int width_bits, int batch) {
     Device *device = workspace->engine.device;
-    Group *group = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *group) : NULL;
+    ColumnGroup *group = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *group) : NULL;
     if (!group)
         return NULL;
     group->workspace = workspace;
@@ -70,7 +70,7 @@ Group *group_create(Workspace *workspace, int width_bits, int batch) {
     return NULL;
 }
 
-void group_destroy(Group *group) {
+void group_destroy(ColumnGroup *group) {
     if (!group)
         return;
     Engine *engine = &group->engine;
@@ -84,7 +84,7 @@ void group_destroy(Group *group) {
     free(group);
 }
 
-static void move_vectors(Group *group, int slot, void (*copy)(Device *, int64_t, SlotTransfer)) {
+static void move_vectors(ColumnGroup *group, int slot, void (*copy)(Device *, int64_t, SlotTransfer)) {
     Engine *engine = &group->engine;
     const unsigned lasting = group->workspace->method->resident_vectors | 1U << BEST;
     profiler_idle(engine->profiler);
@@ -96,20 +96,20 @@ static void move_vectors(Group *group, int slot, void (*copy)(Device *, int64_t,
     engine_profile(&group->workspace->engine, PART_UPDATE, ALWAYS, 2 * __builtin_popcount(lasting));
 }
 
-void group_take_in(Group *group, int slot, State state) {
+void group_take_in(ColumnGroup *group, int slot, State state) {
     state.log = group->live->log[slot];
     state.log_mask = GROUP_BATCH - 1;
     device_upload(group->engine.device, &group->live->state[slot], &state, sizeof state);
     move_vectors(group, slot, copy_to_slot);
 }
 
-void group_hand_back(Group *group, int slot) {
+void group_hand_back(ColumnGroup *group, int slot) {
     const int halted[] = {HALT_PAUSE, 1};
     device_upload(group->engine.device, &group->live->state[slot].status.halt, halted, sizeof halted);
     move_vectors(group, slot, copy_from_slot);
 }
 
-bool group_iterate(Group *group) {
+bool group_iterate(ColumnGroup *group) {
     Device *device = group->engine.device;
     if (group->graph)
         graph_launch(device, group->graph);

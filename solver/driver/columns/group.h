@@ -20,20 +20,20 @@ typedef struct {
     Graph *graph;
     int batch;
     GroupSnapshot *live, polled; // on the device, and its latest copy
-} Group;
+} ColumnGroup;
 
 // Whether the workspace's plan can run in a group.
 bool group_suits(const Workspace *workspace);
 
 // With all slots empty, and `batch` iterations between two polls. NULL on failure.
-Group *group_create(Workspace *workspace, int width_bits, int batch);
-void group_destroy(Group *group);
+ColumnGroup *group_create(Workspace *workspace, int width_bits, int batch);
+void group_destroy(ColumnGroup *group);
 
 // Moves the workspace's vectors and `state`, which has not halted, into an empty slot.
-void group_take_in(Group *group, int slot, State state);
+void group_take_in(ColumnGroup *group, int slot, State state);
 
 // Moves the slot's vectors back, and empties it.
-void group_hand_back(Group *group, int slot);
+void group_hand_back(ColumnGroup *group, int slot);
 
 // Runs a batch of iterations, and waits for `polled`.
-bool group_iterate(Group *group);
+bool group_iterate(ColumnGroup *group);

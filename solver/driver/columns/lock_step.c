@@ -26,15 +26,15 @@ typedef struct {
     bool evidence_gathered;
     History history;
     Attempt attempt;
-} Slot;
+} ColumnSlot;
 
 typedef struct {
     Solver *solver;
     ColumnQueue *queue;
-    Group *group;
+    ColumnGroup *group;
     Grouping grouping;
     int width, occupied;
-    Slot slot[MOST_WIDTH];
+    ColumnSlot slot[MOST_WIDTH];
 } LockStep;
 
 #define SWAP(a, b)                                                                                           \
@@ -44,7 +44,7 @@ typedef struct {
         (b) = first;                                                                                         \
     } while (0)
 
-static void swap_solves(LockStep *all, Slot *slot) {
+static void swap_solves(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     void **vector = solver->outer.vector;
     SWAP(solver->column, slot->column);
@@ -64,12 +64,12 @@ static void swap_solves(LockStep *all, Slot *slot) {
 }
 
 // A column's clock runs only while the solver has it, and for its share of the iterations.
-static void suspend(LockStep *all, Slot *slot) {
+static void suspend(LockStep *all, ColumnSlot *slot) {
     slot->seconds = clock_seconds() - all->solver->started;
     swap_solves(all, slot);
 }
 
-static void resume(LockStep *all, Slot *slot) {
+static void resume(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     swap_solves(all, slot);
     solver->started = clock_seconds() - slot->seconds;
@@ -80,7 +80,7 @@ static void resume(LockStep *all, Slot *slot) {
     solver_open_profile(solver);
 }
 
-static int place_of(const LockStep *all, const Slot *slot) {
+static int place_of(const LockStep *all, const ColumnSlot *slot) {
     return (int)(slot - all->slot);
 }
 
@@ -115,7 +115,7 @@ static bool follow_halt(Run *run) {
 }
 
 // The solver's column, whose method has been started or released, takes the slot unless it ends at once.
-static void take_slot(LockStep *all, Slot *slot) {
+static void take_slot(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     while (fetch_state(solver) && record_iterations(solver, &solver->polled->state, solver->polled->log)) {
         if (!solver->seen.status.halt) {
@@ -137,7 +137,7 @@ static bool admits_more(const LockStep *all) {
 
 static void fill_slots(LockStep *all) {
     Solver *solver = all->solver;
-    for (Slot *slot = all->slot; slot < all->slot + all->width; slot++) {
+    for (ColumnSlot *slot = all->slot; slot < all->slot + all->width; slot++) {
         while (!slot->occupied && admits_more(all)) {
             const double *x0 = load_column(solver, all->queue->given, queue_take_next(all->queue));
             solver_open_solve(solver);
@@ -149,7 +149,7 @@ static void fill_slots(LockStep *all) {
 }
 
 // The column that the solver has resumed gets its vectors and its state back.
-static void leave_group(LockStep *all, Slot *slot) {
+static void leave_group(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     group_hand_back(all->group, place_of(all, slot));
     solver->seen.log = solver->live->log;
@@ -157,7 +157,7 @@ static void leave_group(LockStep *all, Slot *slot) {
     send_state(solver);
 }
 
-static void follow_column(LockStep *all, Slot *slot) {
+static void follow_column(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     IterationStatus *status = &solver->seen.status;
     if (!slot->seen.status.halt && !solver->skipping && slot->seen.status.iteration < slot->run.review)
@@ -177,7 +177,7 @@ static void follow_column(LockStep *all, Slot *slot) {
         finish_column(all);
 }
 
-static double distance_to_goal(const Slot *slot) {
+static double distance_to_goal(const ColumnSlot *slot) {
     return slot->history.residual[slot->history.count - 1] / residual_goal(&slot->seen);
 }
 
@@ -189,8 +189,8 @@ static void iterate(LockStep *all) {
     if (!group_iterate(all->group))
         return;
     const double share = (clock_seconds() - start) / all->occupied;
-    Slot *furthest = NULL;
-    for (Slot *slot = all->slot; slot < all->slot + all->width; slot++) {
+    ColumnSlot *furthest = NULL;
+    for (ColumnSlot *slot = all->slot; slot < all->slot + all->width; slot++) {
         if (!slot->occupied)
             continue;
         slot->seconds += share;
@@ -204,7 +204,7 @@ static void iterate(LockStep *all) {
     resume(all, furthest);
     solver->skipping |= call_monitor(solver, NULL);
     suspend(all, furthest);
-    for (Slot *slot = all->slot; slot < all->slot + all->width && device_ok(solver->device); slot++)
+    for (ColumnSlot *slot = all->slot; slot < all->slot + all->width && device_ok(solver->device); slot++)
         if (slot->occupied)
             follow_column(all, slot);
 }
@@ -212,7 +212,7 @@ static void iterate(LockStep *all) {
 // The last few are faster one by one. If a faster plan is in sight, they wait for that.
 static void dissolve(LockStep *all) {
     Solver *solver = all->solver;
-    for (Slot *slot = all->slot; slot < all->slot + all->width && device_ok(solver->device); slot++) {
+    for (ColumnSlot *slot = all->slot; slot < all->slot + all->width && device_ok(solver->device); slot++) {
         if (!slot->occupied)
             continue;
         resume(all, slot);
@@ -229,10 +229,10 @@ static void dissolve(LockStep *all) {
 static void release(LockStep *all) {
     group_destroy(all->group);
     all->group = NULL;
-    for (Slot *slot = all->slot; slot < all->slot + MOST_WIDTH; slot++) {
+    for (ColumnSlot *slot = all->slot; slot < all->slot + MOST_WIDTH; slot++) {
         device_free_each(all->solver->device, slot->b, slot->x, slot->aside);
         history_free(&slot->history);
-        *slot = (Slot){0};
+        *slot = (ColumnSlot){0};
     }
 }
 
@@ -242,7 +242,7 @@ static bool build(LockStep *all) {
     all->width = 1 << all->grouping.width_bits;
     all->group = group_create(solver->workspace, all->grouping.width_bits,
                               (int)min64(all->grouping.batch, GROUP_BATCH));
-    for (Slot *slot = all->slot; slot < all->slot + all->width; slot++) {
+    for (ColumnSlot *slot = all->slot; slot < all->slot + all->width; slot++) {
         slot->b = device_zeroed(device, padded_rows(solver->outer.rows), sizeof(double));
         slot->x = device_zeroed(device, padded_rows(solver->outer.rows), sizeof(double));
     }
@@ -289,7 +289,6 @@ void solve_in_lock_step(Solver *solver, ColumnQueue *queue) {
             iterate(all);
         dissolve(all);
         release(all);
-        device_trim(device);
     }
     free(all);
 }
