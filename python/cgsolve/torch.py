@@ -14,12 +14,15 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from ._arrays import TorchSpace
+from ._callbacks import ArrayCallback
 from ._library import Error, InputError
-from ._matrices import Description, Triplets
+from ._matrices import Description, Triplets, is_operator
+from ._operator import Products
 from ._options import SolverOptions
 from ._results import Result
 from ._solver import SingleUseSolver
 from ._team import ALONE
+from ._vectors import Kind
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,6 +36,36 @@ class ConvergenceError(Error, RuntimeError):
     """The solve, or the transposed one for its gradient, didn't converge. `result` tells more."""
 
     result: Result
+
+
+def failure(result: Result, *, transposed: bool) -> ConvergenceError:
+    """Made here, since a frame that both holds and raises it would keep the solvers in a cycle."""
+    error = ConvergenceError(
+        f"the {'transposed solve for the gradient' if transposed else 'solve'} ended as {result.reason}, "
+        f"with a relative residual of {result.relative_residual:.3g}: {result.advice}"
+    )
+    error.result = result
+    return error
+
+
+def transpose(a: Triplets) -> Triplets:
+    return a._replace(row=a.col, col=a.row)
+
+
+def transpose_preconditioner(m: Any, b: torch.Tensor) -> Any:
+    """M itself if it gives no transposed product."""
+    if not is_operator(m):
+        return transpose(entries_of(m, None, b.device))
+    if isinstance(m, Products):
+        return m.T
+    if not hasattr(m, "rmatvec"):
+        return m
+    transposed = m.T if hasattr(m, "T") else m.rmatvec
+    try:  # every LinearOperator has the method, so only a call tells
+        ArrayCallback("M", transposed, len(b), Kind(b)).product(b.new_ones(len(b)))
+    except NotImplementedError:
+        return m
+    return transposed
 
 
 class System:
@@ -55,16 +88,13 @@ class System:
     def solve(self, b: torch.Tensor, x0: Any, *, transposed: bool) -> torch.Tensor:
         flipped = transposed and not self.is_symmetric
         if flipped not in self._solvers:
-            a = self.a._replace(row=self.a.col, col=self.a.row) if flipped else self.a
-            self._solvers[flipped] = SingleUseSolver(ALONE, a, b, self._options)
+            options = self._options.copy()
+            if flipped and options.get("M") is not None:
+                options["M"] = transpose_preconditioner(options["M"], b)
+            self._solvers[flipped] = SingleUseSolver(ALONE, transpose(self.a) if flipped else self.a, b, options)
         result = self._solvers[flipped].solve(b, x0)
         if not result.converged:
-            error = ConvergenceError(
-                f"the {'transposed solve for the gradient' if transposed else 'solve'} ended as {result.reason}, "
-                f"with a relative residual of {result.relative_residual:.3g}: {result.advice}"
-            )
-            error.result = result
-            raise error
+            raise failure(result, transposed=transposed)
         # Autograd forbids changing a view in place, and several columns come as one.
         return result.x.detach()
 
@@ -73,18 +103,22 @@ class Solve(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, x0: Any, system: System, transposed: bool) -> Any:
         x = system.solve(b, x0, transposed=transposed)
-        ctx.save_for_backward(values, x)
+        ctx.save_for_backward(values, x, system.a.row, system.a.col)  # so that changes in place are noticed
         ctx.system, ctx.transposed = system, transposed
         return x
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> Any:
-        values, x = ctx.saved_tensors
-        y = Solve.apply(values, gradient, None, ctx.system, not ctx.transposed)
+        values, x, row, column = ctx.saved_tensors
+        try:  # a gradient that PyTorch knows to be zero has no memory until it is cloned
+            y = Solve.apply(values, gradient.clone(), None, ctx.system, not ctx.transposed)
+        except InputError as error:
+            error.args = (f"in the transposed solve, whose b is the gradient of x: {error}",)
+            raise
         of_values = None
         if ctx.needs_input_grad[0]:
             left, right = (x, y) if ctx.transposed else (y, x)
-            products = left.to(values.device)[ctx.system.a.row] * right.to(values.device)[ctx.system.a.col]
+            products = left.to(values.device)[row] * right.to(values.device)[column]
             of_values = -(products.sum(1) if products.ndim == 2 else products)
         return of_values, y, None, None, None
 
@@ -133,11 +167,19 @@ def solve(
     a = entries_of(A, values, b.device)
     if values is None:
         values = a.data
-    elif values.shape != a.data.shape:
+        # Another library's values have become doubles on the way.
+        values_type = getattr(torch, str(getattr(A, "dtype", None)), values.dtype)
+    elif values.shape == a.data.shape:
+        values_type = values.dtype
+    else:
         raise InputError(f"values has shape {tuple(values.shape)}, but must have {tuple(a.data.shape)}")
-    dtype = torch.promote_types(values.dtype, b.dtype)
+    dtype = torch.promote_types(values_type, b.dtype)
     if dtype.is_complex:
         raise TypeError(f"A and b must hold real numbers, not {dtype}")
     values = values.to(a.row.device, torch.float64)
-    x = Solve.apply(values, b.double(), x0, System(a._replace(data=values.detach()), options), False)
+    if isinstance(x0, torch.Tensor):
+        x0 = x0.detach()  # or the backward pass would go on into the solve that it came from
+    # A copy, since A's transpose is set up later, and autograd doesn't see a change through NumPy or `.data`.
+    system = System(a._replace(data=values.detach().clone()), options)
+    x = Solve.apply(values, b.double(), x0, system, False)
     return x.to(dtype) if dtype.is_floating_point else x

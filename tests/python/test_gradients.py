@@ -1,7 +1,10 @@
+import contextlib
+import gc
 import subprocess
 import sys
 import unittest
 import warnings
+from types import SimpleNamespace
 from unittest import mock
 
 from support import assert_close, cgsolve, dense_system, need, need_gpu, np
@@ -104,6 +107,62 @@ class GradientsOnCpu(unittest.TestCase):
         self.assertEqual(caught.exception.result.iterations, 1)
         x = solve(SYMMETRIC, self.leaf(B), np.linalg.solve(SYMMETRIC, B), **options)
         self.assertRaisesRegex(cgsolve.torch.ConvergenceError, "transposed solve", x.sum().backward)
+
+    def test_a_failure_frees_its_solver_without_the_garbage_collector(self):
+        gc.collect()
+        gc.disable()
+        self.addCleanup(gc.enable)
+        library = cgsolve._library.library
+        with mock.patch.object(library, "cgsolve_solver_destroy", wraps=library.cgsolve_solver_destroy) as destroy:
+            # assertRaises would clear the frames.
+            with contextlib.suppress(cgsolve.torch.ConvergenceError):
+                solve(SYMMETRIC, self.leaf(B), maxiter=1, precond="none")
+            self.assertEqual(destroy.call_count, 1)
+
+    def assert_gradient_is_skewed(self, x, b):
+        (gradient,) = self.torch.autograd.grad(x.sum(), b)
+        assert_close(gradient.cpu().numpy(), np.linalg.solve(SKEWED.T, np.ones(6)))
+
+    def test_the_last_x_as_a_first_guess(self):
+        b, x = self.leaf(B), None
+        for _ in range(2):
+            x = solve(SKEWED, b, x)
+            self.assert_gradient_is_skewed(x, b)
+
+    def test_values_that_change_unseen_before_the_backward_pass(self):
+        a, b = need("scipy.sparse").csr_array(SKEWED), self.leaf(B)
+        values = self.leaf(a.data)
+        for changed, x in ((a, solve(a, b)), (values, solve(a, b, values=values))):
+            changed.data *= 2
+            self.assert_gradient_is_skewed(x, b)
+
+    def test_a_pattern_that_changes_before_the_backward_pass(self):
+        pattern = self.tensor(SKEWED).to_sparse()
+        x = solve(pattern, self.leaf(B), values=self.leaf(SKEWED[SKEWED != 0]))
+        pattern._indices().copy_(pattern._indices().flip(0))
+        self.assertRaisesRegex(RuntimeError, "inplace", x.sum().backward)
+
+    def test_gradients_that_are_zero_or_not_finite(self):
+        b = self.leaf(B)
+        solve(SKEWED, b).sgn().sum().backward()
+        self.assertEqual(b.grad.tolist(), [0] * 6)
+        self.assertRaisesRegex(cgsolve.InputError, "gradient of x.*not finite", (solve(SKEWED, b).sum() / 0).backward)
+
+    def test_the_transposed_solve_transposes_m(self):
+        linalg, inverse, b = need("scipy.sparse.linalg"), np.linalg.inv(SKEWED), self.leaf(B)
+        tensor = self.tensor(inverse)
+        own = SimpleNamespace(shape=(6, 6), matvec=tensor.mv, rmatvec=tensor.T.mv)
+        for m in (inverse, tensor, cgsolve.Operator(tensor), linalg.aslinearoperator(inverse), own):
+            with self.subTest(type(m)):
+                self.assert_gradient_is_skewed(solve(SKEWED, b, M=m, maxiter=1, tol=1e-10), b)
+        for m in (tensor.mv, linalg.LinearOperator((6, 6), inverse.dot)):
+            with self.subTest("without a transpose", m=type(m)):
+                self.assert_gradient_is_skewed(solve(SKEWED, b, M=m, tol=1e-10), b)
+
+    def test_the_type_of_another_librarys_matrix_counts(self):
+        b = self.tensor(B).float()
+        for given, expected in (("float32", "float32"), ("int64", "float32"), ("float64", "float64")):
+            self.assertEqual(solve((10 * SKEWED).astype(given), b).dtype, getattr(self.torch, expected))
 
     def test_refusals(self):
         a, b = self.tensor(SKEWED), self.tensor(B)
