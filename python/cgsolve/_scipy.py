@@ -106,7 +106,7 @@ class System:
         return solve(self.a, self.kind.give(self.b), self.x0, **options, **preconditioning(self.m, self.a))
 
     def solve_with_iterates(self, callback: Callable[[Any], object] | None, **options: Any) -> Result:
-        return self.solve(callback and (lambda progress: callback(self.iterate(progress))), **options)
+        return self.solve(None if callback is None else lambda progress: callback(self.iterate(progress)), **options)
 
 
 def x_and_info(result: Result) -> tuple[Any, int]:
@@ -179,14 +179,15 @@ def gmres(
     counts_iterations = callback is not None and callback_type in (None, "legacy")
 
     def report(progress: Progress) -> None:
-        if callback and callback_type != "x":
+        if callback is not None and callback_type != "x":
             callback(progress.relative_residual)
-        elif callback and progress.iteration % cycle == 0:
+        elif callback is not None and progress.iteration % cycle == 0:
             callback(system.iterate(progress))
 
     limit = maxiter if counts_iterations else min(maxiter * cycle, sys.maxsize)
-    result = system.solve(callback and report, method="gmres", tol=rtol, atol=atol, restart=cycle, maxiter=limit)
-    if callback and callback_type == "x" and result.iterations % cycle:
+    each_iteration = None if callback is None else report
+    result = system.solve(each_iteration, method="gmres", tol=rtol, atol=atol, restart=cycle, maxiter=limit)
+    if callback is not None and callback_type == "x" and result.iterations % cycle:
         callback(result.x)
     return result.x, 0 if result.converged else max(maxiter, 1)
 

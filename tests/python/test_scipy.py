@@ -40,6 +40,20 @@ class Matrices(unittest.TestCase):
         assert_close(a.to_scipy() @ x, np.ones(36), 1e-4)
 
 
+class Callbacks(unittest.TestCase):
+    def test_one_that_is_an_empty_list_is_called(self):
+        class Log(list):
+            __call__ = list.append
+
+        cases = [(method, {}) for method in (cgsolve.cg, cgsolve.bicgstab, cgsolve.minres, cgsolve.gmres)]
+        for method, options in [*cases, (cgsolve.gmres, {"callback_type": "x"})]:
+            log, plain = Log(), []
+            for callback in (log, plain.append):
+                method(SPD, B, callback=callback, **options)
+            self.assertTrue(plain)
+            self.assertEqual(len(log), len(plain))
+
+
 class OurOperatorInScipy(unittest.TestCase):
     def test_least_squares(self):
         tall = sparse.csr_array(A[:, :20])
