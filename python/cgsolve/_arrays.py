@@ -30,7 +30,7 @@ class Space:
         return array
 
     def holds_reals(self, array: Any) -> bool:
-        return array.dtype.kind in "biuf"
+        return array.dtype.kind in "biuf" or np.can_cast(array.dtype, np.float64)  # such as JAX's bfloat16
 
     def holds_integers(self, array: Any) -> bool:
         return array.dtype.kind in "iu"

@@ -19,7 +19,8 @@ def is_instance(array: Any, module: str, kind: str) -> bool:
 def is_foreign(array: Any) -> bool:
     if isinstance(array, np.ndarray) or is_instance(array, "cupy", "ndarray") or is_instance(array, "torch", "Tensor"):
         return False
-    return hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__")
+    # A JAX tracer has `__dlpack__` but no device. Left to NumPy, it explains its own refusal.
+    return hasattr(array, "__dlpack_device__") or hasattr(array, "__cuda_array_interface__")
 
 
 def is_immutable(array: Any) -> bool:

@@ -155,6 +155,20 @@ class JaxOnCpu(ForeignCases, unittest.TestCase):
         self.assertRaisesRegex(cgsolve.InputError, "out must be", cgsolve.Solver(A).solve, b, out=b)
 
 
+class JaxPeculiarities(unittest.TestCase):
+    def setUp(self):
+        self.jax = need("jax")
+
+    def test_bfloat16(self):
+        cpu = self.jax.devices("cpu")[0]
+        a, b = (self.jax.device_put(each, cpu).astype("bfloat16") for each in (np.diag([2, 4]), np.array([1, 1])))
+        assert_close(np.asarray(cgsolve.solve(a, b).x), np.array([0.5, 0.25]))
+
+    def test_tracing_is_refused_in_jaxs_words(self):
+        traced = self.jax.jit(lambda b: cgsolve.solve(np.eye(2), b).x)
+        self.assertRaises(self.jax.errors.TracerArrayConversionError, traced, np.ones(2))
+
+
 class JaxOnGpu(JaxOnCpu):
     platform = "gpu"
 
