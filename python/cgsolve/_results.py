@@ -159,6 +159,7 @@ class Result:
     startup_seconds: float = field(default=0.0, repr=False)  # making the solver, less conversion and set-up
     layout: Layout | None = field(default=None, repr=False)
     spread: dict[str, Spread] | None = field(default=None, repr=False)  # of the profile's parts, on several ranks
+    widths: tuple[int, ...] = field(default=(), repr=False)  # for each attempt: the columns that could run at once
     _columns: Sequence[Result] | None = field(default=None, repr=False)
 
     @property
@@ -296,4 +297,5 @@ def make_result(raw: _structs.Result, record: Record, layout: Layout, x: Any) ->
         startup_seconds=raw.startup_seconds,
         layout=layout,
         spread=spread,
+        widths=tuple(attempt.width for attempt, _ in attempts),
     )

@@ -22,6 +22,14 @@ class Columns(unittest.TestCase):
             cgsolve.solve(A, BS)
         self.assertEqual(several.call_count, 1)
 
+    def test_widths_tell_how_many_ran_at_once(self):
+        solver = cgsolve.Solver(A, precond="jacobi")
+        self.assertEqual(solver.solve(B).widths, (1,))
+        self.assertEqual(solver.solve(BS, monitor_x=True).widths, (1,))
+        for column in solver.solve(np.tile(BS, 4)).columns:
+            self.assertEqual(len(column.widths), len(column.attempts))
+            self.assertGreater(column.widths[0], 1)
+
     def test_each_has_its_own_story(self):
         eigenvector = np.linalg.eigh(A)[1][:, 0]
         b = np.stack([1e100 * B, 0 * B, eigenvector, 1e-100 * BS[:, 0]], axis=1)
