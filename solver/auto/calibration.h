@@ -34,6 +34,10 @@ static const double RESIDENT_LATENCY = 2.5e-6, RESIDENT_PER_ENTRY = 2.5e-12, RES
 // serve the lines of x.
 static const double GROUP_LATENCY = 2.5, CACHE_OVER_MEMORY = 3;
 
+// On a GPU, a team of threads reads its node blocks so many times slower than a warp that reads them
+// together.
+static const double GROUP_BLOCK_READING = 2.2;
+
 // One core of a server.
 static const Timings CPU_TIMINGS = {.latency = 0.3e-6,
                                     .new_attempt = 1e-4,

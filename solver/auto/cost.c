@@ -87,7 +87,8 @@ Cost attempt_cost(const SolveContext *context, const Attempt *attempt) {
 // Each product's dots take a sweep of their own.
 static Traffic traffic_of_group(const SolveContext *context, Traffic one, int width, int node_size) {
     const double gathered = (double)context->nnz / (double)context->rows / node_size / CACHE_OVER_MEMORY;
-    return (Traffic){one.products, width * (one.vectors + one.products * (1 + gathered))};
+    const double reading = context->hardware.is_gpu && node_size > 1 ? GROUP_BLOCK_READING : 1;
+    return (Traffic){reading * one.products, width * (one.vectors + one.products * (1 + gathered))};
 }
 
 double group_iteration_seconds(const SolveContext *context, const Plan *plan, int width, int node_size) {
@@ -99,6 +100,13 @@ double group_iteration_seconds(const SolveContext *context, const Plan *plan, in
         is_strong(plan->precond) ? GROUP_LATENCY * t->cycle_latency + (t->cycle_sweeps - 1) * sweep : 0;
     return traffic.products * (GROUP_LATENCY * t->latency + cycle) +
            moving_seconds(context, traffic_of_group(context, traffic, width, node_size), plan->precision);
+}
+
+double lone_iteration_seconds(const SolveContext *context, const Plan *plan, double matrix_bytes) {
+    SolveContext as_held = *context;
+    if (context->hardware.is_gpu)
+        as_held.nnz = min64(context->nnz, (int64_t)(matrix_bytes / GPU_BYTES_PER_ENTRY));
+    return plan_cost(&as_held, plan, (FactorisationCost){0}).iteration;
 }
 
 double grouping_seconds(const SolveContext *context, int64_t columns) {

@@ -16,6 +16,9 @@ Cost plan_cost(const SolveContext *context, const Plan *plan, FactorisationCost 
 double group_iteration_seconds(const SolveContext *context, const Plan *plan, int width, int node_size);
 double grouping_seconds(const SolveContext *context, int64_t columns);
 
+// What a group has to beat: an iteration of one column, whose product may read only one triangle.
+double lone_iteration_seconds(const SolveContext *context, const Plan *plan, double matrix_bytes);
+
 // An iteration of CG with Jacobi.
 double jacobi_seconds(const SolveContext *context);
 

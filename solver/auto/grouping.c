@@ -35,7 +35,7 @@ static double iterations_of_a_column(const SolveContext *context, const Plan *pl
 Grouping choose_grouping(const SolveContext *context, const GroupRequest *request) {
     const Plan *plan = &request->plan;
     const double columns = (double)request->columns, iterations = iterations_of_a_column(context, plan);
-    const double alone = plan_cost(context, plan, (FactorisationCost){0}).iteration;
+    const double alone = lone_iteration_seconds(context, plan, request->matrix_bytes);
     const double overhead = (TILING_ITERATIONS + columns * MOVING_ITERATIONS) * alone +
                             grouping_seconds(context, request->columns);
     const bool asked = request->asked_width > 0;

@@ -7,6 +7,7 @@ typedef struct {
     Plan plan;
     int64_t columns;
     int node_size;
+    double matrix_bytes; // that one column's product reads
     int most_width_bits;
     int64_t asked_width; // the caller's; 0 chooses
     double room;         // bytes

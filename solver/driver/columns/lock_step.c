@@ -257,6 +257,7 @@ static bool build_widest(LockStep *all) {
     GroupRequest request = {.plan = solver->plan,
                             .columns = all->queue->waiting,
                             .node_size = solver->a->csr5->node_size,
+                            .matrix_bytes = solver->a->bytes_read,
                             .most_width_bits = most_width_bits(device),
                             .asked_width = all->queue->given->width,
                             .room = (double)device_memory_limit(device) - (double)device->bytes_held};
