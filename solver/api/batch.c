@@ -8,9 +8,6 @@
 #include "solver/api/one_by_one.h"
 #include "solver/auto/context.h"
 
-// The engine's limit where auto has more to try.
-enum { LEAST_TRIAL = 1000, TRIAL_FOR_EACH_ROW = 10 };
-
 // A group's copies take at most so many bytes, and such a share of the device's memory.
 enum { GROUP_BYTES = 1 << 30, GROUPS_IN_MEMORY = 16 };
 
@@ -164,7 +161,7 @@ static bool has_more_to_try(const cgsolve_options *options) {
 static int64_t engine_limit(const cgsolve_options *options, int64_t rows) {
     const int64_t limit =
         options->max_iterations >= 0 ? options->max_iterations : default_iteration_limit(rows);
-    return has_more_to_try(options) ? min64(limit, max64(LEAST_TRIAL, TRIAL_FOR_EACH_ROW * rows)) : limit;
+    return has_more_to_try(options) ? min64(limit, batch_trial_iterations(rows)) : limit;
 }
 
 static int64_t group_size(const cgsolve_batch *batch) {
@@ -248,14 +245,8 @@ static void report_outcome(const cgsolve_systems *systems, int64_t i, const Batc
 // It describes the last system that was solved.
 static bool monitor_cancels(const BatchCall *call, int64_t system, const BatchOutcome *outcome) {
     const cgsolve_options *options = &call->batch->options;
-    const bool measured = outcome->b_norm > 0;
-    const cgsolve_progress progress = {
-        .size = sizeof progress,
-        .iteration = call->iterations,
-        .relative_residual = measured ? outcome->residual / outcome->b_norm : 0,
-        .relative_goal = fmax(options->tol, measured ? options->atol / outcome->b_norm : 0),
-        .attempt = 1,
-        .column = system};
+    cgsolve_progress progress = batch_progress(options, outcome, system);
+    progress.iteration = call->iterations;
     return options->monitor && options->monitor(&progress, options->monitor_data);
 }
 

@@ -4,10 +4,7 @@
 #include <string.h>
 
 #include "runtime/clock.h"
-
-// In double, the recurrence may fall so far before its residual is replaced, which keeps its squares in
-// range.
-static const double DROP_IN_DOUBLE = 1e-30;
+#include "solver/methods/restart_rules.h"
 
 // BEST is worth a true residual where it claims to be below this share of the others: at the end, and before
 // x moves, when it costs two.

@@ -1,17 +1,12 @@
 #include "solver/driver/decision.h"
 
-enum {
-    MAX_STRIKES = 5,      // end an attempt
-    USEFUL_RUN = 10,      // more iterations than this before a breakdown count as progress
-    QUICK_ITERATIONS = 6, // between replacements of the residual, on average: convergence is quick
-};
+#include "solver/methods/restart_rules.h"
 
-// Progress is a true residual below this share of the best. A cycle of GMRES may rightly gain very little.
-static const double PROGRESS = 0.9, PROGRESS_IN_A_CYCLE = 0.999;
+// Between replacements of the residual, on average: convergence is quick.
+enum { QUICK_ITERATIONS = 6 };
 
-// After the recurrence alone met the goal it aims lower: a little, or by half after a strike, down to a
-// limit.
-static const double MARGIN_STEP = 0.9, MARGIN_STEP_AFTER_STRIKE = 0.5, LEAST_MARGIN = 0.05;
+// A cycle of GMRES may rightly gain very little.
+static const double PROGRESS_IN_A_CYCLE = 0.999;
 
 // Below this scaled residual, squares near the end of single precision's range, so a new scale is due.
 static const double LEAST_RESUMED_NORM = 1e-12;

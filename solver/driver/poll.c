@@ -65,7 +65,9 @@ static bool monitor_cancels(Solver *solver, const double *x) {
 }
 
 bool call_monitor(Solver *solver, const double *x) {
-    return ranks_any(solver->device->ranks, &solver->device->error, monitor_cancels(solver, x));
+    const bool cancels = ranks_any(solver->device->ranks, &solver->device->error, monitor_cancels(solver, x));
+    solver->skipping |= cancels; // even if this column converges all the same
+    return cancels;
 }
 
 // A resident batch is usually the whole solve, so its true residual is queued behind it and one wait serves

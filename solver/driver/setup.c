@@ -324,7 +324,6 @@ static void update_preconditioner(Solver *solver, const double *diagonal) {
     const PreconditionerSetup setup = preconditioner_setup(solver, solver->plan.precond, diagonal);
     const double start = start_setup(solver);
     solver->m.built->update(solver->m.built, &setup);
-    solver->m.wear.stale = is_strong(solver->plan.precond);
     finish_setup(solver, start);
     workspace_refresh(solver->workspace);
 }
@@ -355,6 +354,8 @@ static bool take_ordered_values(Solver *solver, const double *values) {
         workspace_refresh(solver->workspace);
     else if (updates && device_ok(solver->device))
         update_preconditioner(solver, diagonal);
+    if (updates)
+        solver->m.wear.stale = is_strong(solver->plan.precond);
     if (!device_agree(solver->device) || !updates)
         solver_drop_plans(solver);
     const SolveContext context = context_of(solver);

@@ -51,12 +51,12 @@ typedef struct cgsolve_solver {
     bool needs_settling;        // the isolated rows are all that keeps the method from the matrix
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;
+    bool callers_m_is_unsymmetric;
     double convert_seconds, startup_seconds;
     Redistribution redistribution;
     Renumbering renumbering; // all but the row numbers in `facts` is in the new order
     ProblemHints hints;      // the solver's own copies
     Callback callers_a, callers_m;
-    bool callers_m_is_unsymmetric;
 
     // The plan in use. Its preconditioner stays for as long as it suits the next one.
     Plan plan;
@@ -73,8 +73,7 @@ typedef struct cgsolve_solver {
 
     // The outer steps' vectors: b, the best x, a trial x, and the trial's residual in Q.
     Engine outer;
-    int64_t *largest_boundary_value; // the bits of its magnitude, on the device
-    Snapshot *live;                  // on the device
+    Snapshot *live; // on the device
 
     // Pinned.
     Snapshot *polled; // two, so that the device never waits for the host
@@ -82,17 +81,13 @@ typedef struct cgsolve_solver {
     double *staging; // b, then x0 or x; NULL above STAGED_ROWS
     Marker *markers[2];
 
-    // The call.
-    int64_t columns_to_come; // after the present one
-    bool skipping;           // an earlier column was cancelled
-    bool profile_is_open;    // the profiler holds times that no column has reported
-
     // The solve. columns/lock_step.c sets these members aside, for another column's.
     int64_t column; // of b
     State seen;     // the host's latest copy
     double started, best_norm;
     double other_seconds; // outside the attempts: on the rows' scales, or in a group to no avail
     Settling settling;
+    int64_t *largest_boundary_value; // the bits of its magnitude, on the device
     NetSource net_source;
     bool evidence_gathered; // the facts are fresh, and `net_source` is known
     bool opened;            // the norm of b is known, and OUTER_X holds an x
@@ -102,8 +97,13 @@ typedef struct cgsolve_solver {
     double *reordered_x; // on the device, on its way to monitor_x
     History history;
     Attempt attempts[MAX_ATTEMPTS];
-    int attempt_count;
     cgsolve_profile profile;
+    int attempt_count;
+
+    // The call.
+    bool skipping;           // a monitor has cancelled, so later columns get no iterations
+    bool profile_is_open;    // the profiler holds times that no column has reported
+    int64_t columns_to_come; // after the present one
 } Solver;
 
 static inline size_t vector_size(const Solver *solver) {

@@ -129,19 +129,19 @@ static void profile_columns(Engine *engine, Part part, Gate gate, int more_vecto
     profiler_add(engine->profiler, &sample);
 }
 
-static void append_to(Engine *engine, void *columns, VectorId v) {
+static void append_to(Engine *engine, void *columns, VectorId v, Gate gate) {
     append_to_basis(engine->device, engine->rows,
                     (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows), columns,
-                                  engine->vector[v]});
+                                  engine->vector[v], engine_gate_flag(engine, gate)});
     engine_profile(engine, PART_UPDATE, UNTIL_SETTLED, 2);
 }
 
 void basis_append(Engine *engine, VectorId v) {
-    append_to(engine, engine->basis->vectors, v);
+    append_to(engine, engine->basis->vectors, v, UNTIL_SETTLED);
 }
 
 void basis_append_direction(Engine *engine, VectorId z) {
-    append_to(engine, engine->basis->directions, z);
+    append_to(engine, engine->basis->directions, z, WHILE_RUNNING);
 }
 
 void basis_sum_dots(Engine *engine, VectorId w, int pass) {

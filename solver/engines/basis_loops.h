@@ -9,10 +9,11 @@ typedef struct {
     int64_t stride;
     void *vectors;
     const void *newest;
+    const int *closed;
 } BasisAppend;
 
 LOOP(append_to_basis, BasisAppend) {
-    if (!a.state->status.settled)
+    if (!*a.closed)
         store_real(a.vectors, a.precision, a.state->hessenberg.column * a.stride + i,
                    load_real(a.newest, a.precision, i));
 }

@@ -83,9 +83,19 @@ void report_column(Solver *solver, const cgsolve_columns *columns) {
     solver->new_setup_seconds = 0;
 }
 
-void deliver_column(Solver *solver, const cgsolve_columns *columns) {
+static void give_column(Solver *solver, const cgsolve_columns *columns) {
     const int64_t offset = solver->column * callers_rows(solver);
     if (device_ok(solver->device))
         give_x(solver, offset ? columns->x + offset : columns->x, columns->memory == CGSOLVE_HOST);
+}
+
+bool leave_x_with_caller(Solver *solver, const cgsolve_columns *columns) {
+    if (columns->x != columns->b)
+        give_column(solver, columns);
+    return columns->x != columns->b;
+}
+
+void deliver_column(Solver *solver, const cgsolve_columns *columns) {
+    give_column(solver, columns);
     report_column(solver, columns);
 }

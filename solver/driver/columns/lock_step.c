@@ -10,22 +10,30 @@
 #include "solver/driver/columns/group.h"
 #include "solver/driver/columns/queue.h"
 
-// The members of Solver that a solve in its first attempt needs kept, and that attempt. An empty slot has
-// spare vectors and a spare history.
+// What a solve in its first attempt keeps in Solver, and the name that each has in a slot.
+#define OF_ONE_SOLVE(X)                                                                                      \
+    X(column, column)                                                                                        \
+    X(outer.vector[OUTER_B], b)                                                                              \
+    X(outer.vector[OUTER_X], x)                                                                              \
+    X(outer.vector[OUTER_ASIDE], aside)                                                                      \
+    X(largest_boundary_value, largest_boundary_value)                                                        \
+    X(seen, seen)                                                                                            \
+    X(best_norm, best_norm)                                                                                  \
+    X(other_seconds, other_seconds)                                                                          \
+    X(settling, settling)                                                                                    \
+    X(net_source, net_source)                                                                                \
+    X(evidence_gathered, evidence_gathered)                                                                  \
+    X(history, history)                                                                                      \
+    X(attempts[0], attempt)
+
+#define DECLARE_KEPT(member, name) __typeof__(((Solver *)NULL)->member) name;
+
+// An empty one has spare arrays.
 typedef struct {
-    bool occupied;
+    OF_ONE_SOLVE(DECLARE_KEPT)
     Run run;
     double seconds; // its share so far
-
-    int64_t column;
-    void *b, *x, *aside;
-    State seen;
-    double best_norm, other_seconds;
-    Settling settling;
-    NetSource net_source;
-    bool evidence_gathered;
-    History history;
-    Attempt attempt;
+    bool occupied;
 } ColumnSlot;
 
 typedef struct {
@@ -37,28 +45,15 @@ typedef struct {
     ColumnSlot slot[MOST_WIDTH];
 } LockStep;
 
-#define SWAP(a, b)                                                                                           \
-    do {                                                                                                     \
-        const __typeof__(a) first = (a);                                                                     \
-        (a) = (b);                                                                                           \
-        (b) = first;                                                                                         \
-    } while (0)
+#define SWAP_KEPT(member, name)                                                                              \
+    {                                                                                                        \
+        const __typeof__(slot->name) kept = slot->name;                                                      \
+        slot->name = all->solver->member;                                                                    \
+        all->solver->member = kept;                                                                          \
+    }
 
 static void swap_solves(LockStep *all, ColumnSlot *slot) {
-    Solver *solver = all->solver;
-    void **vector = solver->outer.vector;
-    SWAP(solver->column, slot->column);
-    SWAP(vector[OUTER_B], slot->b);
-    SWAP(vector[OUTER_X], slot->x);
-    SWAP(vector[OUTER_ASIDE], slot->aside);
-    SWAP(solver->seen, slot->seen);
-    SWAP(solver->best_norm, slot->best_norm);
-    SWAP(solver->other_seconds, slot->other_seconds);
-    SWAP(solver->settling, slot->settling);
-    SWAP(solver->net_source, slot->net_source);
-    SWAP(solver->evidence_gathered, slot->evidence_gathered);
-    SWAP(solver->history, slot->history);
-    SWAP(solver->attempts[0], slot->attempt);
+    OF_ONE_SOLVE(SWAP_KEPT)
     slot->occupied = !slot->occupied;
     all->occupied += slot->occupied ? 1 : -1;
 }
@@ -105,6 +100,7 @@ static void finish_column(LockStep *all) {
         queue->overtaken = solver->column;
         put_back(all, COLUMN_WAITS);
     } else {
+        queue->column[solver->column].has_x = leave_x_with_caller(solver, queue->given);
         put_back(all, COLUMN_PUT_OFF);
     }
 }
@@ -202,7 +198,7 @@ static void iterate(LockStep *all) {
     if (!furthest || !device_ok(solver->device))
         return;
     resume(all, furthest);
-    solver->skipping |= call_monitor(solver, NULL);
+    call_monitor(solver, NULL);
     suspend(all, furthest);
     for (ColumnSlot *slot = all->slot; slot < all->slot + all->width && device_ok(solver->device); slot++)
         if (slot->occupied)
@@ -230,7 +226,7 @@ static void release(LockStep *all) {
     group_destroy(all->group);
     all->group = NULL;
     for (ColumnSlot *slot = all->slot; slot < all->slot + MOST_WIDTH; slot++) {
-        device_free_each(all->solver->device, slot->b, slot->x, slot->aside);
+        device_free_each(all->solver->device, slot->b, slot->x, slot->aside, slot->largest_boundary_value);
         history_free(&slot->history);
         *slot = (ColumnSlot){0};
     }
@@ -245,6 +241,7 @@ static bool build(LockStep *all) {
     for (ColumnSlot *slot = all->slot; slot < all->slot + all->width; slot++) {
         slot->b = device_zeroed(device, padded_rows(solver->outer.rows), sizeof(double));
         slot->x = device_zeroed(device, padded_rows(solver->outer.rows), sizeof(double));
+        slot->largest_boundary_value = device_zeroed(device, 1, sizeof(int64_t));
     }
     return device_ok(device);
 }

@@ -27,7 +27,10 @@ void queue_put_back(ColumnQueue *queue, int64_t column, ColumnStanding standing,
 
 static void solve_alone(Solver *solver, const ColumnQueue *queue, int64_t column) {
     solver->columns_to_come = queue->waiting;
-    solver_run(solver, load_column(solver, queue->given, column));
+    cgsolve_columns columns = *queue->given;
+    if (solver->skipping && queue->column[column].has_x)
+        columns.x0 = columns.x;
+    solver_run(solver, load_column(solver, &columns, column));
     solver->other_seconds += queue->column[column].seconds;
     deliver_column(solver, queue->given);
 }
@@ -79,24 +82,25 @@ static bool share_next_columns(Solver *solver, ColumnQueue *queue) {
     return true;
 }
 
-static void solve_queue(Solver *solver, ColumnQueue *queue) {
+static void solve_queue(Solver *solver, ColumnQueue *queue, int64_t count) {
     Device *device = solver->device;
     while (queue->waiting > 0 && device_agree(device))
         if (!share_next_columns(solver, queue))
             solve_alone(solver, queue, queue_take_next(queue));
-    for (int64_t c = 0; c < queue->given->count; c++)
+    for (int64_t c = 0; c < count; c++)
         if (queue->column[c].standing == COLUMN_PUT_OFF && device_agree(device))
             solve_alone(solver, queue, c);
 }
 
 void solver_run_columns(Solver *solver, const cgsolve_columns *columns) {
     QueuedColumn only = {0};
-    ColumnQueue queue = {columns, &only, .waiting = columns->count};
+    const int64_t count = columns->count;
+    ColumnQueue queue = {columns, &only, .waiting = count};
     solver->column = -1;
-    if (columns->count > 1)
-        queue.column = host_zeroed(&solver->device->error, columns->count, sizeof *queue.column);
+    if (count > 1)
+        queue.column = host_zeroed(&solver->device->error, count, sizeof *queue.column);
     if (device_agree(solver->device))
-        solve_queue(solver, &queue);
+        solve_queue(solver, &queue, count);
     if (queue.column != &only)
         free(queue.column);
     solver->skipping = solver->profile_is_open = false;

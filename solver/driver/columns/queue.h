@@ -11,6 +11,7 @@ typedef enum {
 
 typedef struct {
     ColumnStanding standing;
+    bool has_x;     // the caller's x holds the best of that failed attempt
     double seconds; // spent on it to no avail
 } QueuedColumn;
 
@@ -33,6 +34,9 @@ void queue_put_back(ColumnQueue *queue, int64_t column, ColumnStanding standing,
 
 // Makes it the solver's column, and brings its b to OUTER_B. Returns its x0 as solver_run() takes that.
 const double *load_column(Solver *solver, const cgsolve_columns *columns, int64_t column);
+
+// Gives the caller its best x for the time being. Returns false where that would overwrite b.
+bool leave_x_with_caller(Solver *solver, const cgsolve_columns *columns);
 
 // These hand the solver's column to the caller: with its x, or where that is in place already.
 void deliver_column(Solver *solver, const cgsolve_columns *columns);

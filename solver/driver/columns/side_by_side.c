@@ -5,8 +5,8 @@
 #include "solver/driver/columns/queue.h"
 #include "solver/driver/validate_loops.h"
 
-// The iterations that a column gets here, and the steps that one launch may log.
-enum { LEAST_TRIAL = 1000, TRIAL_FOR_EACH_ROW = 10, LONGEST_TRIAL = 20000, MOST_STEPS = 1 << 22 };
+// The most iterations that a column gets here, and the steps that one launch may log.
+enum { LONGEST_TRIAL = 20000, MOST_STEPS = 1 << 22 };
 
 typedef struct {
     Solver *solver;
@@ -98,6 +98,8 @@ static void record_solve(const Launch *launch, int64_t i, const BatchOutcome *ou
     solver->best_norm = outcome->residual;
     solver->evidence_gathered = true; // it would be of another b
     record_steps(solver, steps, outcome->iterations, launch->seconds);
+    if (device_ok(solver->device)) // the x returned may be an earlier iterate
+        solver->history.true_residual[outcome->iterations] = outcome->residual;
     Attempt *attempt = attempt_add(solver, (int)launch->job.count);
     attempt->engine = solver->device->is_gpu ? CGSOLVE_ENGINE_RESIDENT : CGSOLVE_ENGINE_CPU;
     attempt->reason = outcome->reason;
@@ -111,7 +113,16 @@ static void record_solve(const Launch *launch, int64_t i, const BatchOutcome *ou
     solver_close_solve(solver);
 }
 
-// Returns whether another launch is worth its while.
+static bool cancels_after_launch(const Launch *launch, const BatchOutcome *last) {
+    Solver *solver = launch->solver;
+    const cgsolve_progress progress =
+        batch_progress(&solver->options, last, launch->first + launch->job.count - 1);
+    solver->skipping |=
+        solver->options.monitor && solver->options.monitor(&progress, solver->options.monitor_data);
+    return solver->skipping;
+}
+
+// Returns whether another launch may follow.
 static bool run_launch(Launch *launch, double *room, double start) {
     Solver *solver = launch->solver;
     const cgsolve_columns *columns = launch->queue->given;
@@ -131,26 +142,23 @@ static bool run_launch(Launch *launch, double *room, double start) {
         return false;
     launch->seconds = (clock_seconds() - start) / (double)job->count;
     give_final_x(launch, outcomes);
-    int64_t solved = 0;
     for (int64_t i = 0; i < job->count && device_ok(solver->device); steps += outcomes[i++].iterations + 1) {
         if (!is_final(solver, &outcomes[i])) {
             launch->queue->column[launch->first + i].seconds += launch->seconds;
             continue;
         }
-        solved++;
         queue_take(launch->queue, launch->first + i);
         record_solve(launch, i, &outcomes[i], steps);
         report_column(solver, columns);
     }
-    solver->skipping |= solved > 0 && device_ok(solver->device) && call_monitor(solver, NULL);
-    return 2 * solved > job->count && !solver->skipping;
+    return device_ok(solver->device) && !cancels_after_launch(launch, &outcomes[job->count - 1]);
 }
 
 static BatchJob job_for(const Solver *solver, const double *values) {
     const cgsolve_options *options = &solver->options;
-    const int64_t trial =
-        min64(max64(LEAST_TRIAL, TRIAL_FOR_EACH_ROW * (int64_t)solver->a->rows), LONGEST_TRIAL);
-    const int64_t limit = options->max_iterations < 0 ? trial : min64(options->max_iterations, LONGEST_TRIAL);
+    const int64_t limit =
+        min64(options->max_iterations < 0 ? batch_trial_iterations(solver->a->rows) : options->max_iterations,
+              LONGEST_TRIAL);
     return (BatchJob){.values = values,
                       .method = solver->plan.method,
                       .inverse_diagonal = solver->m.built->inverse_diagonal,

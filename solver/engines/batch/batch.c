@@ -186,3 +186,14 @@ const BatchStep *batch_engine_steps(BatchEngine *engine) {
     free(start);
     return device_wait(device) ? steps : NULL;
 }
+
+cgsolve_progress batch_progress(const cgsolve_options *options, const BatchOutcome *outcome, int64_t system) {
+    const bool measured = outcome->b_norm > 0;
+    return (cgsolve_progress){.size = sizeof(cgsolve_progress),
+                              .iteration = outcome->iterations,
+                              .relative_residual = measured ? outcome->residual / outcome->b_norm : 0,
+                              .relative_goal =
+                                  fmax(options->tol, measured ? options->atol / outcome->b_norm : 0),
+                              .attempt = 1,
+                              .column = system};
+}

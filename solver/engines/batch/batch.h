@@ -57,6 +57,11 @@ typedef struct {
     float alpha, beta;    // CG's Lanczos coefficients, with a beta of 0 at a restart; otherwise 0
 } BatchStep;
 
+// The iterations that a system gets here, where an ordinary solve can take it further.
+static inline int64_t batch_trial_iterations(int64_t rows) {
+    return max64(1000, 10 * rows);
+}
+
 // False where no pattern of this size fits. It spares fetching a pattern, but only creating an engine is
 // sure.
 bool batch_may_fit(const Device *device, int64_t rows, int64_t nnz);
@@ -77,5 +82,8 @@ const BatchOutcome *batch_engine_run(BatchEngine *engine, const BatchJob *job);
 // Fetches the log of the last run, which had one, in one copy: iterations + 1 steps for each system in turn,
 // with no gaps. They are on the host and valid until the next fetch. NULL on failure.
 const BatchStep *batch_engine_steps(BatchEngine *engine);
+
+// An outcome, as a monitor is told of it.
+cgsolve_progress batch_progress(const cgsolve_options *options, const BatchOutcome *outcome, int64_t system);
 
 END_C

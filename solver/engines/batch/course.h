@@ -3,8 +3,7 @@
 #pragma once
 
 #include "solver/engines/batch/inspection.h"
-
-enum { BATCH_MOST_STRIKES = 5, BATCH_USEFUL_RUN = 10 };
+#include "solver/methods/restart_rules.h"
 
 SLOT_FUNCTION double inverse_power(int exponent) {
     return ldexp(1.0, (int)max64(-1000, min64(1000, -exponent)));
@@ -104,8 +103,8 @@ SLOT_FUNCTION bool run_made_progress(const State *s, int64_t iterations, double 
     if (iterations == 0)
         return false;
     if (s->status.halt == HALT_BREAKDOWN)
-        return iterations > BATCH_USEFUL_RUN || s->norm.residual < earlier_best;
-    return residual_goal(s) == 0 || s->norm.residual < 0.9 * earlier_best; // no goal makes a timing run
+        return iterations > USEFUL_RUN || s->norm.residual < earlier_best;
+    return residual_goal(s) == 0 || s->norm.residual < PROGRESS * earlier_best; // no goal makes a timing run
 }
 
 // Why a method that has halted short of the goal can't go on, or CONVERGED where it can.
@@ -117,7 +116,7 @@ SLOT_FUNCTION cgsolve_reason obstacle(const State *s, int strikes) {
         return halt == HALT_DIVERGED ? CGSOLVE_DIVERGED : CGSOLVE_INDEFINITE;
     if (s->status.iteration >= s->stop.pause_at)
         return CGSOLVE_MAX_ITERATIONS;
-    if (strikes >= BATCH_MOST_STRIKES)
+    if (strikes >= MAX_STRIKES)
         return halt == HALT_BREAKDOWN ? CGSOLVE_BREAKDOWN : CGSOLVE_STAGNATED;
     return CGSOLVE_CONVERGED;
 }
@@ -146,7 +145,8 @@ SLOT_FUNCTION cgsolve_reason attempt_method(const BatchSystem *system, State *s,
         if (reason != CGSOLVE_CONVERGED)
             return reason;
         if (s->status.halt == HALT_GOAL) // the recurrence flatters, so it aims lower
-            s->stop.margin = fmax(s->stop.margin * (strikes ? 0.5 : 0.9), 0.05);
+            s->stop.margin =
+                fmax(s->stop.margin * (strikes ? MARGIN_STEP_AFTER_STRIKE : MARGIN_STEP), LEAST_MARGIN);
         anew = s->status.halt == HALT_BREAKDOWN && iterations == 0;
         copy_rows(system, slot_vector(system, SLOT_X), method_vector(system, CORRECTION));
     }
@@ -172,7 +172,7 @@ SLOT_FUNCTION BatchOutcome solve_system(const BatchSystem *system, const double 
     s.stop.tol = job->tol;
     s.stop.atol = job->atol;
     s.stop.pause_at = job->max_iterations;
-    s.stop.squared_drop = 1e-60; // keeps the recurrence's squares in range
+    s.stop.squared_drop = DROP_IN_DOUBLE * DROP_IN_DOUBLE;
     s.norm.b = norm_of_b(system);
     const SystemFacts facts = inspect_system(system);
     const bool finite = is_finite(facts.largest) && is_finite(s.norm.b);

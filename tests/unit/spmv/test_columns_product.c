@@ -56,7 +56,11 @@ static void check_columns(Draw draw, const Csr *a, Operator *wide, bool as_smoot
 }
 
 // Twelve divides every count of rows and columns, so that nodes of any size fit.
-static const MatrixSample SAMPLES[] = {
+static const struct {
+    RowRun runs[5];
+    int32_t columns;
+    ColumnStyle column_style;
+} SAMPLES[] = {
     {.runs = {{12, 0, 1}}},
     {{{120, 3, 20}}, .column_style = COLUMNS_BANDED},
     {.runs = {{24, 0, 0}, {36, 16, 16}, {12, 0, 0}, {24, 32, 32}, {12, 0, 0}}},
@@ -69,8 +73,9 @@ TEST_ON_DEVICES(columns_product_is_exact_for_every_shape_and_width) {
     uint64_t seed = 0;
     for (size_t s = 0; s < sizeof SAMPLES / sizeof *SAMPLES; s++) {
         for (size_t n = 0; n < 2 * sizeof node_sizes / sizeof *node_sizes; n++) {
-            MatrixSample sample = SAMPLES[s];
-            sample.seed = ++seed;
+            MatrixSample sample = {
+                .columns = SAMPLES[s].columns, .column_style = SAMPLES[s].column_style, .seed = ++seed};
+            memcpy(sample.runs, SAMPLES[s].runs, sizeof SAMPLES[s].runs);
             Csr a = sample_matrix(&sample), on_device;
             const Draw draw = {device, n % 2 ? PRECISION_SINGLE : PRECISION_DOUBLE, seed};
             CHECK(csr_upload(device, &a, &on_device));

@@ -108,3 +108,19 @@ TEST_ON_DEVICES(new_values_may_bring_a_penalty_and_rescale_it) {
     CHECK(trial.result.settled_rows == 15 && solve_trial_error(&trial) < 1e-6);
     solve_trial_close(&trial);
 }
+
+// The kept smoother is far too strong for the larger values, and makes the cycle indefinite.
+TEST_ON_DEVICES(a_kept_preconditioner_that_fails_is_built_anew) {
+    SolveTrial trial = solve_trial_open(amg_plane((AmgPlane){20, .fixed_boundary = true}));
+    cgsolve_options options;
+    cgsolve_error error;
+    engine_options(device, 0, &options);
+    options.method = CGSOLVE_METHOD_CG;
+    options.precond = CGSOLVE_PRECOND_AMG;
+    options.keep_precond = 1;
+    CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED);
+    trial.a = amg_times(3, trial.a);
+    CHECK(solve_trial_set_values(&trial, &error) == CGSOLVE_OK);
+    CHECK(solve_trial_again(&trial, NULL) == CGSOLVE_CONVERGED && trial.result.attempts == 2);
+    solve_trial_close(&trial);
+}

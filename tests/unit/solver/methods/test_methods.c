@@ -47,6 +47,19 @@ TEST_ON_DEVICES(fgmres_matches_a_dense_solve_across_restarts) {
     check_against_dense(device, CGSOLVE_METHOD_FGMRES, 10, plane(5, 2, 2));
 }
 
+// Iterations that are queued behind the end of a cycle must keep no direction.
+TEST_ON_DEVICES(fgmres_restarts_with_a_preconditioner_that_is_not_fused) {
+    SolveTrial trial = solve_trial_open(plane(5, 2, 2));
+    cgsolve_options options;
+    FOR_EACH_ENGINE (options) {
+        options.method = CGSOLVE_METHOD_FGMRES;
+        options.precond = CGSOLVE_PRECOND_BLOCK_JACOBI;
+        options.block_size = options.restart = 5;
+        CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED && trial.last.restarts > 0);
+    }
+    solve_trial_close(&trial);
+}
+
 TEST_ON_DEVICES(minres_matches_a_dense_solve_on_an_indefinite_matrix) {
     check_against_dense(device, CGSOLVE_METHOD_MINRES, 0, plane(4, -1.2, 0));
 }

@@ -131,7 +131,7 @@ TEST_ON_DEVICES(lock_step_restarts_columns_near_the_rounding_level_and_heeds_lim
     options.true_every = 3;
     column_trial_configure(&trial, &options);
     column_trial_solve(&trial, 4, NULL);
-    double reached[MOST_TRIAL_COLUMNS];
+    double reached[MOST_TRIAL_COLUMNS] = {0};
     for (int c = 0; c < trial.count; c++) {
         CHECK(trial.result[c].reason == CGSOLVE_MAX_ITERATIONS && trial.result[c].iterations == 7);
         CHECK(trial.record[c].last.width == 4);
@@ -152,11 +152,13 @@ TEST_ON_DEVICES(lock_step_restarts_columns_near_the_rounding_level_and_heeds_lim
 
 TEST_ON_DEVICES(lock_step_settles_each_columns_own_boundary_rows) {
     SolveTrial one = solve_trial_open(amg_plane((AmgPlane){7, .fixed_boundary = true}));
-    impose_boundary(&one, 7, (Boundary){BY_PENALTY, 1e20, 1});
+    impose_boundary(&one, 7, (Boundary){BY_PENALTY, 1.2e30, 1});
     ColumnTrial trial = column_trial_open(one, 5);
     for (int c = 0; c < trial.count; c += 2)
         for (int i = 0; i < one.a.rows; i++)
             column_of(&trial, trial.b, c)[i] = (c + 1) * one.b[i];
+    for (int i = 0; i < one.a.rows; i++) // the last to enter the group has no boundary values
+        column_of(&trial, trial.b, 3)[i] *= one.b[i] < 1e20;
     const cgsolve_options options = plan(device, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI);
     column_trial_configure(&trial, &options);
     column_trial_solve(&trial, 4, NULL);
@@ -189,6 +191,40 @@ TEST_ON_DEVICES(lock_step_keeps_what_it_has_when_cancelled) {
     options.monitor = NULL;
     CHECK_OK(cgsolve_solver_configure(trial.one.solver, &options, &error));
     CHECK(column_trial_alone(&trial, 6) == CGSOLVE_CONVERGED);
+    column_trial_close(&trial);
+}
+
+static int cancel_at_once(const cgsolve_progress *progress, void *data) {
+    (void)progress, (void)data;
+    return 1;
+}
+
+TEST_ON_DEVICES(columns_stop_at_a_cancel_even_where_each_converges_within_a_poll) {
+    ColumnTrial trial = on_plane((AmgPlane){4, .fixed_boundary = true}, 3);
+    cgsolve_options options = plan(device, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_ILU);
+    options.monitor = cancel_at_once;
+    column_trial_configure(&trial, &options);
+    column_trial_solve(&trial, 0, NULL);
+    CHECK(trial.result[0].reason == CGSOLVE_CONVERGED);
+    CHECK(trial.result[2].reason == CGSOLVE_INTERRUPTED && trial.result[2].iterations == 0);
+    column_trial_close(&trial);
+}
+
+static int cancel_in_a_retry(const cgsolve_progress *progress, void *data) {
+    (void)data;
+    return progress->attempt > 1;
+}
+
+// CG gains much before it meets the one negative eigenvalue.
+TEST_ON_DEVICES(lock_step_keeps_the_x_of_a_column_whose_retry_is_cancelled) {
+    ColumnTrial trial = on_plane((AmgPlane){7, .fixed_boundary = true, .shift = -0.31}, 3);
+    cgsolve_options options = plan(device, CGSOLVE_METHOD_AUTO, CGSOLVE_PRECOND_JACOBI);
+    options.monitor = cancel_in_a_retry;
+    column_trial_configure(&trial, &options);
+    column_trial_solve(&trial, 4, NULL);
+    CHECK(trial.record[0].first.reason == CGSOLVE_INDEFINITE);
+    CHECK(trial.result[2].reason == CGSOLVE_INTERRUPTED && trial.result[2].iterations == 0);
+    CHECK_THAT(trial.result[2].relative_residual < 0.9, "%g", trial.result[2].relative_residual);
     column_trial_close(&trial);
 }
 

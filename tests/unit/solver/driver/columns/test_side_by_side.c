@@ -110,3 +110,23 @@ TEST_ON_DEVICES(side_by_side_warns_where_large_rows_hide_a_columns_residual) {
     CHECK(trial.record[1].last.width == 2 && !trial.record[0].warns && trial.record[1].warns);
     column_trial_close(&trial);
 }
+
+TEST_ON_CPU(side_by_side_gives_the_same_bits_on_any_threads) {
+    enum { SIZE = 40, ROWS = SIZE * SIZE, HOPELESS = 8 };
+    ColumnTrial trial =
+        column_trial_open(solve_trial_open(amg_plane((AmgPlane){.size = SIZE})), MOST_TRIAL_COLUMNS);
+    static double first[MOST_TRIAL_COLUMNS * ROWS];
+    for (int c = HOPELESS; c < trial.count; c++)
+        subtract_mean(&trial, c);
+    cgsolve_options options = with_jacobi(device);
+    options.method = CGSOLVE_METHOD_CG;
+    for (options.threads = 1; options.threads <= 3; options.threads += 2) {
+        column_trial_configure(&trial, &options);
+        column_trial_solve(&trial, 0, NULL);
+        for (int i = 0; i < MOST_TRIAL_COLUMNS * ROWS; i++) {
+            CHECK(options.threads == 1 || first[i] == trial.x[i]);
+            first[i] = trial.x[i];
+        }
+    }
+    column_trial_close(&trial);
+}
