@@ -43,8 +43,10 @@ typedef struct {
     cgsolve_reason reason; // never INTERRUPTED
     cgsolve_method method; // the last one used
     int32_t restarts;
-    bool at_rounding_level; // it stagnated where rounding leaves no method much to gain
-    bool needs_settling; // boundary rows would hide the others' residual, so it stagnated without iterating
+    // Two flags, so wide that no padding is left unwritten on a GPU.
+    int16_t at_rounding_level; // it stagnated where rounding leaves no method much to gain
+    int16_t
+        needs_settling; // boundary rows would hide the others' residual, so it stagnated without iterating
     int64_t iterations;
     double residual; // |b - Ax| for the x returned. NaN, with x = 0, where the values or |b| aren't finite.
     double b_norm;
