@@ -93,3 +93,14 @@ bool check_array(Device *device, const char *name, const void *array, int64_t co
         return fail(error, STATUS_BAD_ARGUMENT, "%s isn't aligned to its %zu-byte items", name, size);
     return check_place(device, name, array, memory);
 }
+
+void *copy_callers_array(Device *device, const char *name, const void *array, int64_t count, size_t size,
+                         cgsolve_memory memory) {
+    if (!check_array(device, name, array, count, size, memory))
+        return NULL;
+    if (memory == CGSOLVE_HOST)
+        return device_uploaded(device, array, count, size);
+    void *copy = device_alloc(device, count, size);
+    device_copy(device, copy, array, (size_t)count * size);
+    return copy;
+}

@@ -28,6 +28,10 @@ bool check_range(Error *error, const char *owner, const char *name, int64_t valu
 bool check_array(Device *device, const char *name, const void *array, int64_t count, size_t size,
                  cgsolve_memory memory);
 
+// Checks it so, and copies it to the device.
+void *copy_callers_array(Device *device, const char *name, const void *array, int64_t count, size_t size,
+                         cgsolve_memory memory);
+
 // Checks `given`, which may be NULL, and completes it with the defaults.
 bool read_options(const cgsolve_options *given, cgsolve_options *full, Error *error);
 

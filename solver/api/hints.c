@@ -7,15 +7,8 @@
 #include "solver/api/hints_loops.h"
 
 static void *copy_array(Solver *solver, const char *name, const void *array, int64_t count, size_t size) {
-    Device *device = solver->device;
-    const cgsolve_memory memory = (cgsolve_memory)solver->options.hint_memory;
-    if (!check_array(device, name, array, count, size, memory))
-        return NULL;
-    if (memory == CGSOLVE_HOST)
-        return device_uploaded(device, array, count, size);
-    void *copy = device_alloc(device, count, size);
-    device_copy(device, copy, array, (size_t)count * size);
-    return copy;
+    return copy_callers_array(solver->device, name, array, count, size,
+                              (cgsolve_memory)solver->options.hint_memory);
 }
 
 // Uses up `given`.

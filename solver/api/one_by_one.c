@@ -9,15 +9,10 @@ static cgsolve_memory own_memory(const Device *device) {
 }
 
 static void *copy_hint(OneByOne *single, const char *name, const void *array, int64_t count, size_t size) {
-    Device *device = single->device;
     const cgsolve_memory memory = (cgsolve_memory)single->options.hint_memory;
-    if (!array || !device_ok(device) || !check_array(device, name, array, count, size, memory))
-        return NULL;
-    if (memory == CGSOLVE_HOST)
-        return device_uploaded(device, array, count, size);
-    void *copy = device_alloc(device, count, size);
-    device_copy(device, copy, array, (size_t)count * size);
-    return copy;
+    return array && device_ok(single->device)
+               ? copy_callers_array(single->device, name, array, count, size, memory)
+               : NULL;
 }
 
 // Only their sizes are checked here. The solver does the rest.
