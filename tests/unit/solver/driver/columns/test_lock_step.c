@@ -50,6 +50,22 @@ TEST_ON_DEVICES(lock_step_gives_each_column_its_own_size_stop_and_history) {
     }
 }
 
+TEST_ON_GPU(lock_step_takes_seven_vectors_for_each_column_of_its_width) {
+    enum { SIZE = 16, VECTOR = SIZE * SIZE * sizeof(double) };
+    ColumnTrial trial = on_plane((AmgPlane){SIZE, .fixed_boundary = true}, MOST_TRIAL_COLUMNS);
+    cgsolve_options options = plan(device, CGSOLVE_METHOD_CG, CGSOLVE_PRECOND_JACOBI);
+    options.max_iterations = 1;
+    column_trial_configure(&trial, &options);
+    int64_t narrower = 0;
+    for (int width = 4; width <= MOST_WIDTH; width *= 2) {
+        column_trial_solve(&trial, width, NULL);
+        const int64_t held = trial.result->device_bytes, each = (held - narrower) / (width / 2);
+        CHECK_THAT(!narrower || each / VECTOR == 7, "%d bytes for a column", (int)each);
+        narrower = held;
+    }
+    column_trial_close(&trial);
+}
+
 TEST_ON_DEVICES(lock_step_runs_multigrid_on_scalars_and_nodes) {
     for (int kind = 0; kind < 3; kind++) {
         Cantilever bar = cantilever_make((CantileverShape){2, 24, 6, .jitter = 0.2, .rollers = 3});
