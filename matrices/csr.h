@@ -1,6 +1,7 @@
 // Compressed sparse rows, on the host or on a device.
 #pragma once
 
+#include "runtime/complex_number.h"
 #include "runtime/device.h"
 
 BEGIN_C
@@ -14,7 +15,21 @@ typedef struct {
     int64_t *row_start; // rows + 1
     int32_t *column;
     double *value;
+    bool is_complex; // each entry then has two values: its real part, and its imaginary part
 } Csr;
+
+PORTABLE Precision csr_precision(const Csr *a) {
+    return a->is_complex ? PRECISION_COMPLEX : PRECISION_DOUBLE;
+}
+
+// The doubles in `value`.
+PORTABLE int64_t csr_value_count(const Csr *a) {
+    return a->nnz * precision_parts(csr_precision(a));
+}
+
+PORTABLE Complex csr_value(const Csr *a, int64_t entry) {
+    return load_scalar(a->value, csr_precision(a), entry);
+}
 
 // On a device, `column` and `value` have room for this many more entries, so that tiles can be formed in
 // place.
@@ -22,10 +37,12 @@ enum { CSR_PADDING = 640 };
 
 // Host arrays, uninitialised. On failure `a` is left zeroed, and freeing a zeroed Csr is harmless.
 bool csr_alloc(Csr *a, int32_t rows, int32_t columns, int64_t nnz, Error *error);
+bool csr_alloc_like(Csr *a, Csr shape, Error *error); // with the sizes and `is_complex` of `shape`
 void csr_free(Csr *a);
 
 // The same for device arrays.
 bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz);
+bool csr_device_alloc_like(Device *device, Csr *a, Csr shape);
 void csr_device_free(Device *device, Csr *a);
 
 // For a pattern whose rows are measured before they are filled. The second call uses up `lengths`. It returns

@@ -2,15 +2,20 @@
 
 #include "runtime/primitives.h"
 
-bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz) {
-    int64_t room = nnz + CSR_PADDING;
-    *a = (Csr){.rows = rows, .columns = columns, .nnz = nnz};
-    a->row_start = device_alloc(device, (int64_t)rows + 1, sizeof *a->row_start);
+bool csr_device_alloc_like(Device *device, Csr *a, Csr shape) {
+    const int64_t room = shape.nnz + CSR_PADDING;
+    *a =
+        (Csr){.rows = shape.rows, .columns = shape.columns, .nnz = shape.nnz, .is_complex = shape.is_complex};
+    a->row_start = device_alloc(device, (int64_t)a->rows + 1, sizeof *a->row_start);
     a->column = device_alloc(device, room, sizeof *a->column);
-    a->value = device_alloc(device, room, sizeof *a->value);
+    a->value = device_alloc(device, room, precision_bytes(csr_precision(a)));
     if (!device_ok(device))
         csr_device_free(device, a);
     return device_ok(device);
+}
+
+bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz) {
+    return csr_device_alloc_like(device, a, (Csr){.rows = rows, .columns = columns, .nnz = nnz});
 }
 
 void csr_device_free(Device *device, Csr *a) {
@@ -35,11 +40,11 @@ bool pattern_from_row_lengths(Device *device, int64_t *lengths, int32_t rows, in
 }
 
 bool csr_upload(Device *device, const Csr *host, Csr *on_device) {
-    if (!csr_device_alloc(device, on_device, host->rows, host->columns, host->nnz))
+    if (!csr_device_alloc_like(device, on_device, *host))
         return false;
     device_upload(device, on_device->row_start, host->row_start, ((size_t)host->rows + 1) * sizeof(int64_t));
     device_upload(device, on_device->column, host->column, (size_t)host->nnz * sizeof(int32_t));
-    device_upload(device, on_device->value, host->value, (size_t)host->nnz * sizeof(double));
+    device_upload(device, on_device->value, host->value, (size_t)csr_value_count(host) * sizeof(double));
     if (!device_ok(device))
         csr_device_free(device, on_device);
     return device_ok(device);
@@ -47,13 +52,13 @@ bool csr_upload(Device *device, const Csr *host, Csr *on_device) {
 
 bool csr_download(Device *device, const Csr *on_device, Csr *host) {
     *host = (Csr){0};
-    if (!device_ok(device) ||
-        !csr_alloc(host, on_device->rows, on_device->columns, on_device->nnz, &device->error))
+    if (!device_ok(device) || !csr_alloc_like(host, *on_device, &device->error))
         return false;
     device_download(device, host->row_start, on_device->row_start,
                     ((size_t)host->rows + 1) * sizeof(int64_t));
     device_download(device, host->column, on_device->column, (size_t)host->nnz * sizeof(int32_t));
-    if (!device_download(device, host->value, on_device->value, (size_t)host->nnz * sizeof(double)))
+    if (!device_download(device, host->value, on_device->value,
+                         (size_t)csr_value_count(host) * sizeof(double)))
         csr_free(host);
     return device_ok(device);
 }

@@ -29,12 +29,15 @@ typedef struct {
 // Rows and columns count from 0, and -1 stands for none.
 typedef struct {
     int64_t rows, nnz;
-    bool symmetric; // square, and equal to its transpose up to rounding
+    bool is_complex;
+    bool symmetric; // square, and equal to its conjugate transpose up to rounding
     // The same up to the digits that single precision or a print keeps, and but for its isolated rows.
     bool nearly_symmetric;
-    int64_t unequal_row, unequal_column; // the first entry that keeps it from being so
-    double unequal_value, unequal_mirror;
-    int64_t positive_diagonals, negative_diagonals, zero_diagonals; // an absent entry counts as zero
+    bool unconjugated; // those two speak of the plain transpose, which a complex matrix is nearer to
+    int64_t unequal_row, unequal_column;        // the first entry that keeps it from being so
+    double unequal_value[2], unequal_mirror[2]; // real and imaginary parts
+    // An absent entry counts as zero. A complex one has the sign of its first part that isn't zero.
+    int64_t positive_diagonals, negative_diagonals, zero_diagonals;
     int64_t first_zero_diagonal;
     int64_t dominant_rows; // |a_ii| is at least the sum of the row's other magnitudes, up to rounding
     int64_t empty_rows;    // no entry but zeros
@@ -51,6 +54,11 @@ typedef struct {
 // of terms as large as the smaller of their rows.
 PORTABLE bool nearly_equal(double entry, double mirror, double smaller_row) {
     return fabs(entry - mirror) <= fmax(1.1e-5 * fmax(fabs(entry), fabs(mirror)), 1e-6 * smaller_row);
+}
+
+// For a real matrix, that is nearly symmetric.
+static inline bool is_nearly_hermitian(const CsrFacts *facts) {
+    return facts->nearly_symmetric && !facts->unconjugated;
 }
 
 // As that of a definite or semidefinite matrix is. Empty rows, such as a graph's lone nodes, don't count.

@@ -41,8 +41,13 @@ PORTABLE int64_t find_entry(const Csr *a, int64_t row, int64_t column) {
     return at < a->row_start[row + 1] && a->column[at] == column ? at : -1;
 }
 
-// 0 for an absent entry.
+// Both give 0 for an absent entry. The first is for a real matrix.
 PORTABLE double entry_at(const Csr *a, int64_t row, int64_t column) {
     const int64_t at = find_entry(a, row, column);
     return at < 0 ? 0 : a->value[at];
+}
+
+PORTABLE Complex scalar_at(const Csr *a, int64_t row, int64_t column) {
+    const int64_t at = find_entry(a, row, column);
+    return at < 0 ? complex_of(0, 0) : csr_value(a, at);
 }

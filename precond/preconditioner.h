@@ -19,9 +19,10 @@ static inline int64_t padded_rows(int64_t rows) {
 
 // What the method requires of M.
 typedef enum {
-    SHAPE_ANY,      // BiCGSTAB, GMRES
-    SHAPE_DEFINITE, // CG: symmetric and definite, of either sign
-    SHAPE_POSITIVE, // MINRES: symmetric and positive definite, even where A is indefinite
+    SHAPE_ANY,       // BiCGSTAB, GMRES
+    SHAPE_DEFINITE,  // CG: Hermitian and definite, of either sign
+    SHAPE_POSITIVE,  // MINRES: Hermitian and positive definite, even where A is indefinite
+    SHAPE_SYMMETRIC, // COCG: complex, and equal to its plain transpose
 } PreconditionerShape;
 
 // What the caller knows of the problem beyond A. The arrays are on the device, column after column, and may

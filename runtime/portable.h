@@ -31,10 +31,17 @@
 // Keeps the rare branch out of line, where a short kernel would notice the jump over it.
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
+// The type of a vector's entries. As in the BLAS, complex numbers count as a precision: pairs of doubles.
+typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE, PRECISION_COMPLEX } Precision;
+
+// The real numbers in one entry.
+PORTABLE int precision_parts(Precision precision) {
+    return precision == PRECISION_COMPLEX ? 2 : 1;
+}
 
 PORTABLE size_t precision_bytes(Precision precision) {
-    return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
+    return precision == PRECISION_SINGLE ? sizeof(float)
+                                         : sizeof(double) * (size_t)precision_parts(precision);
 }
 
 PORTABLE double precision_epsilon(Precision precision) {
@@ -58,7 +65,7 @@ PORTABLE int64_t max64(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-// Element i of a vector whose precision is known only at run time.
+// Element i of a vector whose precision is known only at run time. In a complex one, i counts the parts.
 PORTABLE double load_real(const void *vector, Precision precision, int64_t i) {
     return precision == PRECISION_SINGLE ? (double)((const float *)vector)[i] : ((const double *)vector)[i];
 }

@@ -56,7 +56,8 @@ typedef enum {
     CGSOLVE_METHOD_BICGSTAB = 2,
     CGSOLVE_METHOD_GMRES = 3,
     CGSOLVE_METHOD_MINRES = 4,
-    CGSOLVE_METHOD_FGMRES = 5 /* flexible GMRES */
+    CGSOLVE_METHOD_FGMRES = 5, /* flexible GMRES */
+    CGSOLVE_METHOD_COCG = 6 /* CG for a complex symmetric matrix. Either name takes the form that suits A. */
 } cgsolve_method;
 
 typedef enum {
@@ -232,6 +233,7 @@ typedef struct {
         *ranks;        /* may be NULL. A rank then takes GPU gpu_index + its place on its machine, in turn. */
     int64_t transport; /* a cgsolve_transport */
     const cgsolve_callback *preconditioner; /* may be NULL; in place of `precond` */
+    int64_t complex_vectors;                /* nonzero: the system is complex, even if A's values are real */
 } cgsolve_options;
 
 CGSOLVE_API void cgsolve_options_init_sized(cgsolve_options *options, size_t size);
@@ -269,7 +271,15 @@ CGSOLVE_API void cgsolve_context_warm_up(cgsolve_context *context, int (*stop)(v
 
 typedef enum { CGSOLVE_CSR = 0, CGSOLVE_COO = 1 } cgsolve_format;
 typedef enum { CGSOLVE_INT32 = 0, CGSOLVE_INT64 = 1 } cgsolve_index_type;
-typedef enum { CGSOLVE_FLOAT64 = 0, CGSOLVE_FLOAT32 = 1 } cgsolve_value_type;
+
+/* A complex value is a pair: its real part, and then its imaginary part. With such values, every vector of a
+ * solver or an operator is complex too, and each entry of b, x and y is two doubles. */
+typedef enum {
+    CGSOLVE_FLOAT64 = 0,
+    CGSOLVE_FLOAT32 = 1,
+    CGSOLVE_COMPLEX128 = 2,
+    CGSOLVE_COMPLEX64 = 3
+} cgsolve_value_type;
 
 /* Handles copy what they need. Entries may come in any order, and duplicates are summed. */
 typedef struct {
@@ -567,6 +577,9 @@ typedef struct {
     /* May be NULL. Each rank then gets a run of the rows, and `rows` below counts its own. A matrix holds the
      * ranks until it is destroyed, and writing or inspecting it is collective too. */
     cgsolve_ranks *ranks;
+    /* Nonzero takes complex values, which are otherwise refused. Those with no imaginary part come as real.
+     */
+    int64_t allow_complex;
 } cgsolve_read_options;
 
 /* For the writers whose names end in _with. */
@@ -578,6 +591,7 @@ typedef struct {
     int (*progress)(int64_t done, int64_t total, void *data);
     void *progress_data;
     cgsolve_ranks *ranks; /* may be NULL. Each rank then gives its own rows, and only rank 0 prints. */
+    int64_t is_complex;   /* nonzero: each of the vectors' entries is a pair */
 } cgsolve_write_options;
 
 /* `path` is a file in any supported format, "-" for standard input, or "gen:KIND:SIZE". */
@@ -612,14 +626,15 @@ CGSOLVE_API const char *cgsolve_generator_description(int index);
 
 typedef struct {
     size_t size;
-    int32_t symmetric;    /* up to rounding */
+    int32_t symmetric;    /* equal to its plain transpose, up to rounding */
     int32_t one_triangle; /* square, with off-diagonal entries on one side only */
     int64_t positive_diagonals, negative_diagonals, zero_diagonals;
     int64_t dominant_rows, empty_rows;
     int64_t shortest_row, median_row, longest_row;
     int64_t bandwidth; /* the largest |row - column| */
     double frobenius_norm, largest_magnitude;
-    int64_t solve_bytes; /* about what a Jacobi solve in double holds on the device */
+    int64_t solve_bytes;           /* about what a Jacobi solve in double holds on the device */
+    int64_t is_complex, hermitian; /* a real matrix is Hermitian if it is symmetric */
 } cgsolve_matrix_info;
 
 CGSOLVE_API cgsolve_status cgsolve_matrix_inspect(const cgsolve_matrix *matrix, int threads,
@@ -654,6 +669,8 @@ CGSOLVE_API void cgsolve_vectors_destroy(cgsolve_vectors *vectors);
 CGSOLVE_API int64_t cgsolve_vectors_rows(const cgsolve_vectors *vectors);
 CGSOLVE_API int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors);
 CGSOLVE_API const double *cgsolve_vectors_values(const cgsolve_vectors *vectors); /* column after column */
+CGSOLVE_API int
+cgsolve_vectors_are_complex(const cgsolve_vectors *vectors); /* 1 where each entry is a pair */
 CGSOLVE_API const char *cgsolve_vectors_warning(const cgsolve_vectors *vectors, int index);
 
 /* Writes a Matrix Market array, or .npy, .txt, .csv or .tsv by the suffix, so that the bits read back. */

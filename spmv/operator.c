@@ -63,7 +63,7 @@ Operator operator_base(Device *device, const Csr *a, const OperatorOptions *opti
                       .rows = a->rows,
                       .columns = a->columns,
                       .nnz = a->nnz,
-                      .precision = options->precision,
+                      .precision = a->is_complex ? PRECISION_COMPLEX : options->precision,
                       .scale_exponent = options->scale_exponent,
                       .width_bits = options->width_bits};
 }

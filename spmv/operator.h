@@ -21,9 +21,10 @@ typedef struct {
     // The rest is optional.
     const void *scale, *add;
     const void *dot_with; // with `sums`: sums[0] = dot_with . y and sums[1] = y . y, both summed in double
-    double *sums;         // on the device
+    double *sums;         // on the device. Complex sums are two pairs, and conjugate their first vector.
     const int *skip;      // on the device: where it is not 0, y need not be formed
     bool dot_only;        // sums[1] may be left wrong
+    bool unconjugated;    // sums[0] doesn't conjugate dot_with
     ProductClock *clock;
 } Product;
 
@@ -43,8 +44,8 @@ typedef enum { TRIANGLE_NEVER, TRIANGLE_WHERE_IT_PAYS, TRIANGLE_WHERE_POSSIBLE }
 
 // All zeros gives the defaults.
 typedef struct {
-    Precision precision;
-    int node_size; // 0 takes node tiles where they pay, and 1 never does
+    Precision precision; // of a real matrix; a complex one is always held as PRECISION_COMPLEX
+    int node_size;       // 0 takes node tiles where they pay, and 1 never does
     TriangleChoice triangle;
     int scale_exponent;         // the operator is 2^scale_exponent A, which keeps single precision in range
     int sigma;                  // 0 chooses it from the matrix
@@ -135,7 +136,7 @@ static inline double operator_product_bytes(const Operator *a, int row_vectors) 
                                (a->columns + (double)row_vectors * a->rows);
 }
 
-// The next four fail where the operator has no entries.
+// The next four fail where the operator has no entries. A complex one takes and gives pairs of doubles.
 
 // r = b - Ax with compensated sums, for an operator in double. It is queued as a product is, and allocates
 // nothing. r is an array of its own.

@@ -55,6 +55,7 @@ class Options(Sized):
         *members(c_void_p, "context ranks"),
         ("transport", c_int64),
         ("preconditioner", c_void_p),
+        ("complex_vectors", c_int64),
     )
 
 
@@ -156,8 +157,9 @@ class ReadOptions(Sized):
         *members(c_void_p, "progress progress_data"),
         ("format", c_int64),
         ("ranks", c_void_p),
+        ("allow_complex", c_int64),
     )
 
 
 class WriteOptions(Sized):
-    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data ranks"))
+    _fields_ = (("threads", c_int64), *members(c_void_p, "progress progress_data ranks"), ("is_complex", c_int64))

@@ -323,6 +323,11 @@ int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors) {
     return vectors ? vectors->dense.columns : 0;
 }
 
+int cgsolve_vectors_are_complex(const cgsolve_vectors *vectors) {
+    (void)vectors;
+    return 0;
+}
+
 const double *cgsolve_vectors_values(const cgsolve_vectors *vectors) {
     return vectors ? vectors->dense.values : NULL;
 }

@@ -16,8 +16,9 @@ void refuse_unsuitable_method(Solver *solver) {
     fail(&solver->device->error, STATUS_BAD_INPUT,
          "%s needs a symmetric matrix, but A(%" PRId64 ",%" PRId64 ") = %.17g and A(%" PRId64 ",%" PRId64
          ") = %.17g; use bicgstab or gmres",
-         cgsolve_method_name(method), facts->unequal_row + 1, facts->unequal_column + 1, facts->unequal_value,
-         facts->unequal_column + 1, facts->unequal_row + 1, facts->unequal_mirror);
+         cgsolve_method_name(method), facts->unequal_row + 1, facts->unequal_column + 1,
+         facts->unequal_value[0], facts->unequal_column + 1, facts->unequal_row + 1,
+         facts->unequal_mirror[0]);
 }
 
 // Returns the caller's row from 1, or 0 for none. The log is idle outside an attempt, and lends its room.

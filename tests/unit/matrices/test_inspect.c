@@ -32,7 +32,7 @@ TEST_ON_DEVICES(inspect_counts_diagonals_and_rows) {
     CHECK(facts.first_zero_diagonal == 2 && facts.empty_rows == 2 && facts.first_empty_row == 2);
     CHECK(facts.dominant_rows == 3 && facts.longest_row == 3 && facts.largest_magnitude == 7);
     CHECK(!facts.symmetric && facts.unequal_row == 0 && facts.unequal_column == 2);
-    CHECK(facts.unequal_value == -1 && facts.unequal_mirror == 0);
+    CHECK(facts.unequal_value[0] == -1 && facts.unequal_mirror[0] == 0);
 }
 
 TEST_ON_DEVICES(inspect_finds_an_entry_that_only_the_lower_triangle_has) {

@@ -248,7 +248,7 @@ TEST_ON_CPU(an_operator_need_only_apply) {
 
 TEST(judge_product_finds_a_small_row_spoilt_by_a_large_one) {
     const Csr a = {
-        3, 2, 4, (int64_t[]){0, 2, 4, 4}, (int32_t[]){0, 1, 0, 1}, (double[]){1e12, 1e12, 0.25, 0.5}};
+        3, 2, 4, (int64_t[]){0, 2, 4, 4}, (int32_t[]){0, 1, 0, 1}, (double[]){1e12, 1e12, 0.25, 0.5}, false};
     const double x[] = {1, 2};
     CHECK(judge_product(&a, PRECISION_DOUBLE, x, (double[]){3e12 + 0.0005, 1.25, 0}, 0, 1).wrong_rows == 0);
     const ProductVerdict spoilt =

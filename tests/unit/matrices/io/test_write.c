@@ -66,7 +66,7 @@ TEST(write_picks_the_format_by_suffix) {
 }
 
 TEST(write_matrices_with_empty_rows) {
-    Csr a = {4, 2, 2, (int64_t[]){0, 0, 2, 2, 2}, (int32_t[]){0, 1}, (double[]){0.5, -3}};
+    Csr a = {4, 2, 2, (int64_t[]){0, 0, 2, 2, 2}, (int32_t[]){0, 1}, (double[]){0.5, -3}, false};
     Error error = {0};
     CHECK(write_matrix(test_path("a.mtx"), &a, &(Writer){1, .error = &error}));
     expect_text(test_path("a.mtx"), BANNER("coordinate real general") "4 2 2\n2 1 0.5\n2 2 -3\n");
@@ -132,7 +132,7 @@ TEST(write_refuses_a_suffix_that_names_something_else) {
         CHECK(error.status == STATUS_BAD_ARGUMENT && strstr(error.message, "end the name in"));
         CHECK(access(test_path(NAMES[k]), F_OK) != 0);
     }
-    Csr a = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, (double[]){2}};
+    Csr a = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, (double[]){2}, false};
     CHECK(!write_matrix(test_path("a.npy"), &a, &(Writer){.error = &(Error){0}}));
     Error error = {0};
     CHECK(write_vectors(test_path("y.tsv"), (double[]){1, 2, 3, 4.5}, 2, 2, &(Writer){.error = &error}));
