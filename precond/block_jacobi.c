@@ -106,7 +106,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Bloc
     const BlockInversion job = {
         .matrix = *a,
         .blocks = *blocks,
-        .definite = setup->shape != SHAPE_ANY,
+        .shape = setup->shape,
         .sign = setup->shape == SHAPE_DEFINITE && negative ? -1 : 1,
         .negligible = single ? 64 * (double)FLT_EPSILON : 4096 * DBL_EPSILON,
         .for_zero = one_in_scale(setup->a),
@@ -115,7 +115,7 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Bloc
         .exchanged = device_alloc(device, a->rows, sizeof(int32_t)),
         .fallen_back = device_zeroed(device, 1, sizeof(int32_t)),
     };
-    invert_blocks(device, p->count, job);
+    (a->is_complex ? invert_complex_blocks : invert_blocks)(device, p->count, job);
     int32_t fallen_back = 0;
     device_download(device, &fallen_back, job.fallen_back, sizeof fallen_back);
     device_free_each(device, wide, job.scales, job.exchanged, job.fallen_back);
@@ -124,21 +124,22 @@ static int32_t invert(const PreconditionerSetup *setup, const Csr *a, const Bloc
 
 static void describe(BlockJacobi *m, const PreconditionerSetup *setup, const BlockPartition *p,
                      int32_t fallen_back) {
-    const double real = (double)precision_bytes(m->blocks.precision);
+    const double entry = (double)precision_bytes(m->blocks.precision);
     m->base.bytes_moved =
-        real * (double)p->first_entry[p->count] + (2 * real + 4) * p->rows + 12.0 * p->count;
+        entry * (double)p->first_entry[p->count] + (2 * entry + 4) * p->rows + 12.0 * p->count;
     snprintf(m->base.description, sizeof m->base.description,
              "%s blocks %s: %.1f rows on average, %d at most", grouped(p->count).text, p->origin,
              p->rows / fmax(p->count, 1), p->largest);
     if (fallen_back > 0)
         add_warning(setup->warnings,
                     "block-Jacobi uses only the diagonal of %d of its %d blocks, which are %s", fallen_back,
-                    p->count, setup->shape == SHAPE_ANY ? "singular" : "singular or indefinite");
+                    p->count, shape_is_hermitian(setup->shape) ? "singular or indefinite" : "singular");
 }
 
 static void block_jacobi_apply(Preconditioner *base, const void *r, void *z, const int *skip) {
     const BlockJacobi *m = (const BlockJacobi *)base;
-    multiply_blocks(base->device, m->rows, (BlockProduct){m->blocks, r, z, skip});
+    (m->blocks.precision == PRECISION_COMPLEX ? multiply_complex_blocks : multiply_blocks)(
+        base->device, m->rows, (BlockProduct){m->blocks, r, z, skip});
 }
 
 static void block_jacobi_destroy(Preconditioner *base) {

@@ -7,14 +7,16 @@
 
 static void update(Preconditioner *m, const PreconditionerSetup *setup) {
     Operator *a = setup->a;
-    double *fetched = setup->diagonal ? NULL : device_alloc(m->device, a->rows, sizeof *fetched);
+    const int64_t parts = (int64_t)a->rows * precision_parts(a->precision);
+    double *fetched = setup->diagonal ? NULL : device_alloc(m->device, parts, sizeof *fetched);
     if (!fetched && !setup->diagonal)
         return;
     if (fetched)
         operator_diagonal(a, fetched);
-    invert_diagonal(m->device, a->rows,
-                    (DiagonalInversion){fetched ? fetched : setup->diagonal, m->inverse_diagonal,
-                                        a->precision, setup->shape == SHAPE_POSITIVE, one_in_scale(a)});
+    (a->precision == PRECISION_COMPLEX ? invert_complex_diagonal : invert_diagonal)(
+        m->device, a->rows,
+        (DiagonalInversion){fetched ? fetched : setup->diagonal, m->inverse_diagonal, a->precision,
+                            setup->shape, one_in_scale(a)});
     device_free(m->device, fetched);
     const CsrFacts *facts = setup->facts;
     if (facts->zero_diagonals == 1)
