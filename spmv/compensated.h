@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "runtime/portable.h"
+#include "runtime/complex_number.h"
 
 // The exact value is within DBL_EPSILON * slack of sum + lost. All zeros is the empty sum.
 typedef struct {
@@ -30,6 +30,13 @@ PORTABLE Compensated compensated_add(Compensated a, Compensated b) {
     return total;
 }
 
+// The real part of a complex product, or with `part` 1 the imaginary one, as a sum of two real products.
+PORTABLE Compensated compensated_part(Complex value, Complex x, int part) {
+    return compensated_add(
+        compensated_product(real_part(value), part ? imaginary_part(x) : real_part(x)),
+        compensated_product(imaginary_part(value), part ? real_part(x) : -imaginary_part(x)));
+}
+
 // b less a row of Ax. Any doubt that matters moves it away from 0, so that it never flatters.
 PORTABLE double compensated_residual(double b, Compensated row) {
     const Compensated minus_b = {-b, 0, 0}, total = compensated_add(minus_b, row);
@@ -46,12 +53,24 @@ typedef struct {
     // row.
     const int32_t *begun_before;
     const Compensated *begun;
+
+    // operator_residual() sets these. It takes a complex residual as two real ones, a part at a time.
+    bool is_complex;
+    int part;
 } Residual;
+
+// What values[entry] adds to its row of Ax.
+PORTABLE Compensated residual_term(Residual residual, const double *values, int64_t entry, int32_t column) {
+    return residual.is_complex ? compensated_part(((const Complex *)values)[entry],
+                                                  ((const Complex *)residual.x)[column], residual.part)
+                               : compensated_product(values[entry], residual.x[column]);
+}
 
 PORTABLE void finish_residual(Residual residual, int64_t row, Compensated sum) {
     if (residual.begun && residual.begun_before[row + 1] > residual.begun_before[row])
         sum = compensated_add(sum, residual.begun[residual.begun_before[row]]);
-    residual.r[row] = compensated_residual(residual.b[row], sum);
+    const int64_t i = residual.is_complex ? 2 * row + residual.part : row;
+    residual.r[i] = compensated_residual(residual.b[i], sum);
 }
 
 // What a stretch of entries leaves unfinished.

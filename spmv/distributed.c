@@ -50,19 +50,22 @@ static void multiply(Operator *a, const Product *product) {
                                               .y = d->parts,
                                               .dot_with = sums ? d->dot_with : NULL,
                                               .sums = finish.sums,
-                                              .skip = product->skip});
+                                              .skip = product->skip,
+                                              .unconjugated = product->unconjugated});
     finish_boundary_rows(a->device, d->boundary->rows, finish);
 }
 
 // The two parts of a row are added before either is rounded.
 static void find_residual(Operator *a, Residual residual) {
     Distributed *d = (Distributed *)a;
-    halo_start(a->halo, residual.x, PRECISION_DOUBLE);
-    sum_boundary_rows(a->device, d->boundary->rows,
-                      (BoundarySums){d->split.boundary, halo_finish(a->halo), d->parts});
+    halo_start(a->halo, residual.x, a->precision);
+    Residual of_ghosts = residual;
+    of_ghosts.x = halo_finish(a->halo);
+    sum_boundary_rows(a->device, d->boundary->rows, (BoundarySums){d->split.boundary, of_ghosts, d->parts});
     residual.begun_before = d->split.boundary_before;
     residual.begun = d->parts;
-    operator_residual(a->local, residual);
+    if (device_ok(a->device))
+        a->local->entries->residual(a->local, residual);
 }
 
 static EntryMove entry_move(const Distributed *d, Csr whole) {
@@ -79,8 +82,9 @@ static void follow_parts(Distributed *d) {
 
 static double set_values(Operator *a, const double *values, double *diagonal) {
     Distributed *d = (Distributed *)a;
-    EntryMove move = entry_move(d, (Csr){.value = (double *)values});
-    move.local.value = device_alloc(a->device, a->local->nnz, sizeof *values);
+    EntryMove move =
+        entry_move(d, (Csr){.value = (double *)values, .is_complex = d->split.boundary.is_complex});
+    move.local.value = device_alloc(a->device, a->local->nnz, precision_bytes(csr_precision(&move.whole)));
     split_boundary_entries(a->device, (int64_t)a->rows * move.lanes, move);
     const double local = operator_set_values(a->local, move.local.value, diagonal);
     const double boundary = operator_set_values(d->boundary, d->split.boundary.value, NULL);
@@ -132,17 +136,20 @@ static bool find_boundary(Distributed *d, const Csr *a) {
     measure_boundary_rows(device, offsets, entry_move(d, *a));
     if (pattern_from_row_lengths(device, lengths, rows, d->base.halo->ghosts, INT64_MAX, &split->boundary))
         split->boundary.value =
-            device_alloc(device, split->boundary.nnz + CSR_PADDING, sizeof *split->boundary.value);
+            device_alloc(device, split->boundary.nnz + CSR_PADDING, precision_bytes(csr_precision(a)));
+    split->boundary.is_complex = a->is_complex;
     d->parts = device_alloc(device, rows, sizeof(Compensated));
     d->dot_with = device_alloc(device, rows, precision_bytes(d->base.precision));
-    d->sums = device_alloc(device, 2, sizeof *d->sums);
+    d->sums = device_alloc(device, 2, sizeof(Complex));
     return device_ok(device);
 }
 
 static Csr split_entries(Distributed *d, const Csr *a) {
     Device *device = d->base.device;
     EntryMove move = entry_move(d, *a);
-    csr_device_alloc(device, &move.local, a->rows, d->split.own_columns, a->nnz - d->split.boundary.nnz);
+    const Csr shape = {a->rows, d->split.own_columns, a->nnz - d->split.boundary.nnz,
+                       .is_complex = a->is_complex};
+    csr_device_alloc_like(device, &move.local, shape);
     locate_local_rows(device, (int64_t)a->rows + 1, move);
     split_boundary_entries(device, (int64_t)a->rows * move.lanes, move);
     return move.local;

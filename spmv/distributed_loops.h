@@ -67,7 +67,7 @@ LOOP(split_boundary_entries, EntryMove) {
         const bool is_local = k < row.local_length;
         const Csr *part = is_local ? &a.local : &a.split.boundary;
         const int64_t place = is_local ? row.local + k : row.boundary + k - row.local_length;
-        part->value[place] = a.whole.value[row.whole + k];
+        store_scalar(part->value, csr_precision(&a.whole), place, csr_value(&a.whole, row.whole + k));
         if (a.whole.column)
             part->column[place] = a.whole.column[row.whole + k] - (is_local ? 0 : a.split.own_columns);
     }
@@ -80,7 +80,7 @@ LOOP(join_boundary_entries, EntryMove) {
         const bool is_local = k < row.local_length;
         const Csr *part = is_local ? &a.local : &a.split.boundary;
         const int64_t place = is_local ? row.local + k : row.boundary + k - row.local_length;
-        a.whole.value[row.whole + k] = part->value[place];
+        store_scalar(a.whole.value, csr_precision(&a.whole), row.whole + k, csr_value(part, place));
         a.whole.column[row.whole + k] = part->column[place] + (is_local ? 0 : a.split.own_columns);
     }
 }
@@ -95,29 +95,34 @@ typedef struct {
 } BoundaryFinish;
 
 LOOP(gather_boundary_weights, BoundaryFinish) {
-    store_real(a.dot_with, a.precision, i, load_real(a.product.dot_with, a.precision, a.row[i]));
+    store_scalar(a.dot_with, a.precision, i, load_scalar(a.product.dot_with, a.precision, a.row[i]));
 }
 
 LOOP(finish_boundary_rows, BoundaryFinish) {
     if (a.product.skip && *a.product.skip)
         return;
     const int32_t row = a.row[i];
-    const double scale = a.product.scale ? load_real(a.product.scale, a.precision, row) : 1;
-    store_real(a.product.y, a.precision, row,
-               load_real(a.product.y, a.precision, row) + scale * load_real(a.part, a.precision, i));
-    if (i == 0 && a.sums)
-        a.product.sums[0] += a.sums[0];
+    if (a.precision == PRECISION_COMPLEX) {
+        const Complex part = ((const Complex *)a.part)[i], *scale = (const Complex *)a.product.scale;
+        ((Complex *)a.product.y)[row] += scale ? product_of(scale[row], part) : part;
+    } else {
+        const double scale = a.product.scale ? load_real(a.product.scale, a.precision, row) : 1;
+        store_real(a.product.y, a.precision, row,
+                   load_real(a.product.y, a.precision, row) + scale * load_real(a.part, a.precision, i));
+    }
+    for (int k = 0; i == 0 && a.sums && k < precision_parts(a.precision); k++)
+        a.product.sums[k] += a.sums[k];
 }
 
 typedef struct {
     Csr boundary;
-    const double *ghosts;
+    Residual of_ghosts; // its x is theirs
     Compensated *sums;
 } BoundarySums;
 
 LOOP(sum_boundary_rows, BoundarySums) {
     Compensated sum = {0, 0, 0};
     for (int64_t k = a.boundary.row_start[i]; k < a.boundary.row_start[i + 1]; k++)
-        sum = compensated_add(sum, compensated_product(a.boundary.value[k], a.ghosts[a.boundary.column[k]]));
+        sum = compensated_add(sum, residual_term(a.of_ghosts, a.boundary.value, k, a.boundary.column[k]));
     a.sums[i] = sum;
 }

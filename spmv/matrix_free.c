@@ -16,7 +16,7 @@ static void apply(Operator *a, const Product *product) {
     callback_run(a->device, ((MatrixFree *)a)->callback, product->x, ax, product->skip);
     if (!is_plain)
         finish_callers_product(
-            a->device, a->rows,
+            a->device, (int64_t)a->rows * precision_parts(a->precision),
             (CallersProduct){product->alpha, product->beta, ax, product->z, product->y, product->skip});
 }
 
@@ -25,7 +25,7 @@ static void destroy(Operator *a) {
     free(a);
 }
 
-Operator *matrix_free_create(Device *device, const Callback *callback) {
+Operator *matrix_free_create(Device *device, const Callback *callback, Precision precision) {
     MatrixFree *m = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *m) : NULL;
     if (!m)
         return NULL;
@@ -33,9 +33,10 @@ Operator *matrix_free_create(Device *device, const Callback *callback) {
     m->base = (Operator){.device = device,
                          .rows = (int32_t)callback->rows,
                          .columns = (int32_t)callback->rows,
+                         .precision = precision,
                          .apply = apply,
                          .destroy = destroy,
-                         .unfinished_y = device_zeroed(device, callback->rows, sizeof(double)),
+                         .unfinished_y = device_zeroed(device, callback->rows, precision_bytes(precision)),
                          .calls_back = true};
     if (device_ok(device))
         return &m->base;

@@ -4,5 +4,5 @@
 #include "runtime/callback.h"
 #include "spmv/operator.h"
 
-// In double. `callback` outlives it. NULL on failure.
-Operator *matrix_free_create(Device *device, const Callback *callback);
+// In double, or complex. `callback` outlives it. NULL on failure.
+Operator *matrix_free_create(Device *device, const Callback *callback, Precision precision);

@@ -93,7 +93,10 @@ static bool has_entries(Operator *a) {
 }
 
 void operator_residual(Operator *a, Residual residual) {
-    if (has_entries(a))
+    if (!has_entries(a))
+        return;
+    residual.is_complex = a->precision == PRECISION_COMPLEX;
+    for (residual.part = 0; residual.part < precision_parts(a->precision); residual.part++)
         a->entries->residual(a, residual);
 }
 
@@ -109,7 +112,8 @@ void operator_diagonal(Operator *a, double *diagonal) {
 
 bool operator_export_csr(Operator *a, Csr *csr) {
     *csr = (Csr){0};
-    if (has_entries(a) && csr_device_alloc(a->device, csr, a->rows, a->columns, a->nnz))
+    const Csr shape = {a->rows, a->columns, a->nnz, .is_complex = a->precision == PRECISION_COMPLEX};
+    if (has_entries(a) && csr_device_alloc_like(a->device, csr, shape))
         a->entries->export_csr(a, csr);
     if (!device_ok(a->device))
         csr_device_free(a->device, csr);

@@ -23,7 +23,7 @@ typedef struct {
     const void *dot_with; // with `sums`: sums[0] = dot_with . y and sums[1] = y . y, both summed in double
     double *sums;         // on the device. Complex sums are two pairs, and conjugate their first vector.
     const int *skip;      // on the device: where it is not 0, y need not be formed
-    bool dot_only;        // sums[1] may be left wrong
+    bool dot_only;        // y . y may be left wrong
     bool unconjugated;    // sums[0] doesn't conjugate dot_with
     ProductClock *clock;
 } Product;
@@ -130,6 +130,11 @@ const int *csr5_sigmas(const Device *device);
 // with one operator share scratch space, so they must not overlap. Returns whether it took the sums too.
 bool operator_multiply(Operator *a, const Product *product);
 
+// That of the sums, values and diagonal that an operator in `precision` takes and gives.
+PORTABLE Precision given_precision(Precision precision) {
+    return precision == PRECISION_SINGLE ? PRECISION_DOUBLE : precision;
+}
+
 // What a product moves: the matrix, x, and so many other vectors.
 static inline double operator_product_bytes(const Operator *a, int row_vectors) {
     return a->bytes_read + (double)(precision_bytes(a->precision) << a->width_bits) *
@@ -138,12 +143,12 @@ static inline double operator_product_bytes(const Operator *a, int row_vectors) 
 
 // The next four fail where the operator has no entries. A complex one takes and gives pairs of doubles.
 
-// r = b - Ax with compensated sums, for an operator in double. It is queued as a product is, and allocates
-// nothing. r is an array of its own.
+// r = b - Ax with compensated sums, unless the operator is in single. It is queued as a product is, and
+// allocates nothing. r is an array of its own.
 void operator_residual(Operator *a, Residual residual);
 
 // Replaces the values by `values` (on the device, in CSR order), and fills `diagonal` on the way unless it is
-// NULL. Waits, and returns the largest magnitude in `values`: infinity if one isn't finite.
+// NULL. Waits, and returns the largest magnitude among those doubles: infinity if one isn't finite.
 double operator_set_values(Operator *a, const double *values, double *diagonal);
 
 // Writes the operator's `rows` diagonal entries to the device, with 0 for an absent one.

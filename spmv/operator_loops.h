@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/complex_number.h"
 #include "runtime/loop.h"
 
 typedef struct {
@@ -15,6 +16,12 @@ typedef struct {
 LOOP(add_scaled, ScaledSum) {
     if (a.skip && *a.skip)
         return;
+    if (a.precision == PRECISION_COMPLEX) {
+        const Complex x = ((const Complex *)a.x)[i];
+        const Complex term = a.factor * (a.scale ? product_of(((const Complex *)a.scale)[i], x) : x);
+        ((Complex *)a.y)[i] = a.add ? ((const Complex *)a.add)[i] + term : term;
+        return;
+    }
     const double term = a.factor * (a.scale ? load_real(a.scale, a.precision, i >> a.width_bits) : 1) *
                         load_real(a.x, a.precision, i);
     store_real(a.y, a.precision, i, a.add ? load_real(a.add, a.precision, i) + term : term);

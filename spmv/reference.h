@@ -12,8 +12,11 @@ typedef struct {
     long double allowance; // for an error that isn't rounding, as that of fixed point
 } ReferenceRow;
 
-// `a` and `x` are on the host, and x is in the given precision.
-ReferenceRow reference_row(const Csr *a, int32_t row, Precision precision, const void *x);
+void add_reference_term(ReferenceRow *row, long double term);
+
+// `a` and `x` are on the host, and x is in the given precision. With complex values, `i` counts the
+// parts of Ax, each of which is a real row of twice the length.
+ReferenceRow reference_row(const Csr *a, int64_t i, Precision precision, const void *x);
 
 // The error of `value` over the most that rounding can explain in any order of summation: above 1 is wrong.
 double error_over_bound(ReferenceRow reference, Precision precision, double value);

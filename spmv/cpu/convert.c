@@ -94,7 +94,7 @@ static bool allocate_tiles(CpuCsr5 *m, Csr *a, bool adopt) {
     } else {
         m->column = device_alloc(device, a->nnz, sizeof *m->column);
     }
-    if (adopt && m->base.precision == PRECISION_DOUBLE) {
+    if (adopt && m->base.precision != PRECISION_SINGLE) {
         m->value = a->value;
         a->value = NULL;
     } else {
@@ -114,7 +114,7 @@ static void report_layout(CpuCsr5 *m, int64_t shifted_tiles) {
         (void)snprintf(shared, sizeof shared, " (shared by the lanes in %.0f%% of tiles)",
                        100.0 * (double)shifted_tiles / (double)m->tiles);
     (void)snprintf(m->statistics.layout, sizeof m->statistics.layout, "32-bit columns%s, %d-bit values",
-                   shared, value_bytes == 4 ? 32 : 64);
+                   shared, 8 * (int)value_bytes);
 }
 
 static bool convert_to_tiles(CpuCsr5 *m, Csr *a, bool adopt, StageClock *clock) {

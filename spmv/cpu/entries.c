@@ -18,22 +18,29 @@ typedef struct {
 } NewValues;
 
 // Goes through a copy of each tile, since the source may be the destination.
-static void transpose_values(const CpuCsr5 *m, int64_t chunk, const void *context) {
-    const NewValues *source = context;
+PORTABLE void transpose_parts(const CpuCsr5 *m, int64_t chunk, const NewValues *source, int parts) {
     const int size = tile_entries(m);
     int64_t largest = 0;
     for (int64_t tile = first_tile_of(m, chunk), end = first_tile_of(m, chunk + 1); tile < end; tile++) {
         const int count = entries_in(m, tile);
-        double transposed[MAX_TILE];
-        for (int k = 0; k < count; k++) {
-            const double value = source->values[tile * size + k];
+        double transposed[2 * MAX_TILE];
+        for (int k = 0; k < count * parts; k++) {
+            const double value = source->values[tile * size * parts + k];
             largest = max64(largest, (int64_t)magnitude_bits(value));
-            transposed[place_in(m, tile, k)] = value * source->factor[0] * source->factor[1];
+            transposed[place_in(m, tile, k / parts) * parts + k % parts] =
+                value * source->factor[0] * source->factor[1];
         }
-        for (int k = 0; k < count; k++)
-            store_real(m->value, m->base.precision, tile * size + k, transposed[k]);
+        for (int k = 0; k < count * parts; k++)
+            store_real(m->value, m->base.precision, tile * size * parts + k, transposed[k]);
     }
     atomic_max64(source->largest_bits, largest);
+}
+
+static void transpose_values(const CpuCsr5 *m, int64_t chunk, const void *source) {
+    if (m->base.precision == PRECISION_COMPLEX)
+        transpose_parts(m, chunk, source, 2);
+    else
+        transpose_parts(m, chunk, source, 1);
 }
 
 double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal) {
@@ -50,7 +57,8 @@ double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal) 
 
 static void copy_if_diagonal(const CpuCsr5 *m, TileEntry entry, const void *diagonal) {
     if (entry.column == entry.row)
-        ((double *)diagonal)[entry.row] = load_real(m->value, m->base.precision, entry.place);
+        store_scalar((void *)diagonal, given_precision(m->base.precision), entry.row,
+                     load_scalar(m->value, m->base.precision, entry.place));
 }
 
 static void copy_chunk_diagonal(const CpuCsr5 *m, int64_t chunk, const void *diagonal) {
@@ -58,14 +66,15 @@ static void copy_chunk_diagonal(const CpuCsr5 *m, int64_t chunk, const void *dia
 }
 
 void csr5_cpu_diagonal(Operator *a, double *diagonal) {
-    device_fill(a->device, diagonal, 0, a->rows * sizeof *diagonal);
+    device_fill(a->device, diagonal, 0, a->rows * precision_bytes(given_precision(a->precision)));
     for_each_chunk((CpuCsr5 *)a, copy_chunk_diagonal, diagonal);
 }
 
 static void export_entry(const CpuCsr5 *m, TileEntry entry, const void *context) {
     const Csr *csr = context;
     csr->column[entry.index] = entry.column;
-    csr->value[entry.index] = load_real(m->value, m->base.precision, entry.place);
+    store_scalar(csr->value, csr_precision(csr), entry.index,
+                 load_scalar(m->value, m->base.precision, entry.place));
     if (ends_row(m, entry.index))
         csr->row_start[entry.row + 1] = entry.index + 1;
 }

@@ -23,13 +23,19 @@ enum { PARALLEL_CHUNKS = 4 };
 #define HAS_EMPTY_ROWS 0x80000000U
 
 typedef struct {
-    double with_y, y_y;
+    Complex with_y;
+    double y_y;
 } ProductSums;
+
+static inline void hand_over_sums(ProductSums sums, Precision precision, double *to) {
+    store_scalar(to, given_precision(precision), 0, sums.with_y);
+    store_scalar(to, given_precision(precision), 1, sums.y_y);
+}
 
 // What a chunk leaves for calibration.
 typedef struct {
-    double head;  // its share of its first row, which may have begun in an earlier chunk
-    double carry; // its share of the row that it doesn't finish
+    Complex head;  // its share of its first row, which may have begun in an earlier chunk
+    Complex carry; // its share of the row that it doesn't finish
     ProductSums sums;
 } ChunkResult;
 

@@ -1,9 +1,20 @@
 // The product over one chunk. This is a template: the including file defines Real, RealBits (an unsigned
-// integer as wide), VECTOR_BYTES, TARGET (the attribute that selects an instruction set) and NAMED(name).
+// integer as wide), IS_COMPLEX, VECTOR_BYTES, TARGET (the attribute that selects an instruction set) and
+// NAMED(name).
 #include "spmv/cpu/format.h"
 
 #define INLINED static inline __attribute__((always_inline)) TARGET
 #define STAGED_ROWS 256
+
+// An entry, and a sum of many.
+#if IS_COMPLEX
+#define Scalar Complex
+#define WideScalar Complex
+#else
+#define Scalar Real
+#define WideScalar double
+#endif
+#define REALS (IS_COMPLEX ? 2 : 1) // in an entry
 
 // The work between tiles makes the processor's own prefetching lose its stride.
 #define PREFETCH_ENTRIES 512
@@ -11,21 +22,22 @@
 
 #include "spmv/cpu/kernel_rows.h"
 #include "spmv/cpu/kernel_tiles.h"
-// After kernel_rows.h, which it needs.
+#if !IS_COMPLEX
 #include "spmv/cpu/kernel_nodes.h"
+#endif
 
 // Returns the sum so far of the row that the chunk leaves open.
-INLINED Real NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, RowBuffer *stage) {
+INLINED Scalar NAMED(multiply_tiles)(const CpuCsr5 *m, int64_t chunk, int sigma, RowBuffer *stage) {
     const int64_t first = first_tile_of(m, chunk), end = first_tile_of(m, chunk + 1),
                   size = (int64_t)OMEGA * sigma;
     const int32_t *empty_offset = m->empty_offset + m->empty_start[chunk], *column = m->column + first * size;
     const uint8_t *flags = m->tile_desc + first * sigma;
-    const Real *x = stage->product->x, *value = (const Real *)m->value + first * size;
-    Real carry = 0;
+    const Scalar *x = stage->product->x, *value = (const Scalar *)m->value + first * size;
+    Scalar carry = 0;
     for (int64_t tile = first; tile < end; tile++, value += size, flags += sigma) {
-        Real *sums = stage->sum + stage->count;
+        Scalar *sums = stage->sum + stage->count;
         if (column[0] < 0) {
-            __builtin_prefetch((Real *)stage->product->y + stage->row + stage->count + PREFETCH_ROWS, 1);
+            __builtin_prefetch((Scalar *)stage->product->y + stage->row + stage->count + PREFETCH_ROWS, 1);
             NAMED(sum_shifted_tile)(value, column, flags, x, sigma, &carry, sums);
             NAMED(accept_rows)(stage, OMEGA);
             column += sigma;
@@ -66,12 +78,12 @@ static TARGET void NAMED(multiply_chunk)(const CpuCsr5 *m, int64_t chunk, const 
 static TARGET void NAMED(multiply)(const CpuCsr5 *m, const Product *product) {
     for_each_chunk(m, NAMED(multiply_chunk), product);
     ProductSums sums = m->results[0].sums;
-    double carry = m->results[0].carry;
+    Complex carry = m->results[0].carry;
     for (int64_t chunk = 1; chunk < m->chunks; chunk++) {
         const ChunkResult *result = &m->results[chunk];
         const int32_t row = chunk_first_row(m, chunk);
         if (row < chunk_first_row(m, chunk + 1)) {
-            Real sum = (Real)(carry + result->head);
+            Scalar sum = (Scalar)(carry + result->head);
             NAMED(finish_rows)(product, row, &sum, 1, &sums);
             carry = 0;
         }
@@ -79,12 +91,13 @@ static TARGET void NAMED(multiply)(const CpuCsr5 *m, const Product *product) {
         sums.with_y += result->sums.with_y;
         sums.y_y += result->sums.y_y;
     }
-    if (product->sums) {
-        product->sums[0] = sums.with_y;
-        product->sums[1] = sums.y_y;
-    }
+    if (product->sums)
+        hand_over_sums(sums, m->base.precision, product->sums);
 }
 
+#undef Scalar
+#undef WideScalar
+#undef IS_COMPLEX
 #undef Real
 #undef RealBits
 #undef VECTOR_BYTES

@@ -72,6 +72,5 @@ static void NAMED(multiply_nodes)(const NodeOperator *m, const Product *product)
         sums.with_y += part->with_y;
         sums.y_y += part->y_y;
     }
-    product->sums[0] = sums.with_y;
-    product->sums[1] = sums.y_y;
+    hand_over_sums(sums, m->base.precision, product->sums);
 }

@@ -4,7 +4,7 @@
 
 // The sums of consecutive rows wait here, so that the rest of the Product runs as vector loops.
 typedef struct {
-    Real sum[STAGED_ROWS + MAX_TILE];
+    Scalar sum[STAGED_ROWS + MAX_TILE];
     int count;
     int32_t row;     // of sum[0]
     bool keeps_head; // the next row is left to calibration
@@ -12,16 +12,16 @@ typedef struct {
     ChunkResult *result;
 } RowBuffer;
 
-INLINED double NAMED(dot)(const Real *a, const Real *b, int count) {
-    double lanes[OMEGA] = {0}, sum = 0;
+INLINED WideScalar NAMED(dot)(const Scalar *a, const Scalar *b, int count, bool conjugated) {
+    WideScalar lanes[OMEGA] = {0}, sum = 0;
     int i = 0;
     for (; i + OMEGA <= count; i += OMEGA) {
 #pragma GCC unroll 8
         for (int lane = 0; lane < OMEGA; lane++)
-            lanes[lane] += (double)a[i + lane] * b[i + lane];
+            lanes[lane] += product_of(conjugated ? conjugate(a[i + lane]) : a[i + lane], b[i + lane]);
     }
     for (; i < count; i++)
-        sum += (double)a[i] * b[i];
+        sum += product_of(conjugated ? conjugate(a[i]) : a[i], b[i]);
 #pragma GCC unroll 8
     for (int lane = 0; lane < OMEGA; lane++)
         sum += lanes[lane];
@@ -29,11 +29,11 @@ INLINED double NAMED(dot)(const Real *a, const Real *b, int count) {
 }
 
 // Turns the sums of `count` rows into y. It overwrites `sum`.
-static TARGET void NAMED(finish_rows)(const Product *p, int32_t row, Real *sum, int count,
+static TARGET void NAMED(finish_rows)(const Product *p, int32_t row, Scalar *sum, int count,
                                       ProductSums *sums) {
     const Real alpha = (Real)p->alpha, beta = (Real)p->beta;
     if (p->beta != 0) {
-        const Real *z = (const Real *)p->z + row;
+        const Scalar *z = (const Scalar *)p->z + row;
 #pragma omp simd
         for (int i = 0; i < count; i++)
             sum[i] = alpha * sum[i] + beta * z[i];
@@ -43,23 +43,25 @@ static TARGET void NAMED(finish_rows)(const Product *p, int32_t row, Real *sum, 
             sum[i] *= alpha;
     }
     if (p->scale) {
-        const Real *scale = (const Real *)p->scale + row;
+        const Scalar *scale = (const Scalar *)p->scale + row;
 #pragma omp simd
         for (int i = 0; i < count; i++)
-            sum[i] *= scale[i];
+            sum[i] = (Scalar)product_of(sum[i], scale[i]);
     }
     if (p->add) {
-        const Real *add = (const Real *)p->add + row;
+        const Scalar *add = (const Scalar *)p->add + row;
 #pragma omp simd
         for (int i = 0; i < count; i++)
             sum[i] += add[i];
     }
     if (p->sums) {
-        if (p->dot_with)
-            sums->with_y += NAMED(dot)((const Real *)p->dot_with + row, sum, count);
-        sums->y_y += NAMED(dot)(sum, sum, count);
+        if (p->dot_with && IS_COMPLEX && !p->unconjugated)
+            sums->with_y += NAMED(dot)((const Scalar *)p->dot_with + row, sum, count, true);
+        else if (p->dot_with)
+            sums->with_y += NAMED(dot)((const Scalar *)p->dot_with + row, sum, count, false);
+        sums->y_y += (double)NAMED(dot)(sum, sum, count, true);
     }
-    memcpy((Real *)p->y + row, sum, count * sizeof *sum);
+    memcpy((Scalar *)p->y + row, sum, count * sizeof *sum);
 }
 
 static TARGET void NAMED(flush)(RowBuffer *stage) {
@@ -82,7 +84,7 @@ INLINED void NAMED(accept_rows)(RowBuffer *stage, int count) {
         NAMED(flush)(stage);
 }
 
-INLINED void NAMED(stage_row)(RowBuffer *stage, Real sum) {
+INLINED void NAMED(stage_row)(RowBuffer *stage, Scalar sum) {
     stage->sum[stage->count] = sum;
     NAMED(accept_rows)(stage, 1);
 }
@@ -96,7 +98,7 @@ INLINED void NAMED(stage_empty_rows)(RowBuffer *stage, int32_t up_to_row) {
 static TARGET void NAMED(spread_rows)(RowBuffer *stage, const int32_t *empty_offset, int count,
                                       int32_t end_row) {
     const int32_t first_row = stage->row + stage->count;
-    Real sums[MAX_TILE];
+    Scalar sums[MAX_TILE];
     memcpy(sums, stage->sum + stage->count, count * sizeof *sums);
     for (int i = 0; i < count; i++) {
         NAMED(stage_empty_rows)(stage, first_row + empty_offset[i]);

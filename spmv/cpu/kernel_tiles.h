@@ -1,6 +1,7 @@
 // The part of kernel.h that sums the rows of one tile. `carry` is the sum so far of the row that is open.
 
-#define WIDTH ((int)(VECTOR_BYTES / sizeof(Real)))
+#define WIDTH ((int)(VECTOR_BYTES / sizeof(Scalar)))
+#define ELEMENTS (WIDTH * REALS) // of a Vector
 #define PARTS (OMEGA / WIDTH)
 #define Vector NAMED(Vector)
 #define VectorBits NAMED(VectorBits)
@@ -8,47 +9,67 @@
 typedef Real Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef RealBits VectorBits __attribute__((vector_size(VECTOR_BYTES)));
 
-INLINED Vector NAMED(load)(const Real *from) {
+INLINED Vector NAMED(load)(const Scalar *from) {
     Vector loaded;
     memcpy(&loaded, from, sizeof loaded);
     return loaded;
 }
 
+// Rounds as product_of() does.
+INLINED Vector NAMED(times)(Vector a, Vector b) {
+#if IS_COMPLEX && VECTOR_BYTES == 32
+    return (Vector){a[0], a[0], a[2], a[2]} * b +
+           (Vector){a[1], a[1], a[3], a[3]} * (Vector){b[1], b[0], b[3], b[2]} * (Vector){-1, 1, -1, 1};
+#elif IS_COMPLEX
+    return a[0] * b + a[1] * (Vector){b[1], b[0]} * (Vector){-1, 1};
+#else
+    return a * b;
+#endif
+}
+
 // Plain loads, which measured faster than the gather instructions.
-INLINED Vector NAMED(gather)(const Real *x, const int32_t *column) {
+INLINED Vector NAMED(gather)(const Scalar *x, const int32_t *column) {
     Vector gathered = {0};
 #pragma GCC unroll 8
-    for (int lane = 0; lane < WIDTH; lane++)
-        gathered[lane] = x[column[lane]];
+    for (int e = 0; e < ELEMENTS; e++)
+        gathered[e] = ((const Real *)&x[column[e / REALS]])[e % REALS];
     return gathered;
+}
+
+// A step of complex values fills two cache lines.
+INLINED void NAMED(prefetch_step)(const Scalar *value) {
+    __builtin_prefetch(value + PREFETCH_ENTRIES);
+    if (IS_COMPLEX)
+        __builtin_prefetch(value + PREFETCH_ENTRIES + OMEGA / 2);
 }
 
 INLINED VectorBits NAMED(flags_of_lanes)(const uint8_t *flags, int first_lane, int sigma) {
     VectorBits ends = {0};
 #pragma GCC unroll 8
-    for (int lane = 0; lane < WIDTH; lane++)
-        ends[lane] = (RealBits)lane_flags(flags, first_lane + lane, sigma);
+    for (int e = 0; e < ELEMENTS; e++)
+        ends[e] = (RealBits)lane_flags(flags, first_lane + e / REALS, sigma);
     return ends;
 }
 
 // Each lane sums its entries, starting anew after the end of a row. `running` gets the sum at every entry,
 // laid out as the tile is, and then what each lane has left over.
-INLINED void NAMED(sum_lanes)(const Real *value, const int32_t *column, const uint8_t *flags, const Real *x,
-                              int sigma, Real *running) {
+INLINED void NAMED(sum_lanes)(const Scalar *value, const int32_t *column, const uint8_t *flags,
+                              const Scalar *x, int sigma, Scalar *running) {
     Vector sum[PARTS];
     VectorBits ends[PARTS];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int part = 0; part < PARTS; part++) {
         sum[part] = (Vector){0};
         ends[part] = NAMED(flags_of_lanes)(flags, part * WIDTH, sigma);
     }
     for (int step = 0; step < sigma; step++, value += OMEGA, column += OMEGA, running += OMEGA) {
-        __builtin_prefetch(value + PREFETCH_ENTRIES);
+        NAMED(prefetch_step)(value);
         __builtin_prefetch(column + PREFETCH_ENTRIES);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int part = 0; part < PARTS; part++) {
             const int lane = part * WIDTH;
-            const Vector total = sum[part] + NAMED(load)(value + lane) * NAMED(gather)(x, column + lane);
+            const Vector total =
+                sum[part] + NAMED(times)(NAMED(load)(value + lane), NAMED(gather)(x, column + lane));
             memcpy(running + lane, &total, sizeof total);
             sum[part] = (Vector)((VectorBits)total & ((ends[part] & 1) - 1));
             ends[part] >>= 1;
@@ -58,7 +79,7 @@ INLINED void NAMED(sum_lanes)(const Real *value, const int32_t *column, const ui
 }
 
 // The segmented sum across lanes: a lane's first row gets what the lanes before it left over.
-INLINED void NAMED(join_lanes)(const uint8_t *flags, int sigma, Real *running, Real *carry) {
+INLINED void NAMED(join_lanes)(const uint8_t *flags, int sigma, Scalar *running, Scalar *carry) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < OMEGA; lane++) {
         const int first_end = __builtin_ctzll(lane_flags(flags, lane, sigma) | (uint64_t)1 << sigma);
@@ -68,9 +89,10 @@ INLINED void NAMED(join_lanes)(const uint8_t *flags, int sigma, Real *running, R
 }
 
 // Returns how many rows end in the tile.
-INLINED int NAMED(sum_plain_tile)(const CpuCsr5 *m, const Real *value, const int32_t *column,
-                                  const uint8_t *flags, const Real *x, int sigma, Real *carry, Real *sums) {
-    _Alignas(64) Real running[MAX_TILE + OMEGA];
+INLINED int NAMED(sum_plain_tile)(const CpuCsr5 *m, const Scalar *value, const int32_t *column,
+                                  const uint8_t *flags, const Scalar *x, int sigma, Scalar *carry,
+                                  Scalar *sums) {
+    _Alignas(64) Scalar running[MAX_TILE + OMEGA];
     NAMED(sum_lanes)(value, column, flags, x, sigma, running);
     NAMED(join_lanes)(flags, sigma, running, carry);
     int count = 0;
@@ -82,16 +104,16 @@ INLINED int NAMED(sum_plain_tile)(const CpuCsr5 *m, const Real *value, const int
 }
 
 // Adds one step of a shifted tile to the lanes' sums.
-INLINED void NAMED(add_step)(const Real *value, const Real *x, Vector *sum) {
-    __builtin_prefetch(value + PREFETCH_ENTRIES);
-#pragma GCC unroll 4
+INLINED void NAMED(add_step)(const Scalar *value, const Scalar *x, Vector *sum) {
+    NAMED(prefetch_step)(value);
+#pragma GCC unroll 8
     for (int part = 0; part < PARTS; part++, value += WIDTH, x += WIDTH)
-        sum[part] += NAMED(load)(value) * NAMED(load)(x);
+        sum[part] += NAMED(times)(NAMED(load)(value), NAMED(load)(x));
 }
 
 // OMEGA rows end in it.
-INLINED void NAMED(sum_shifted_tile)(const Real *value, const int32_t *column, const uint8_t *flags,
-                                     const Real *x, int sigma, Real *carry, Real *sums) {
+INLINED void NAMED(sum_shifted_tile)(const Scalar *value, const int32_t *column, const uint8_t *flags,
+                                     const Scalar *x, int sigma, Scalar *carry, Scalar *sums) {
     const int64_t last = __builtin_ctzll(read_flags(flags, 0, MAX_SIGMA));
     Vector ended[PARTS] = {0}, begun[PARTS] = {0};
     NAMED(add_step)(value, x + ~column[0], ended);
@@ -99,23 +121,26 @@ INLINED void NAMED(sum_shifted_tile)(const Real *value, const int32_t *column, c
         NAMED(add_step)(value + step * OMEGA, x + column[step], ended);
     for (int64_t step = last + 1; step < sigma; step++)
         NAMED(add_step)(value + step * OMEGA, x + column[step], begun);
-#pragma GCC unroll 4
-    for (int part = 0; part < PARTS; part++, sums += WIDTH) {
-        Vector before = {*carry};
 #pragma GCC unroll 8
-        for (int lane = 1; lane < WIDTH; lane++)
-            before[lane] = begun[part][lane - 1];
-        *carry = begun[part][WIDTH - 1];
+    for (int part = 0; part < PARTS; part++, sums += WIDTH) {
+        Vector before = {0};
+#pragma GCC unroll 8
+        for (int e = 0; e < ELEMENTS; e++)
+            before[e] = e < REALS ? ((Real *)carry)[e] : begun[part][e - REALS];
+#pragma GCC unroll 2
+        for (int e = 0; e < REALS; e++)
+            ((Real *)carry)[e] = begun[part][ELEMENTS - REALS + e];
         before += ended[part];
         memcpy(sums, &before, sizeof before);
     }
 }
 
 // Returns how many rows end in it.
-INLINED int NAMED(sum_tail)(const CpuCsr5 *m, const int32_t *column, const Real *x, Real carry, Real *sums) {
+INLINED int NAMED(sum_tail)(const CpuCsr5 *m, const int32_t *column, const Scalar *x, Scalar carry,
+                            Scalar *sums) {
     int count = 0;
     for (int64_t entry = m->whole_tiles * tile_entries(m); entry < m->base.nnz; entry++) {
-        carry += ((const Real *)m->value)[entry] * x[*column++];
+        carry += (Scalar)product_of(((const Scalar *)m->value)[entry], x[*column++]);
         if (ends_row(m, entry)) {
             sums[count++] = carry;
             carry = 0;

@@ -8,14 +8,23 @@
 #define TARGET
 #define Real double
 #define RealBits uint64_t
+#define IS_COMPLEX 0
 #define VECTOR_BYTES 16
 #define NAMED(name) name##_portable_double
 #include "spmv/cpu/kernel.h"
 
 #define Real float
 #define RealBits uint32_t
+#define IS_COMPLEX 0
 #define VECTOR_BYTES 16
 #define NAMED(name) name##_portable_single
+#include "spmv/cpu/kernel.h"
+
+#define Real double
+#define RealBits uint64_t
+#define IS_COMPLEX 1
+#define VECTOR_BYTES 16
+#define NAMED(name) name##_portable_complex
 #include "spmv/cpu/kernel.h"
 
 #ifdef __x86_64__
@@ -23,14 +32,23 @@
 #define TARGET __attribute__((target("avx2,bmi,bmi2")))
 #define Real double
 #define RealBits uint64_t
+#define IS_COMPLEX 0
 #define VECTOR_BYTES 32
 #define NAMED(name) name##_avx2_double
 #include "spmv/cpu/kernel.h"
 
 #define Real float
 #define RealBits uint32_t
+#define IS_COMPLEX 0
 #define VECTOR_BYTES 32
 #define NAMED(name) name##_avx2_single
+#include "spmv/cpu/kernel.h"
+
+#define Real double
+#define RealBits uint64_t
+#define IS_COMPLEX 1
+#define VECTOR_BYTES 32
+#define NAMED(name) name##_avx2_complex
 #include "spmv/cpu/kernel.h"
 
 static bool has_avx2(void) {
@@ -40,12 +58,16 @@ static bool has_avx2(void) {
 
 bool csr5_cpu_use_simd(Operator *a, Simd simd) {
     CpuCsr5 *m = (CpuCsr5 *)a;
-    const bool single = a->precision == PRECISION_SINGLE;
+    const bool single = a->precision == PRECISION_SINGLE, is_complex = a->precision == PRECISION_COMPLEX;
     if (simd == SIMD_PORTABLE)
-        m->multiply = single ? multiply_portable_single : multiply_portable_double;
+        m->multiply = is_complex ? multiply_portable_complex
+                      : single   ? multiply_portable_single
+                                 : multiply_portable_double;
 #ifdef __x86_64__
     else if (simd == SIMD_AVX2 && has_avx2())
-        m->multiply = single ? multiply_avx2_single : multiply_avx2_double;
+        m->multiply = is_complex ? multiply_avx2_complex
+                      : single   ? multiply_avx2_single
+                                 : multiply_avx2_double;
 #endif
     else
         return false;

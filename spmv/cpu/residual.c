@@ -9,8 +9,8 @@ typedef struct {
 PORTABLE void add_entry(const CpuCsr5 *m, TileEntry entry, const void *context) {
     const ChunkSum *chunk = context;
     StretchEnds *ends = chunk->ends;
-    const double value = ((const double *)m->value)[entry.place];
-    ends->open = compensated_add(ends->open, compensated_product(value, chunk->residual.x[entry.column]));
+    ends->open =
+        compensated_add(ends->open, residual_term(chunk->residual, m->value, entry.place, entry.column));
     if (!ends_row(m, entry.index))
         return;
     if (ends->head_row < 0) {

@@ -16,7 +16,7 @@ enum { ENTRIES_OF_A_MULTIPROCESSOR = 1 << 14, LEAST_CPU_ENTRIES = 1 << 18 };
 enum { SHORTEST_MEAN_HALVED_ROW = 20 };
 
 int csr5_node_size(Device *device, const Csr *a) {
-    if (a->rows == 0 || a->nnz < SHORTEST_MEAN_ROW * (int64_t)a->rows)
+    if (a->is_complex || a->rows == 0 || a->nnz < SHORTEST_MEAN_ROW * (int64_t)a->rows)
         return 1;
     BlockFill fill[TILE_NODE_SIZES];
     const FillSample sample = {*a, device_zeroed(device, 1, sizeof fill),
@@ -45,6 +45,8 @@ static bool has_room(const Device *device, const Csr *a) {
 }
 
 int node_size_for(Device *device, const Csr *a, const OperatorOptions *options) {
+    if (a->is_complex)
+        return 1;
     if (options->node_size) {
         for (int i = TILE_NODE_SIZES - 1; i >= 0; i--)
             if (options->node_size % tile_node_size(i) == 0 && a->rows > 0 && a->columns > 0)

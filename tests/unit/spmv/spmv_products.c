@@ -24,7 +24,7 @@ static VectorLayout lay_out_workspace(const Operator *op, int features) {
         layout.bytes += divide_up(count * (int64_t)precision_bytes(op->precision), 256) * 256;
     }
     layout.sums_start = layout.bytes;
-    layout.skip_start = layout.sums_start + 2 * sizeof(double);
+    layout.skip_start = layout.sums_start + 2 * precision_bytes(given_precision(op->precision));
     layout.bytes = layout.skip_start + sizeof(int);
     return layout;
 }
@@ -41,12 +41,18 @@ static Product product_in(char *block, const VectorLayout *layout, int features)
         .dot_with = features & WITH_SUMS ? block + layout->start[DOT_WITH] : NULL,
         .sums = features & WITH_SUMS ? (double *)(block + layout->sums_start) : NULL,
         .skip = features & (SKIPPED | NOT_SKIPPED) ? (int *)(block + layout->skip_start) : NULL,
+        .unconjugated = features & UNCONJUGATED,
     };
 }
 
-static double draw_entry(const Trial *trial, uint64_t *seed) {
+static double draw_part(const Trial *trial, uint64_t *seed) {
     static const double integers[] = {-3, -2, -1, 1, 2, 3};
     return trial->exact ? integers[test_random(seed) % 6] : 2 * test_uniform(seed) - 1;
+}
+
+static Complex draw_entry(const Trial *trial, uint64_t *seed) {
+    const double re = draw_part(trial, seed);
+    return complex_of(re, trial->a->is_complex ? draw_part(trial, seed) : 0);
 }
 
 // Whatever the product has no reason to read stays NaN, unused entries of x included. cuSPARSE and one
@@ -58,19 +64,13 @@ static void fill_workspace(const Trial *trial, char *block, const VectorLayout *
     if (!trial->op->csr5 || trial->op->csr5->one_triangle)
         memset(block + layout->start[X], 0, trial->a->columns * precision_bytes(precision));
     for (int64_t k = 0; k < trial->a->nnz; k++)
-        store_real(block + layout->start[X], precision, trial->a->column[k], draw_entry(trial, &seed));
+        store_scalar(block + layout->start[X], precision, trial->a->column[k], draw_entry(trial, &seed));
     static const int needed_by[] = {
         [Z] = WITH_BETA, [SCALE] = WITH_SCALE, [ADD] = WITH_ADD, [DOT_WITH] = WITH_SUMS};
     for (int v = Z; v <= DOT_WITH; v++)
         for (int32_t row = 0; row < trial->a->rows && (features & needed_by[v]); row++)
-            store_real(block + layout->start[v], precision, row, draw_entry(trial, &seed));
+            store_scalar(block + layout->start[v], precision, row, draw_entry(trial, &seed));
     *(int *)(block + layout->skip_start) = features & SKIPPED ? 3 : 0;
-}
-
-static void add_term(ReferenceRow *row, long double term) {
-    row->sum += term;
-    row->magnitude += fabsl(term);
-    row->terms++;
 }
 
 static void scale_row(ReferenceRow *row, double factor) {
@@ -80,32 +80,58 @@ static void scale_row(ReferenceRow *row, double factor) {
     row->terms += factor != 1;
 }
 
+// alpha A x + beta z. Here and below, i counts the parts of a complex vector.
+static ReferenceRow unscaled_row(const Trial *trial, const Product *given, int64_t i) {
+    ReferenceRow row = reference_row(trial->a, i, trial->op->precision, given->x);
+    row.allowance = trial->op->fixed_point_error; // x is at most 1, unless all is exact
+    scale_row(&row, given->alpha);
+    if (given->beta != 0)
+        add_reference_term(&row, given->beta * load_real(given->z, trial->op->precision, i));
+    return row;
+}
+
 static void check_rows(const Trial *trial, const Product *given, const void *y) {
     const Precision precision = trial->op->precision;
-    for (int32_t row = 0; row < trial->a->rows; row++) {
-        ReferenceRow expected = reference_row(trial->a, row, precision, given->x);
-        expected.allowance = trial->op->fixed_point_error; // x is at most 1, unless all is exact
-        scale_row(&expected, given->alpha);
-        if (given->beta != 0)
-            add_term(&expected, given->beta * load_real(given->z, precision, row));
-        if (given->scale)
-            scale_row(&expected, load_real(given->scale, precision, row));
+    const int parts = precision_parts(precision);
+    for (int64_t i = 0; i < (int64_t)trial->a->rows * parts; i++) {
+        const int32_t row = (int32_t)(i / parts);
+        const Complex scale = given->scale ? load_scalar(given->scale, precision, row) : 1;
+        ReferenceRow expected = unscaled_row(trial, given, i);
+        scale_row(&expected, real_part(scale));
+        if (imaginary_part(scale) != 0) {
+            ReferenceRow other = unscaled_row(trial, given, i ^ 1);
+            scale_row(&other, i % 2 ? imaginary_part(scale) : -imaginary_part(scale));
+            expected.sum += other.sum;
+            expected.magnitude += other.magnitude;
+            expected.terms++;
+        }
         if (given->add)
-            add_term(&expected, load_real(given->add, precision, row));
-        const double value = load_real(y, precision, row);
+            add_reference_term(&expected, load_real(given->add, precision, i));
+        const double value = load_real(y, precision, i);
         CHECK_THAT(trial->exact ? value == expected.sum : error_over_bound(expected, precision, value) <= 1,
                    "%s: row %d, from entry %lld, is %.17g, not %.17Lg", trial->label, row,
                    (long long)trial->a->row_start[row], value, expected.sum);
     }
 }
 
-static void check_sum(const Trial *trial, const void *with, const void *y, double sum) {
+static void check_sum(const Trial *trial, const void *with, bool conjugated, const void *y,
+                      const double *sum) {
     const Precision precision = trial->op->precision;
-    ReferenceRow expected = {0};
-    for (int32_t row = 0; row < trial->a->rows; row++)
-        add_term(&expected, (long double)load_real(with, precision, row) * load_real(y, precision, row));
-    CHECK_THAT(error_over_bound(expected, PRECISION_DOUBLE, sum) <= 1, "%s: a sum is %.17g, not %.17Lg",
-               trial->label, sum, expected.sum);
+    ReferenceRow expected[2] = {0};
+    for (int32_t row = 0; row < trial->a->rows; row++) {
+        const Complex first = load_scalar(with, precision, row), second = load_scalar(y, precision, row);
+        const long double re = real_part(first),
+                          im = conjugated ? -imaginary_part(first) : imaginary_part(first);
+        add_reference_term(&expected[0], re * real_part(second));
+        if (!trial->a->is_complex)
+            continue;
+        add_reference_term(&expected[0], -im * imaginary_part(second));
+        add_reference_term(&expected[1], re * imaginary_part(second));
+        add_reference_term(&expected[1], im * real_part(second));
+    }
+    for (int part = 0; part < precision_parts(precision); part++)
+        CHECK_THAT(error_over_bound(expected[part], PRECISION_DOUBLE, sum[part]) <= 1,
+                   "%s: a sum is %.17g, not %.17Lg", trial->label, sum[part], expected[part].sum);
 }
 
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
@@ -140,19 +166,21 @@ uint64_t check_product(Trial *trial, int features) {
 
     const Product given = product_in(before, &layout, features), got = product_in(after, &layout, features);
     const size_t y_bytes = trial->a->rows * precision_bytes(trial->op->precision);
+    const size_t sums_bytes = layout.skip_start - layout.sums_start;
+    const int parts = precision_parts(trial->op->precision);
     if (!(features & SKIPPED)) {
         check_rows(trial, &given, got.y);
         if (given.sums && got.sums) {
-            check_sum(trial, given.dot_with, got.y, got.sums[0]);
-            check_sum(trial, got.y, got.y, got.sums[1]);
-            memcpy(given.sums, got.sums, 2 * sizeof *got.sums);
+            check_sum(trial, given.dot_with, !given.unconjugated, got.y, got.sums);
+            check_sum(trial, got.y, true, got.y, got.sums + parts);
+            CHECK_TRIAL(trial, parts == 1 || got.sums[3] == 0);
+            memcpy(given.sums, got.sums, sums_bytes);
         }
         memcpy(given.y, got.y, y_bytes);
     }
     CHECK_THAT(memcmp(before, after, layout.bytes) == 0, "%s: features %d wrote where they should not",
                trial->label, features);
-    const uint64_t hash =
-        hash_bytes(hash_bytes(1, got.y, y_bytes), after + layout.sums_start, 2 * sizeof(double));
+    const uint64_t hash = hash_bytes(hash_bytes(1, got.y, y_bytes), after + layout.sums_start, sums_bytes);
     device_free(device, on_device);
     free(before);
     free(after);

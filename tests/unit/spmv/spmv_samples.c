@@ -71,11 +71,12 @@ static double draw_value(ValueStyle style, int32_t row, uint64_t *seed) {
 }
 
 void draw_values(Csr *a, ValueStyle style, uint64_t seed) {
+    const int parts = precision_parts(csr_precision(a));
     for (int32_t row = 0; row < a->rows; row++)
-        for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
+        for (int64_t k = parts * a->row_start[row]; k < parts * a->row_start[row + 1]; k++)
             a->value[k] = draw_value(style, row, &seed);
     if (style == VALUES_ONE_DOUBLE && a->nnz > 0)
-        a->value[draw_below(&seed, a->nnz)] = 1.0 / 3;
+        a->value[draw_below(&seed, csr_value_count(a))] = 1.0 / 3;
 }
 
 Csr sample_matrix(const MatrixSample *sample) {
@@ -87,7 +88,9 @@ Csr sample_matrix(const MatrixSample *sample) {
     }
     Csr a;
     Error error = {0};
-    CHECK(csr_alloc(&a, rows, sample->columns ? sample->columns : rows, room, &error));
+    const Csr shape = {rows, sample->columns ? sample->columns : rows, room,
+                       .is_complex = sample->is_complex};
+    CHECK(csr_alloc_like(&a, shape, &error));
 
     uint64_t seed = sample->seed;
     int32_t row = 0;

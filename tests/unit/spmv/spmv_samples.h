@@ -33,6 +33,7 @@ typedef struct {
     int32_t columns; // 0 makes the matrix square
     ColumnStyle column_style;
     ValueStyle value_style;
+    bool is_complex;
     uint64_t seed;
     int sigma; // the one that the rows are cut for, if any
 } MatrixSample;

@@ -29,10 +29,13 @@ Trial begin_trial(Device *device, Csr *a, const OperatorOptions *options, Adopte
     const Csr5Statistics csr5 = trial.op->csr5 ? *trial.op->csr5 : (Csr5Statistics){.layout = "cuSPARSE"};
     (void)snprintf(trial.label, sizeof trial.label, "%d x %d, %lld entries, %s, sigma %d, coding %d (%s)",
                    a->rows, a->columns, (long long)a->nnz,
-                   options->precision == PRECISION_SINGLE ? "single" : "double", csr5.sigma, options->coding,
-                   csr5.layout);
+                   a->is_complex                            ? "complex"
+                   : options->precision == PRECISION_SINGLE ? "single"
+                                                            : "double",
+                   csr5.sigma, options->coding, csr5.layout);
     CHECK_TRIAL(&trial, trial.op->rows == a->rows && trial.op->columns == a->columns);
-    CHECK_TRIAL(&trial, trial.op->nnz == a->nnz && trial.op->precision == options->precision);
+    CHECK_TRIAL(&trial, trial.op->nnz == a->nnz &&
+                            trial.op->precision == (a->is_complex ? PRECISION_COMPLEX : options->precision));
     CHECK_TRIAL(&trial, options->sigma == 0 || csr5.sigma == options->sigma);
     return trial;
 }
@@ -47,7 +50,8 @@ typedef struct {
 // A sigma or a kernel of 0 is the default.
 static void try_variant(Sweep *sweep, int sigma, int kernel) {
     const bool gpu = sweep->device->is_gpu;
-    for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
+    const Precision last = sweep->a.is_complex ? PRECISION_DOUBLE : PRECISION_SINGLE;
+    for (Precision precision = PRECISION_DOUBLE; precision <= last; precision++) {
         const OperatorOptions options = {
             .precision = precision, .sigma = sigma, .coding = gpu ? (ColumnCoding)kernel : CODING_AUTO};
         // A check may have replaced the values.
@@ -80,10 +84,28 @@ void try_variants(Device *device, const MatrixSample *sample, Coverage coverage,
     csr_free(&sweep.a);
 }
 
+// The real matrix that acts on interleaved parts as the complex one does.
+static Csr real_equivalent(const Csr *a) {
+    Csr real;
+    CHECK(csr_alloc(&real, 2 * a->rows, 2 * a->columns, 4 * a->nnz, &(Error){0}));
+    int64_t next = real.row_start[0] = 0;
+    for (int32_t row = 0; row < real.rows; row++) {
+        for (int64_t k = a->row_start[row / 2]; k < a->row_start[row / 2 + 1]; k++) {
+            for (int part = 0; part < 2; part++, next++) {
+                real.column[next] = 2 * a->column[k] + part;
+                real.value[next] = a->value[2 * k + (row + part) % 2] * (part > row % 2 ? -1 : 1);
+            }
+        }
+        real.row_start[row + 1] = next;
+    }
+    return real;
+}
+
 void check_residual(Trial *trial) {
-    if (trial->op->precision != PRECISION_DOUBLE)
+    if (trial->op->precision == PRECISION_SINGLE)
         return;
-    const Csr *a = trial->a;
+    Csr real = trial->a->is_complex ? real_equivalent(trial->a) : (Csr){0};
+    const Csr *a = trial->a->is_complex ? &real : trial->a;
     const int64_t count = a->columns + 2 * (int64_t)a->rows;
     double *x = host_alloc(&trial->device->error, count, sizeof *x), *b = x + a->columns, *r = b + a->rows;
     CHECK(x);
@@ -108,22 +130,24 @@ void check_residual(Trial *trial) {
     }
     device_free(trial->device, block);
     free(x);
+    csr_free(&real);
 }
 
-static double held_value(const Trial *trial, int64_t k) {
-    return trial->op->precision == PRECISION_SINGLE ? (float)trial->a->value[k] : trial->a->value[k];
+static Complex held_value(const Trial *trial, int64_t k) {
+    return trial->op->precision == PRECISION_SINGLE ? (float)trial->a->value[k] : csr_value(trial->a, k);
 }
 
 void check_diagonal(Trial *trial, const double *on_device) {
     const Csr *a = trial->a;
-    double *diagonal = copy_to_host(trial->device, on_device, a->rows, sizeof *diagonal);
+    double *diagonal = copy_to_host(trial->device, on_device, a->rows, precision_bytes(csr_precision(a)));
     for (int32_t row = 0; row < a->rows; row++) {
-        double expected = 0;
+        Complex expected = 0;
         for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
             if (a->column[k] == row)
                 expected = held_value(trial, k);
-        CHECK_THAT(diagonal[row] == expected, "%s: diagonal %d is %.17g, not %.17g", trial->label, row,
-                   diagonal[row], expected);
+        const Complex got = load_scalar(diagonal, csr_precision(a), row);
+        CHECK_THAT(got == expected, "%s: diagonal %d is %.17g, not %.17g", trial->label, row, real_part(got),
+                   real_part(expected));
     }
     free(diagonal);
 }
@@ -136,9 +160,10 @@ void check_export(Trial *trial) {
     CHECK_TRIAL(trial, copy.rows == a->rows && copy.columns == a->columns && copy.nnz == a->nnz);
     CHECK_TRIAL(trial, memcmp(copy.row_start, a->row_start, (a->rows + 1) * sizeof *a->row_start) == 0);
     for (int64_t k = 0; k < a->nnz; k++)
-        CHECK_THAT(copy.column[k] == a->column[k] && copy.value[k] == held_value(trial, k),
+        CHECK_THAT(copy.column[k] == a->column[k] && csr_value(&copy, k) == held_value(trial, k),
                    "%s: entry %lld is %.17g in column %d, not %.17g in column %d", trial->label, (long long)k,
-                   copy.value[k], copy.column[k], held_value(trial, k), a->column[k]);
+                   real_part(csr_value(&copy, k)), copy.column[k], real_part(held_value(trial, k)),
+                   a->column[k]);
     csr_device_free(trial->device, &exported);
     csr_free(&copy);
 }

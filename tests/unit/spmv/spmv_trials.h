@@ -15,7 +15,8 @@ typedef struct {
 
 #define CHECK_TRIAL(trial, condition) CHECK_THAT(condition, "%s: %s", (trial)->label, #condition)
 
-// Both precisions are always tried. A kernel is a ColumnCoding on the GPU, an instruction set on the CPU.
+// A real sample is tried in both precisions. A kernel is a ColumnCoding on the GPU, an instruction set on the
+// CPU.
 typedef enum {
     EVERY_VARIANT,         // every sigma with every kernel
     EVERY_SIGMA_OR_KERNEL, // every sigma with the default kernel, and every kernel with the sample's sigma
@@ -43,6 +44,7 @@ enum {
     SKIPPED = 256,
     MISALIGNED = 512, // the vectors start at odd elements
     CAPTURED = 1024,  // replayed from a graph, on the GPU
+    UNCONJUGATED = 2048,
 };
 
 // Multiplies by seeded vectors, into a y that is full of NaN unless it is an input, and checks every row, the

@@ -7,8 +7,9 @@
 static void check_structure(Trial *trial) {
     check_product(trial, 0);
     check_product(trial, WITH_EVERYTHING | Y_IS_Z);
-    double *diagonal = device_alloc(trial->device, trial->a->rows, sizeof *diagonal);
-    device_fill(trial->device, diagonal, 0xff, trial->a->rows * sizeof *diagonal);
+    const size_t size = precision_bytes(csr_precision(trial->a));
+    double *diagonal = device_alloc(trial->device, trial->a->rows, size);
+    device_fill(trial->device, diagonal, 0xff, trial->a->rows * size);
     operator_diagonal(trial->op, diagonal);
     check_diagonal(trial, diagonal);
     device_free(trial->device, diagonal);
@@ -210,6 +211,37 @@ TEST_ON_DEVICES(csr5_random_shapes) {
         }
         try_variants(device, &sample, EVERY_SIGMA_OR_KERNEL, check_structure);
     }
+}
+
+// The shapes above once more, smaller, since only the arithmetic differs.
+TEST_ON_CPU(csr5_complex_shapes) {
+    static const MatrixSample samples[] = {
+        {.columns = 5},
+        {.runs = {{70, 0, 0}}},
+        {.runs = {{1, 1, 1}}},
+        {.runs = {{1, 1500, 1500}}, .columns = 2000},
+        {.runs = {{600, 1, 1}}, .columns = 1},
+        {.runs = {{60, 0, 0}, {150, 1, 9}, {300, 0, 0}, {200, 0, 3}, {1, 700, 700}, {50, 0, 0}},
+         .column_style = COLUMNS_BANDED},
+        {.runs = {{100, 1, 12}, {3, 100, 700}, {50, 1, 2}},
+         .columns = 900,
+         .value_style = VALUES_DISTANT_ROWS},
+        {.runs = {{150, 7, 7}, {1, 1, 1}, {105, 7, 7}},
+         .columns = 300,
+         .column_style = COLUMNS_DIAGONALS,
+         .value_style = VALUES_DOUBLES},
+        {.runs = {{1000, 3, 3}}, .columns = 150000, .column_style = COLUMNS_PATCHY},
+    };
+    for (size_t i = 0; i < sizeof samples / sizeof *samples; i++) {
+        MatrixSample sample = samples[i];
+        sample.is_complex = true;
+        try_variants(device, &sample, EVERY_VARIANT, check_structure);
+    }
+    const MatrixSample many_blocks = {.runs = {{3000, 7, 7}, {1, 30000, 30000}, {300, 0, 0}, {2000, 0, 20}},
+                                      .columns = 40000,
+                                      .column_style = COLUMNS_PATCHY,
+                                      .is_complex = true};
+    try_variants(device, &many_blocks, ONE_VARIANT, check_structure);
 }
 
 // Hundreds of thread blocks, or of the CPU's chunks, with rows that span several.

@@ -57,18 +57,20 @@ static void check_thread_counts(Trial *trial) {
 }
 
 TEST_ON_CPU(product_has_the_same_bits_on_any_number_of_threads) {
-    const MatrixSample sample = {.runs = {{9000, 0, 12}, {1, 20000, 20000}, {12000, 0, 6}},
-                                 .value_style = VALUES_DOUBLES};
+    MatrixSample sample = {.runs = {{9000, 0, 12}, {1, 20000, 20000}, {12000, 0, 6}},
+                           .value_style = VALUES_DOUBLES};
+    try_variants(device, &sample, EVERY_KERNEL, check_thread_counts);
+    sample.is_complex = true;
     try_variants(device, &sample, EVERY_KERNEL, check_thread_counts);
 }
 
 // Gives the operator the trial's values times 2^-scale_exponent. Returns what the operator does.
 static double set_trial_values(Trial *trial, double *diagonal) {
     const Csr *a = trial->a;
-    for (int64_t k = 0; k < a->nnz; k++)
+    for (int64_t k = 0; k < csr_value_count(a); k++)
         a->value[k] = ldexp(a->value[k], -trial->op->scale_exponent);
-    double *values = copy_to_device(trial->device, a->value, a->nnz, sizeof *values);
-    for (int64_t k = 0; k < a->nnz; k++)
+    double *values = copy_to_device(trial->device, a->value, csr_value_count(a), sizeof *values);
+    for (int64_t k = 0; k < csr_value_count(a); k++)
         a->value[k] = ldexp(a->value[k], trial->op->scale_exponent);
     const double largest = operator_set_values(trial->op, values, diagonal);
     device_free(trial->device, values);
@@ -80,10 +82,11 @@ static void check_new_values(Trial *trial, ValueStyle style) {
     draw_values(a, style, 99);
     trial->exact = style == VALUES_INTEGERS;
     double largest = 0;
-    for (int64_t k = 0; k < a->nnz; k++)
+    for (int64_t k = 0; k < csr_value_count(a); k++)
         largest = fmax(largest, fabs(a->value[k]));
-    double *diagonal = device_alloc(trial->device, a->rows, sizeof *diagonal);
-    device_fill(trial->device, diagonal, 0xff, a->rows * sizeof *diagonal);
+    const size_t size = precision_bytes(csr_precision(a));
+    double *diagonal = device_alloc(trial->device, a->rows, size);
+    device_fill(trial->device, diagonal, 0xff, a->rows * size);
     CHECK_TRIAL(trial, set_trial_values(trial, diagonal) == ldexp(largest, -trial->op->scale_exponent));
     check_diagonal(trial, diagonal);
     device_free(trial->device, diagonal);
@@ -106,7 +109,7 @@ TEST_ON_DEVICES(set_values_between_exact_and_inexact_floats) {
 static void check_values_not_finite(Trial *trial) {
     const double faults[] = {NAN, -INFINITY, -NAN};
     for (int i = 0; i < 3; i++) {
-        double *value = &trial->a->value[i * (trial->a->nnz - 1) / 2];
+        double *value = &trial->a->value[i * (csr_value_count(trial->a) - 1) / 2];
         *value = faults[i];
         CHECK_TRIAL(trial, set_trial_values(trial, NULL) == INFINITY);
         *value = 1;
@@ -120,9 +123,10 @@ TEST_ON_DEVICES(set_values_reports_what_is_not_finite_and_recovers) {
 }
 
 static void try_scale_exponent(Device *device, Precision precision, int exponent, Adopter *adopt) {
-    const MatrixSample sample = mixed_rows(VALUES_INTEGERS);
+    MatrixSample sample = mixed_rows(VALUES_INTEGERS);
+    sample.is_complex = precision == PRECISION_COMPLEX;
     Csr scaled = sample_matrix(&sample), given = sample_matrix(&sample);
-    for (int64_t k = 0; k < given.nnz; k++)
+    for (int64_t k = 0; k < csr_value_count(&given); k++)
         given.value[k] = ldexp(given.value[k], -exponent);
     Trial trial = begin_trial(device, &given,
                               &(OperatorOptions){.precision = precision, .scale_exponent = exponent}, adopt);
@@ -144,6 +148,20 @@ TEST_ON_DEVICES(scale_exponent_brings_values_into_range) {
         try_scale_exponent(device, PRECISION_DOUBLE, exponents[i], csr5_adopt);
         try_scale_exponent(device, PRECISION_SINGLE, exponents[i], csr5_adopt);
     }
+}
+
+static void check_complex_operator(Trial *trial) {
+    check_each_feature(trial);
+    check_product(trial, WITH_SUMS | UNCONJUGATED);
+    check_values_not_finite(trial);
+    check_repeats(trial);
+}
+
+TEST_ON_CPU(complex_operator_keeps_the_same_promises) {
+    MatrixSample sample = mixed_rows(VALUES_INTEGERS);
+    sample.is_complex = true;
+    try_variants(device, &sample, EVERY_KERNEL, check_complex_operator);
+    try_scale_exponent(device, PRECISION_COMPLEX, 1040, csr5_adopt);
 }
 
 // Has the signature of csr5_adopt(), and checks that csr5_create() neither changes nor keeps the arrays.
