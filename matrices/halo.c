@@ -41,17 +41,18 @@ static void ask_for_ghosts(Halo *halo) {
     free(asked);
 }
 
+// With room for any precision.
 static void allocate_exchange(Halo *halo) {
     Device *device = halo->device;
     Exchange *exchange = &halo->exchange;
     const int64_t sent = sent_count(halo);
     halo->sent_entries = device_uploaded(device, halo->sent.items, sent, sizeof *halo->sent_entries);
-    exchange->out = (Parcels){halo->sent.start, device_alloc(device, sent, sizeof(double))};
-    exchange->in = (Parcels){halo->ghost_start, device_zeroed(device, halo->ghosts, sizeof(double))};
+    exchange->out = (Parcels){halo->sent.start, device_alloc(device, sent, sizeof(Complex))};
+    exchange->in = (Parcels){halo->ghost_start, device_zeroed(device, halo->ghosts, sizeof(Complex))};
     if (!device->is_gpu || device->nccl)
         return;
-    exchange->staged_out = device_pinned_alloc(device, (size_t)(sent + halo->ghosts) * sizeof(double));
-    exchange->staged_in = exchange->staged_out ? (double *)exchange->staged_out + sent : NULL;
+    exchange->staged_out = device_pinned_alloc(device, (size_t)(sent + halo->ghosts) * sizeof(Complex));
+    exchange->staged_in = exchange->staged_out ? (Complex *)exchange->staged_out + sent : NULL;
 }
 
 Halo *halo_create(Device *device, int32_t own, int64_t *ghost_number, int32_t ghosts) {

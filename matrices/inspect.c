@@ -11,12 +11,13 @@ static CsrFacts facts_from(int64_t columns, const RowTotals *totals, bool mirror
     CsrFacts facts = {
         .rows = totals->rows,
         .nnz = totals->nnz,
+        .has_imaginary_parts = totals->imaginary != 0,
         .symmetric = totals->rows == columns && !totals->inexact,
         .nearly_symmetric = totals->rows == columns && totals->first_unequal == INT64_MAX,
         .unequal_row = totals->unequal_row,
         .unequal_column = totals->unequal_column,
-        .unequal_value = {totals->unequal_value},
-        .unequal_mirror = {totals->unequal_mirror},
+        .unequal_value = {totals->unequal_value[0], totals->unequal_value[1]},
+        .unequal_mirror = {totals->unequal_mirror[0], totals->unequal_mirror[1]},
         .positive_diagonals = totals->positive,
         .negative_diagonals = totals->negative,
         .zero_diagonals = min64(totals->rows, columns) - totals->positive - totals->negative,
@@ -123,7 +124,8 @@ static void find_penalised_rows(Device *device, const Halo *halo, Inspection wor
     fetch_totals(device, halo, &work, totals);
 }
 
-bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *facts, RowFacts *rows) {
+static bool inspect_against_transpose(Device *device, const Csr *a, const Halo *halo, bool unconjugated,
+                                      CsrFacts *facts, RowFacts *rows) {
     RowTotals totals = {.rows = a->rows,
                         .nnz = a->nnz,
                         .smallest_bits = INT64_MAX,
@@ -134,7 +136,7 @@ bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *
                         .unequal_column = -1};
     const int64_t spans = a->nnz / SPAN_ENTRIES, known_rows = halo ? a->columns : a->rows;
     const int64_t columns = halo ? halo_global_count(halo) : a->columns;
-    Inspection work = {.matrix = *a, .per_turn = entries_per_turn(device)};
+    Inspection work = {.matrix = *a, .per_turn = entries_per_turn(device), .unconjugated = unconjugated};
     work.spans = device_alloc(device, spans, sizeof *work.spans);
     work.row_largest = device_alloc(device, known_rows, sizeof *work.row_largest);
     work.row_traits = device_alloc(device, known_rows, sizeof *work.row_traits);
@@ -152,14 +154,31 @@ bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *
     const CsrFacts so_far = facts_from(columns, &totals, mirrored);
     if (device_ok(device) && rows_differ_widely(&so_far))
         find_penalised_rows(device, halo, work, &totals);
-    if (device_ok(device))
+    if (device_ok(device)) {
         *facts = facts_from(columns, &totals, mirrored);
+        facts->is_complex = a->is_complex;
+        facts->unconjugated = unconjugated;
+    }
 
     if (rows)
         *rows = (RowFacts){work.row_traits, work.row_largest};
     else
         device_free_each(device, work.row_traits, work.row_largest);
     device_free_each(device, work.spans, work.totals);
+    return device_ok(device);
+}
+
+static int degree_of_symmetry(const CsrFacts *facts) {
+    return facts->symmetric + facts->nearly_symmetric;
+}
+
+// A lightly damped complex symmetric matrix is nearly Hermitian too, so the closer of the two counts.
+bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *facts, RowFacts *rows) {
+    CsrFacts plain;
+    if (inspect_against_transpose(device, a, halo, false, facts, rows) && a->is_complex &&
+        !facts->symmetric && inspect_against_transpose(device, a, halo, true, &plain, NULL) &&
+        degree_of_symmetry(&plain) > degree_of_symmetry(facts))
+        *facts = plain;
     return device_ok(device);
 }
 

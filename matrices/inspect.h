@@ -29,8 +29,8 @@ typedef struct {
 // Rows and columns count from 0, and -1 stands for none.
 typedef struct {
     int64_t rows, nnz;
-    bool is_complex;
-    bool symmetric; // square, and equal to its conjugate transpose up to rounding
+    bool is_complex, has_imaginary_parts; // real values are held as complex ones where the vectors are
+    bool symmetric;                       // square, and equal to its conjugate transpose up to rounding
     // The same up to the digits that single precision or a print keeps, and but for its isolated rows.
     bool nearly_symmetric;
     bool unconjugated; // those two speak of the plain transpose, which a complex matrix is nearer to
@@ -52,8 +52,9 @@ typedef struct {
 
 // Whether mirror entries differ by at most one unit of their sixth digit, or by what single precision loses
 // of terms as large as the smaller of their rows.
-PORTABLE bool nearly_equal(double entry, double mirror, double smaller_row) {
-    return fabs(entry - mirror) <= fmax(1.1e-5 * fmax(fabs(entry), fabs(mirror)), 1e-6 * smaller_row);
+PORTABLE bool nearly_equal(Complex entry, Complex mirror, double smaller_row) {
+    const double larger = fmax(magnitude_of(entry), magnitude_of(mirror));
+    return magnitude_of(entry - mirror) <= fmax(1.1e-5 * larger, 1e-6 * smaller_row);
 }
 
 // For a real matrix, that is nearly symmetric.

@@ -25,7 +25,8 @@ enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
 #define PENALTY_GAP 0x1p-20
 
 typedef struct {
-    double sum, largest, signed_sum;
+    double sum, largest, signed_sum[2]; // the last by parts
+    bool imaginary;                     // an entry isn't real
 } Magnitudes;
 
 // Each `first` is INT64_MAX where there is none. Ranks combine each group of members in one way.
@@ -34,6 +35,7 @@ typedef struct {
     int64_t boundary, positive_isolated, negative_isolated, balanced, zero_sum;
     int64_t top, top_resisting, in_gap; // rows, by their size beside the largest entry
     int64_t inexact, isolated_read;     // not 0 where such a pair exists
+    int64_t imaginary;                  // or an entry that isn't real
     int64_t longest_column;             // over several ranks, a bound
 
     int64_t longest, largest_bits; // magnitudes and their bits sort alike
@@ -43,7 +45,7 @@ typedef struct {
     int64_t first_unequal;
     int64_t unpaired; // entries whose mirror image isn't stored
     int64_t unequal_row, unequal_column;
-    double unequal_value, unequal_mirror;
+    double unequal_value[2], unequal_mirror[2];
 } RowTotals;
 
 typedef struct {
@@ -57,17 +59,23 @@ typedef struct {
     int32_t *column_length;
     int64_t per_turn;
     bool both_ways; // compare every entry, and not only one of each pair
+    bool unconjugated;
 } Inspection;
 
 LOOP_FUNCTION void add_magnitudes(Magnitudes *total, Magnitudes part) {
     total->sum += part.sum;
     total->largest = part.largest > total->largest ? part.largest : total->largest;
-    total->signed_sum += part.signed_sum;
+    total->signed_sum[0] += part.signed_sum[0];
+    total->signed_sum[1] += part.signed_sum[1];
+    total->imaginary |= part.imaginary;
 }
 
-LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const double *value, int64_t begin, int64_t end) {
+LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const Csr *matrix, int64_t begin, int64_t end) {
     for (int64_t k = begin; k < end; k++) {
-        const Magnitudes entry = {fabs(value[k]), fabs(value[k]), value[k]};
+        const Complex value = csr_value(matrix, k);
+        const double size = matrix->is_complex ? magnitude_of(value) : fabs(real_part(value));
+        const Magnitudes entry = {
+            size, size, {real_part(value), imaginary_part(value)}, imaginary_part(value) != 0};
         add_magnitudes(total, entry);
     }
 }
@@ -76,29 +84,41 @@ LOOP(inspect_spans, Inspection) {
     const int64_t begin = i * SPAN_ENTRIES, end = begin + SPAN_ENTRIES;
     if (a.matrix.row_start[row_holding(a.matrix.row_start, a.matrix.rows, begin) + 1] < end)
         return;
-    Magnitudes total = {0, 0, 0};
-    add_entry_magnitudes(&total, a.matrix.value, begin, end);
+    Magnitudes total = {0, 0, {0, 0}, false};
+    add_entry_magnitudes(&total, &a.matrix, begin, end);
     a.spans[i] = total;
+}
+
+LOOP_FUNCTION double signed_magnitude_of(Complex value) {
+    return copysign(magnitude_of(value), real_part(value) != 0 ? real_part(value) : imaginary_part(value));
+}
+
+LOOP_FUNCTION void raise_flag(int64_t *flag) {
+    if (!first_so_far(flag))
+        atomic_max64(flag, 1);
 }
 
 LOOP(inspect_rows, Inspection) {
     const int64_t begin = a.matrix.row_start[i], end = a.matrix.row_start[i + 1];
     int64_t k = min64(divide_up(begin, SPAN_ENTRIES) * SPAN_ENTRIES, end);
-    Magnitudes total = {0, 0, 0};
-    add_entry_magnitudes(&total, a.matrix.value, begin, k);
+    Magnitudes total = {0, 0, {0, 0}, false};
+    add_entry_magnitudes(&total, &a.matrix, begin, k);
     for (; k + SPAN_ENTRIES <= end; k += SPAN_ENTRIES)
         add_magnitudes(&total, a.spans[k / SPAN_ENTRIES]);
-    add_entry_magnitudes(&total, a.matrix.value, k, end);
+    add_entry_magnitudes(&total, &a.matrix, k, end);
 
-    const double diagonal = entry_at(&a.matrix, i, i);
+    const double diagonal = signed_magnitude_of(scalar_at(&a.matrix, i, i));
+    const double row_sum = magnitude_of(complex_of(total.signed_sum[0], total.signed_sum[1]));
     const bool dominant = fabs(diagonal) >= total.sum * (0.5 - INSPECT_ROUNDING);
     a.row_largest[i] = total.largest;
+    if (total.imaginary)
+        raise_flag(&a.totals->imaginary);
     const bool boundary = diagonal != 0 && total.sum - fabs(diagonal) <= BOUNDARY_COUPLING * fabs(diagonal);
     bool isolated = boundary && total.sum == fabs(diagonal);
     for (k = begin; k < end && isolated; k++)
-        isolated = a.matrix.value[k] == 0 || a.matrix.column[k] == i;
-    const bool balanced = fabs(total.signed_sum) < BALANCE * fabs(diagonal);
-    const bool zero_sum = fabs(total.signed_sum) <= ZERO_SUM * total.sum;
+        isolated = csr_value(&a.matrix, k) == 0 || a.matrix.column[k] == i;
+    const bool balanced = row_sum < BALANCE * fabs(diagonal);
+    const bool zero_sum = row_sum <= ZERO_SUM * total.sum;
     a.row_traits[i] = (uint8_t)((diagonal > 0 ? ROW_POSITIVE : 0) | (diagonal < 0 ? ROW_NEGATIVE : 0) |
                                 (dominant ? ROW_DOMINANT : 0) | (total.largest == 0 ? ROW_EMPTY : 0) |
                                 (boundary ? ROW_BOUNDARY : 0) | (isolated ? ROW_ISOLATED : 0) |
@@ -170,10 +190,10 @@ LOOP(inspect_scales, Inspection) {
 LOOP(inspect_resistance, Inspection) {
     if (share_of_largest(&a, i) <= PENALTY_SPREAD)
         return;
-    double sum = 0;
+    Complex sum = 0;
     for (int64_t k = a.matrix.row_start[i]; k < a.matrix.row_start[i + 1]; k++)
-        sum += a.matrix.value[k];
-    if (fabs(sum) > a.row_largest[i] / 2)
+        sum += csr_value(&a.matrix, k);
+    if (magnitude_of(sum) > a.row_largest[i] / 2)
         atomic_add64(&a.totals->top_resisting, 1);
 }
 
@@ -186,17 +206,13 @@ LOOP(inspect_mark_penalties, Inspection) {
     atomic_add64(&a.totals->boundary, 1);
 }
 
-LOOP_FUNCTION void raise_flag(int64_t *flag) {
-    if (!first_so_far(flag))
-        atomic_max64(flag, 1);
-}
-
 // An entry is judged against its two rows and not against itself, since a tiny one is often all that is left
 // of terms that cancelled. The geometric mean bounds such terms in any matrix that is a sum of squares.
 // Lesser differences are only noted.
-LOOP_FUNCTION bool differs(const Inspection *a, int32_t row, int32_t other, double value, double mirror) {
-    const double gap = fabs(value - mirror);
-    if (gap == 0 || gap <= INSPECT_ROUNDING * sqrt(a->row_largest[row]) * sqrt(a->row_largest[other]))
+LOOP_FUNCTION bool differs(const Inspection *a, int32_t row, int32_t other, Complex value, Complex mirror) {
+    mirror = a->unconjugated ? mirror : conjugate(mirror);
+    if (value == mirror || magnitude_of(value - mirror) <=
+                               INSPECT_ROUNDING * sqrt(a->row_largest[row]) * sqrt(a->row_largest[other]))
         return false;
     raise_flag(&a->totals->inexact);
     if (nearly_equal(value, mirror, fmin(a->row_largest[row], a->row_largest[other])))
@@ -213,11 +229,13 @@ LOOP_FUNCTION bool leads_pair(const Csr *matrix, int32_t row, int32_t other) {
 }
 
 // Returns whether it is stored.
-LOOP_FUNCTION bool find_mirror(const Inspection *a, int32_t row, int32_t other, double *value) {
+LOOP_FUNCTION bool find_mirror(const Inspection *a, int32_t row, int32_t other, Complex *value) {
     const bool is_ghost = other >= a->matrix.rows;
     const int64_t place = is_ghost ? find_entry(&a->mirror_rows, other - a->matrix.rows, row)
                                    : find_entry(&a->matrix, other, row);
-    *value = place < 0 ? 0 : (is_ghost ? a->mirror_rows.value : a->matrix.value)[place];
+    *value = place < 0  ? complex_of(0, 0)
+             : is_ghost ? csr_value(&a->mirror_rows, place)
+                        : csr_value(&a->matrix, place);
     return place >= 0;
 }
 
@@ -231,15 +249,15 @@ LOOP(inspect_mirrors, Inspection) {
         while (a.matrix.row_start[row + 1] <= k)
             row++;
         const int32_t other = a.matrix.column[k];
-        if (other == row)
-            continue;
-        if (!a.both_ways && !leads_pair(&a.matrix, row, other)) {
+        if (other != row && !a.both_ways && !leads_pair(&a.matrix, row, other)) {
             unpaired++;
             continue;
         }
-        double mirror;
-        unpaired += find_mirror(&a, row, other, &mirror) ? -1 : 1; // a mirror image counted itself above
-        if (differs(&a, row, other, a.matrix.value[k], mirror))
+        const Complex value = csr_value(&a.matrix, k);
+        Complex mirror = value;
+        if (other != row)
+            unpaired += find_mirror(&a, row, other, &mirror) ? -1 : 1; // a mirror image counted itself above
+        if (differs(&a, row, other, value, mirror))
             note_first(&a.totals->first_unequal, k);
     }
     if (unpaired)
@@ -269,6 +287,11 @@ LOOP(inspect_first_unequal, Inspection) {
         return;
     totals->unequal_row = row_holding(a.matrix.row_start, a.matrix.rows, totals->first_unequal);
     totals->unequal_column = a.matrix.column[totals->first_unequal];
-    totals->unequal_value = a.matrix.value[totals->first_unequal];
-    find_mirror(&a, (int32_t)totals->unequal_row, (int32_t)totals->unequal_column, &totals->unequal_mirror);
+    const Complex value = csr_value(&a.matrix, totals->first_unequal);
+    Complex mirror;
+    find_mirror(&a, (int32_t)totals->unequal_row, (int32_t)totals->unequal_column, &mirror);
+    totals->unequal_value[0] = real_part(value);
+    totals->unequal_value[1] = imaginary_part(value);
+    totals->unequal_mirror[0] = real_part(mirror);
+    totals->unequal_mirror[1] = imaginary_part(mirror);
 }

@@ -42,7 +42,8 @@ static Parcels address_entries(const Halo *halo, const GhostEntry *entries, int6
         const int owner = owner_of(halo, entry);
         ((GhostEntry *)out.items)[out.start[owner + 1]++] =
             (GhostEntry){halo_global_number(halo, (int32_t)entry->row),
-                         halo_global_number(halo, (int32_t)entry->column) - halo->first[owner], entry->value};
+                         halo_global_number(halo, (int32_t)entry->column) - halo->first[owner],
+                         {entry->value[0], entry->value[1]}};
     }
     return out;
 }
@@ -58,7 +59,8 @@ static void assemble_rows(const Halo *halo, const GhostEntry *entries, int64_t c
         while (started <= local - halo->own)
             rows->row_start[started++] = rows->nnz;
         rows->column[rows->nnz] = (int32_t)entry->column;
-        rows->value[rows->nnz++] = entry->value;
+        store_scalar(rows->value, csr_precision(rows), rows->nnz++,
+                     complex_of(entry->value[0], entry->value[1]));
     }
     while (started <= halo->ghosts)
         rows->row_start[started++] = rows->nnz;
@@ -74,7 +76,8 @@ bool fetch_mirror_rows(Device *device, const Csr *a, const Halo *halo, Csr *mirr
     Csr host = {0};
     *mirrors = (Csr){0};
     count = in.start ? in.start[rank_count(device->ranks)] : 0;
-    if (device_ok(device) && csr_alloc(&host, halo->ghosts, halo->own, count, &device->error)) {
+    const Csr shape = {halo->ghosts, halo->own, count, .is_complex = a->is_complex};
+    if (device_ok(device) && csr_alloc_like(&host, shape, &device->error)) {
         assemble_rows(halo, in.items, count, &host);
         csr_upload(device, &host, mirrors);
     }

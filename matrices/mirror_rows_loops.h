@@ -6,7 +6,7 @@
 typedef struct {
     int64_t row; // local on the device, and global on its way
     int64_t column;
-    double value;
+    double value[2]; // by parts
 } GhostEntry;
 
 typedef struct {
@@ -21,7 +21,8 @@ LOOP(count_ghost_column_entries, GhostEntryListing) {
 
 LOOP(list_ghost_column_entries, GhostEntryListing) {
     for (int64_t at = a.start[i + 1] - 1, k = a.matrix.row_start[i + 1] - 1; at >= a.start[i]; at--, k--) {
-        const GhostEntry entry = {i, a.matrix.column[k], a.matrix.value[k]};
+        const Complex value = csr_value(&a.matrix, k);
+        const GhostEntry entry = {i, a.matrix.column[k], {real_part(value), imaginary_part(value)}};
         a.entries[at] = entry;
     }
 }

@@ -1,5 +1,5 @@
 // The columns move first and then the values, and each array is freed once it has been packed. So an entry
-// takes at most 28 bytes on the way.
+// takes at most 28 bytes on the way, or twice that if it is complex.
 #include "matrices/redistribution.h"
 
 #include <math.h>
@@ -32,20 +32,24 @@ static void commit_room(Device *device, void *room, void *array, int64_t count, 
     drop_view(room, array);
 }
 
-void to_new_ranks(Device *device, const Route *route, const double *callers, bool on_host, double *to) {
-    void *view = on_host ? (void *)callers : host_view(device, callers, route->before, sizeof *to);
-    void *room = host_room(device, to, route->after, sizeof *to);
-    route_forward(device, route, view, room, sizeof *to);
-    commit_room(device, room, to, route->after, sizeof *to);
+void to_new_ranks(Device *device, const Route *route, Precision precision, const double *callers,
+                  bool on_host, double *to) {
+    const size_t size = precision_bytes(precision);
+    void *view = on_host ? (void *)callers : host_view(device, callers, route->before, size);
+    void *room = host_room(device, to, route->after, size);
+    route_forward(device, route, view, room, size);
+    commit_room(device, room, to, route->after, size);
     drop_view(view, callers);
     device_wait(device);
 }
 
-bool to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host) {
-    double *view = host_view(device, from, route->after, sizeof *view);
-    double *room = on_host ? callers : host_room(device, callers, route->before, sizeof *room);
-    route_back(device, route, view, room, sizeof *room);
-    commit_room(device, room, callers, route->before, sizeof *room);
+bool to_callers_ranks(Device *device, const Route *route, Precision precision, const double *from,
+                      double *callers, bool on_host) {
+    const size_t size = precision_bytes(precision);
+    double *view = host_view(device, from, route->after, size);
+    double *room = on_host ? callers : host_room(device, callers, route->before, size);
+    route_back(device, route, view, room, size);
+    commit_room(device, room, callers, route->before, size);
     drop_view(view, from);
     return device_wait(device);
 }
@@ -59,12 +63,13 @@ static int64_t entries_received(const Device *device, const Redistribution *r) {
 }
 
 static double *pack_values(Device *device, const Redistribution *r, const double *values) {
-    double *view = host_view(device, values, entries_sent(r), sizeof *view);
-    double *packed = device_ok(device) ? host_alloc(&device->error, entries_sent(r), sizeof *packed) : NULL;
+    const size_t size = precision_bytes(r->precision);
+    double *view = host_view(device, values, entries_sent(r), size);
+    double *packed = device_ok(device) ? host_alloc(&device->error, entries_sent(r), size) : NULL;
     for (int64_t i = 0, at = 0; packed && i < r->rows.before; i++) {
         const int64_t *start = r->old_start + r->rows.out.item[i];
         for (int64_t k = start[0]; k < start[1]; k++)
-            packed[at + r->place[k]] = view[k];
+            store_scalar(packed, r->precision, at + r->place[k], load_scalar(view, r->precision, k));
         at += start[1] - start[0];
     }
     drop_view(view, values);
@@ -74,11 +79,12 @@ static double *pack_values(Device *device, const Redistribution *r, const double
 // Uses up `packed`.
 static double *deliver_values(Device *device, const Redistribution *r, double *packed) {
     const int64_t count = entries_received(device, r);
-    double *values = device_alloc(device, count + CSR_PADDING, sizeof *values);
-    double *room = host_room(device, values, count, sizeof *room);
-    exchange_known(device, (Parcels){r->entries_out, packed}, sizeof *packed, (Parcels){r->entries_in, room});
+    const size_t size = precision_bytes(r->precision);
+    double *values = device_alloc(device, count + CSR_PADDING, size);
+    double *room = host_room(device, values, count, size);
+    exchange_known(device, (Parcels){r->entries_out, packed}, size, (Parcels){r->entries_in, room});
     free(packed);
-    commit_room(device, room, values, count, sizeof *room);
+    commit_room(device, room, values, count, size);
     return values;
 }
 
@@ -86,7 +92,7 @@ double *values_to_new_ranks(Device *device, const Redistribution *redistribution
     double *packed = pack_values(device, redistribution, values);
     bool finite = true;
     for (int64_t k = 0; packed && k < entries_sent(redistribution); k++)
-        finite = finite && isfinite(packed[k]);
+        finite = finite && isfinite(magnitude_of(load_scalar(packed, redistribution->precision, k)));
     if (finite)
         return deliver_values(device, redistribution, packed);
     free(packed);
@@ -243,6 +249,7 @@ static void move_matrix(Removal *removal, Csr *a, Halo **halo) {
     halo_destroy(*halo);
 
     a->rows = plan->rows.after;
+    a->is_complex = plan->precision == PRECISION_COMPLEX;
     *halo = deliver_columns(device, plan, columns, a);
     double *packed = *halo ? pack_values(device, plan, values) : NULL;
     device_free(device, values);
@@ -281,7 +288,7 @@ static int32_t *plan_on_host(Device *device, const Csr *pattern, Halo halo, Give
 }
 
 Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes given) {
-    Redistribution plan = {0};
+    Redistribution plan = {.precision = csr_precision(a)};
     if (!device_ok(device) || halo_global_count(*halo) == 0)
         return plan;
     plan.old_start = host_alloc(&device->error, a->rows + INT64_C(1), sizeof *plan.old_start);

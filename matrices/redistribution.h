@@ -9,6 +9,7 @@ BEGIN_C
 // The arrays are on the host, and NULL where the rows stay.
 typedef struct {
     Route rows, nodes;
+    Precision precision; // of the matrix's values
 
     int64_t *old_start;                // of each old row, among the entries
     int32_t *place;                    // of each old entry, in its new row
@@ -26,8 +27,10 @@ Redistribution redistribute(Device *device, Csr *a, Halo **halo, GivenNodes give
 void redistribution_free(Redistribution *redistribution); // not collective
 
 // The solver's array is on the device, and the caller's may be on the host. Both calls wait for the device.
-void to_new_ranks(Device *device, const Route *route, const double *callers, bool on_host, double *to);
-bool to_callers_ranks(Device *device, const Route *route, const double *from, double *callers, bool on_host);
+void to_new_ranks(Device *device, const Route *route, Precision precision, const double *callers,
+                  bool on_host, double *to);
+bool to_callers_ranks(Device *device, const Route *route, Precision precision, const double *from,
+                      double *callers, bool on_host);
 
 static inline bool rows_have_moved(const Redistribution *redistribution) {
     return redistribution->rows.in_start;

@@ -18,6 +18,7 @@ typedef struct {
 
     // From matrix_in_new_order().
     int64_t nnz;
+    bool is_complex;
     int64_t *old_start, *new_start; // of each old row, among the entries in either order
     uint16_t *rank;                 // of each old entry, in its new row
 } Renumbering;
@@ -42,6 +43,9 @@ void values_to_new_order(Device *device, const Renumbering *renumbering, const d
 // `count` is the rows, or else a multiple of the nodes: so many entries for each.
 void to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to,
                   int64_t count);
+
+// A vector of the matrix, which is complex if that is.
+void vector_to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to);
 void to_old_order(Device *device, const Renumbering *renumbering, const double *from, double *to);
 
 // Replaces those of the arrays that exist, if there is a new order.

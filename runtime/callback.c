@@ -2,7 +2,8 @@
 
 void callback_open(Device *device, Callback *callback) {
     if (callback->on_host && device->is_gpu)
-        callback->staging = device_pinned_alloc(device, 2 * (size_t)callback->rows * sizeof(double));
+        callback->staging =
+            device_pinned_alloc(device, 2 * (size_t)callback->rows * precision_bytes(callback->precision));
 }
 
 void callback_close(Device *device, Callback *callback) {
@@ -25,8 +26,8 @@ void callback_run(Device *device, const Callback *callback, const double *x, dou
         call(device, callback, x, y);
         return;
     }
-    const size_t bytes = (size_t)callback->rows * sizeof *x;
-    double *host_x = callback->staging, *host_y = host_x + callback->rows;
+    const size_t bytes = (size_t)callback->rows * precision_bytes(callback->precision);
+    double *host_x = callback->staging, *host_y = host_x + bytes / sizeof *x;
     device_copy(device, host_x, x, bytes);
     if (device_wait(device) && call(device, callback, host_x, host_y))
         device_copy(device, y, host_y, bytes);

@@ -10,12 +10,13 @@ typedef struct {
     void *data;
     const char *role; // for messages
     int64_t rows;
+    Precision precision; // double or complex
     bool on_host;
     bool armed;      // until then, calls do nothing: the caller expects them only within a solve
     double *staging; // pinned room for x and y, where a GPU's vectors go to the host
 } Callback;
 
-// Completes a callback whose first five members are set.
+// Completes a callback whose first six members are set.
 void callback_open(Device *device, Callback *callback);
 void callback_close(Device *device, Callback *callback);
 

@@ -12,7 +12,9 @@
     X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2) X(cublasSetWorkspace_v2)                    \
     X(cublasSetPointerMode_v2) X(cublasGetStatusString)                                                      \
     X(cublasDnrm2_v2) X(cublasDdot_v2) X(cublasDaxpy_v2) X(cublasDscal_v2) X(cublasDgemv_v2)                 \
-    X(cublasSdot_v2) X(cublasSaxpy_v2) X(cublasSscal_v2) X(cublasSgemv_v2)
+    X(cublasSdot_v2) X(cublasSaxpy_v2) X(cublasSscal_v2) X(cublasSgemv_v2)                                   \
+    X(cublasDznrm2_v2) X(cublasZdotc_v2) X(cublasZdotu_v2) X(cublasZaxpy_v2) X(cublasZscal_v2)               \
+    X(cublasZgemv_v2)
 
 #define CUSPARSE_FUNCTIONS(X)                                                                                \
     X(cusparseCreate) X(cusparseDestroy) X(cusparseSetStream) X(cusparseGetErrorString)                      \

@@ -37,6 +37,7 @@ bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a,
                          Csr *renumbered) {
     const int64_t rows = a->rows;
     renumbering->nnz = a->nnz;
+    renumbering->is_complex = a->is_complex;
     renumbering->old_start = device_alloc(device, rows + 1, sizeof *renumbering->old_start);
     renumbering->new_start = device_alloc(device, rows, sizeof *renumbering->new_start);
     renumbering->rank = device_alloc(device, a->nnz, sizeof *renumbering->rank);
@@ -44,7 +45,7 @@ bool matrix_in_new_order(Device *device, Renumbering *renumbering, const Csr *a,
                       .from = *a,
                       .lanes = wide_lanes(device, rows, a->nnz / node_size),
                       .node_size = node_size};
-    csr_device_alloc(device, &job.to, a->rows, a->columns, a->nnz);
+    csr_device_alloc_like(device, &job.to, *a);
     job.new_column = device_alloc(device, a->nnz, sizeof *job.new_column);
 
     device_copy(device, renumbering->old_start, a->row_start, (size_t)(rows + 1) * sizeof *a->row_start);
@@ -81,8 +82,18 @@ void to_new_order(Device *device, const Renumbering *renumbering, const double *
                                                                   (int)(count / renumbering->nodes)});
 }
 
+static void move_vector(Device *device, const Renumbering *renumbering, const int32_t *source,
+                        const double *from, double *to) {
+    const int parts = 1 + renumbering->is_complex;
+    move_vector_entries(device, (int64_t)renumbering->rows * parts, (VectorMove){source, from, to, parts});
+}
+
+void vector_to_new_order(Device *device, const Renumbering *renumbering, const double *from, double *to) {
+    move_vector(device, renumbering, renumbering->old_row, from, to);
+}
+
 void to_old_order(Device *device, const Renumbering *renumbering, const double *from, double *to) {
-    move_vector_entries(device, renumbering->rows, (VectorMove){renumbering->new_row, from, to, 1});
+    move_vector(device, renumbering, renumbering->new_row, from, to);
 }
 
 void renumber_row_facts(Device *device, const Renumbering *renumbering, RowFacts *rows) {

@@ -85,7 +85,8 @@ LOOP(move_ranked_entries, MatrixMove) {
     const int64_t start = a.order.new_start[lane.row], end = a.order.old_start[lane.row + 1];
     for (int64_t k = a.order.old_start[lane.row] + lane.index; k < end; k += lane.count) {
         const int64_t place = start + a.order.rank[k];
-        a.to.value[place] = a.from.value[k];
+        for (int part = 0; part <= a.order.is_complex; part++) // a caller's pairs may be aligned as doubles
+            a.to.value[(place << a.order.is_complex) + part] = a.from.value[(k << a.order.is_complex) + part];
         if (a.new_column)
             a.to.column[place] = a.new_column[k];
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "matrices/real_parts.h"
 #include "precond/amg/ghosts.h"
 #include "precond/amg/nodes_loops.h"
 #include "runtime/memory.h"
@@ -140,14 +141,19 @@ Nodes nodes_find(Device *device, const Csr *a, int size) {
 }
 
 Nodes nodes_find_on_ranks(Device *device, const Csr *a, const Halo *halo, int size) {
-    NodeGuess guess = guess_nodes(device, a, size);
+    Csr real = *a;
+    real.value = a->is_complex ? real_parts_of(device, a) : a->value;
+    real.is_complex = false;
+    NodeGuess guess = guess_nodes(device, &real, size);
     if (halo)
         guess = agree_on_guess(device, guess, a->rows);
     // Only runs of equal rows overrule a given size that divides the rows.
     const int most_reach = size && on_every_rank(halo, a->rows % size == 0) ? 0 : MOST_REACH;
     Nodes nodes = {.size = guess.size, .count = a->rows / guess.size};
     if (guess.reach != NO_REACH && guess.reach <= most_reach)
-        follow_runs(device, a, guess.reach, &nodes);
+        follow_runs(device, &real, guess.reach, &nodes);
+    if (a->is_complex)
+        device_free(device, real.value);
     if (on_every_rank(halo, nodes.slot || a->rows % nodes.size == 0))
         return nodes;
     nodes_free(device, &nodes);

@@ -39,6 +39,10 @@ void ranks_release(Ranks *ranks) {
 }
 
 void device_sum_over_ranks(Device *device, void *values, int count, Precision precision) {
+    if (precision == PRECISION_COMPLEX) {
+        count *= 2;
+        precision = PRECISION_DOUBLE;
+    }
     if (device->nccl && ready_for_data(device->ranks, &device->error))
         WITH_NCCL(nccl_sum(device, values, count, precision));
     if (device->nccl || !device->ranks)

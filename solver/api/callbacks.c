@@ -67,8 +67,10 @@ bool read_callbacks(const cgsolve_callback *a, cgsolve_options *options, GivenCa
     return error->status == STATUS_OK;
 }
 
-Callback open_callback(Device *device, const cgsolve_callback *given, const char *role, int64_t rows) {
-    Callback callback = {given->apply, given->data, role, rows, .on_host = given->memory == CGSOLVE_HOST};
+Callback open_callback(Device *device, const cgsolve_callback *given, const char *role, int64_t rows,
+                       Precision precision) {
+    Callback callback = {given->apply, given->data, role,
+                         rows,         precision,   .on_host = given->memory == CGSOLVE_HOST};
     if (given->rows != rows)
         fail(&device->error, STATUS_BAD_ARGUMENT, "the %s has %" PRId64 " rows, but the system has %" PRId64,
              role, given->rows, rows);

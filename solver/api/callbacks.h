@@ -14,4 +14,5 @@ typedef struct {
 bool read_callbacks(const cgsolve_callback *a, cgsolve_options *options, GivenCallbacks *given, Error *error);
 
 // `role` is "operator" or "preconditioner".
-Callback open_callback(Device *device, const cgsolve_callback *given, const char *role, int64_t rows);
+Callback open_callback(Device *device, const cgsolve_callback *given, const char *role, int64_t rows,
+                       Precision precision);

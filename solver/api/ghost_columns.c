@@ -75,6 +75,6 @@ RowTurns put_ghosts_last(Device *device, const Halo *halo, Csr *a) {
     return turns;
 }
 
-void turn_values(Device *device, RowTurns turns, double *values) {
-    turn_rows(device, turns.count, (GhostTurning){.matrix.value = values, .turns = turns.turns});
+void turn_values(Device *device, RowTurns turns, Csr values) {
+    turn_rows(device, turns.count, (GhostTurning){.matrix = values, .turns = turns.turns});
 }

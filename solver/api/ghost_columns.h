@@ -26,6 +26,6 @@ typedef struct {
 
 // Takes a canonical matrix from the first numbering to the halo's, and new values in its order likewise.
 RowTurns put_ghosts_last(Device *device, const Halo *halo, Csr *a);
-void turn_values(Device *device, RowTurns turns, double *values);
+void turn_values(Device *device, RowTurns turns, Csr values); // which has no pattern
 
 END_C

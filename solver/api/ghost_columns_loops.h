@@ -26,9 +26,9 @@ LOOP(list_turning_rows, GhostTurning) {
 
 LOOP_FUNCTION void reverse_entries(const Csr *a, int64_t first, int64_t count) {
     for (int64_t last = first + count - 1; first < last; first++, last--) {
-        const double value = a->value[first];
-        a->value[first] = a->value[last];
-        a->value[last] = value;
+        const Complex value = csr_value(a, first);
+        store_scalar(a->value, csr_precision(a), first, csr_value(a, last));
+        store_scalar(a->value, csr_precision(a), last, value);
         if (a->column) {
             const int32_t column = a->column[first];
             a->column[first] = a->column[last];

@@ -15,7 +15,8 @@ static void *copy_array(Solver *solver, const char *name, const void *array, int
 static double *move_columns(Device *device, const Route *route, double *given, int64_t columns) {
     double *moved = device_alloc(device, route->after * columns, sizeof *moved);
     for (int64_t column = 0; column < columns && device_ok(device); column++)
-        to_new_ranks(device, route, given + column * route->before, false, moved + column * route->after);
+        to_new_ranks(device, route, PRECISION_DOUBLE, given + column * route->before, false,
+                     moved + column * route->after);
     device_free(device, given);
     return moved;
 }

@@ -11,9 +11,10 @@
 
 struct Import {
     Device *device;
-    int64_t given_count, nnz; // before and after duplicates are merged
-    Precision precision;      // of the caller's values
-    void *source;             // these two are as in Sorting, and NULL where the input was canonical
+    int64_t given_count, nnz;       // before and after duplicates are merged
+    Precision precision;            // of the caller's values, or of their parts
+    bool given_complex, is_complex; // the caller's values, and ours
+    void *source;                   // these two are as in Sorting, and NULL where the input was canonical
     int64_t *run_start;
     Halo *halo; // these two only for one rank's rows
     RowTurns turns;
@@ -29,7 +30,12 @@ static size_t index_bytes(cgsolve_index_type type) {
 }
 
 static Precision value_precision(const cgsolve_sparse *input) {
-    return input->value_type == CGSOLVE_FLOAT32 ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    const bool single = input->value_type == CGSOLVE_FLOAT32 || input->value_type == CGSOLVE_COMPLEX64;
+    return single ? PRECISION_SINGLE : PRECISION_DOUBLE;
+}
+
+static size_t given_value_bytes(const Import *import) {
+    return precision_bytes(import->precision) << import->given_complex;
 }
 
 static int64_t row_array_length(const cgsolve_sparse *input) {
@@ -53,7 +59,7 @@ static bool check_description(Device *device, const cgsolve_sparse *given, bool 
            check_field(error, "format", (int)input->format, CGSOLVE_COO) &&
            check_field(error, "row_type", (int)input->row_type, CGSOLVE_INT64) &&
            check_field(error, "column_type", (int)input->column_type, CGSOLVE_INT64) &&
-           check_field(error, "value_type", (int)input->value_type, CGSOLVE_FLOAT32) &&
+           check_field(error, "value_type", (int)input->value_type, CGSOLVE_COMPLEX64) &&
            check_field(error, "index_base", input->index_base, 1) &&
            check_array(device, "the matrix's row array", input->row, row_array_length(input),
                        index_bytes(input->row_type), input->memory) &&
@@ -152,7 +158,8 @@ static void sort_entries(Import *import, const Pattern *pattern, Csr *a) {
     exclusive_scan64(device, work.runs_before, count + 1);
     if (device_ok(device) &&
         device_download(device, &import->nnz, work.runs_before + count, sizeof import->nnz) &&
-        csr_device_alloc(device, a, rows, columns, import->nnz)) {
+        csr_device_alloc_like(device, a,
+                              (Csr){rows, columns, import->nnz, .is_complex = import->is_complex})) {
         if (import->nnz < count)
             work.run_start = import->run_start = device_alloc(device, import->nnz + 1, sizeof(int64_t));
         work.pattern.matrix = *a;
@@ -218,33 +225,34 @@ static void take_pattern(Import *import, const cgsolve_sparse *input, Csr *a) {
 }
 
 static bool keeps_values(const Import *import) {
-    return !import->source && import->precision == PRECISION_DOUBLE;
+    return !import->source && import->precision == PRECISION_DOUBLE &&
+           import->given_complex == import->is_complex;
 }
 
 static const void *given_values(Import *import, const void *values, cgsolve_memory memory, void **room) {
-    return within_reach(import->device, values, import->given_count, precision_bytes(import->precision),
-                        memory, room);
+    return within_reach(import->device, values, import->given_count, given_value_bytes(import), memory, room);
 }
 
 static ValueGathering gathering(const Import *import, const void *given, double *value) {
     return (ValueGathering){.given = given,
                             .precision = import->precision,
+                            .given_complex = import->given_complex,
+                            .is_complex = import->is_complex,
                             .source = {import->source, 0, has_wide_source(import)},
                             .run_start = import->run_start,
                             .value = value};
 }
 
 static void gather_values(Import *import, const void *given, double *value) {
-    import_gather(import->device, import->nnz, gathering(import, given, value));
+    import_gather(import->device, import->nnz << import->is_complex, gathering(import, given, value));
 }
 
 // The place of the first of `values` (on the device) that isn't finite, or INT64_MAX.
-static int64_t first_not_finite(Import *import, const void *values, Precision precision, int64_t count) {
+static int64_t first_not_finite(Import *import, ValueGathering values, int64_t count) {
     Faults faults;
+    values.faults = import->faults;
     device_upload(import->device, import->faults, &NO_FAULTS, sizeof NO_FAULTS);
-    import_find_not_finite(
-        import->device, count,
-        (ValueGathering){.given = values, .precision = precision, .faults = import->faults});
+    import_find_not_finite(import->device, count, values);
     return fetch_faults(import, &faults) ? faults.value : INT64_MAX;
 }
 
@@ -254,7 +262,8 @@ static void take_values(Import *import, const cgsolve_sparse *input, Csr *a) {
         given_values(import, input->values, input->memory, keeps_values(import) ? &place : &import->uploaded);
     if (given != a->value)
         gather_values(import, given, a->value);
-    if (first_not_finite(import, a->value, PRECISION_DOUBLE, a->nnz) != INT64_MAX)
+    const ValueGathering ours = {.given = a->value, .given_complex = a->is_complex};
+    if (first_not_finite(import, ours, a->nnz) != INT64_MAX)
         import_refuse_values(import, input->values, input->memory);
     import_release_values(import);
 }
@@ -265,10 +274,12 @@ void require_room_for_system(Device *device, const cgsolve_sparse *input) {
         input->nnz < 0 || input->nnz > INT64_MAX / 64)
         return; // the import names these faults
     const size_t nnz = (size_t)input->nnz, rows = (size_t)input->rows;
-    device_require(device, 12 * nnz + nnz / 2 + 10 * sizeof(double) * rows, "this system");
+    const size_t value = sizeof(double) << is_complex_type(input->value_type);
+    device_require(device, (value + 4) * nnz + nnz / 2 + 10 * value * rows, "this system");
 }
 
-static Import *import_matrix(Device *device, const cgsolve_sparse *given, bool has_values, Csr *a) {
+static Import *import_matrix(Device *device, const cgsolve_sparse *given, bool has_values,
+                             bool complex_vectors, Csr *a) {
     cgsolve_sparse input = {0};
     *a = (Csr){0};
     if (!device_ok(device) || !check_description(device, given, has_values, &input))
@@ -280,8 +291,11 @@ static Import *import_matrix(Device *device, const cgsolve_sparse *given, bool h
     import->given_count = import->nnz = input.nnz;
     import->precision = value_precision(&input);
     import->faults = device_uploaded(device, &NO_FAULTS, 1, sizeof NO_FAULTS);
-    if (csr_device_alloc(device, a, (int32_t)input.rows, device->ranks ? 0 : (int32_t)input.columns,
-                         input.nnz))
+    import->given_complex = is_complex_type(input.value_type);
+    import->is_complex = import->given_complex || complex_vectors;
+    const Csr shape = {(int32_t)input.rows, device->ranks ? 0 : (int32_t)input.columns, input.nnz,
+                       .is_complex = import->is_complex};
+    if (csr_device_alloc_like(device, a, shape))
         take_pattern(import, &input, a);
     if (device_ok(device) && has_values)
         take_values(import, &input, a);
@@ -296,11 +310,15 @@ static Import *import_matrix(Device *device, const cgsolve_sparse *given, bool h
 }
 
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a) {
-    return import_matrix(device, input, true, a);
+    return import_matrix(device, input, true, false, a);
+}
+
+Import *import_for_vectors(Device *device, const cgsolve_sparse *input, bool complex_vectors, Csr *a) {
+    return import_matrix(device, input, true, complex_vectors, a);
 }
 
 Import *import_pattern(Device *device, const cgsolve_sparse *input, Csr *a) {
-    return import_matrix(device, input, false, a);
+    return import_matrix(device, input, false, false, a);
 }
 
 void import_destroy(Import *import) {
@@ -323,17 +341,20 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
                      precision_bytes(import->precision), memory))
         return NULL;
     const void *given = given_values(import, values, memory, &import->uploaded);
-    if (keeps_values(import) && import->turns.count == 0)
+    const bool is_aligned = (uintptr_t)given % given_value_bytes(import) == 0; // a GPU loads whole pairs
+    if (keeps_values(import) && import->turns.count == 0 && is_aligned)
         return given;
     if (!import->gathered)
-        import->gathered = device_alloc(import->device, import->nnz, sizeof *import->gathered);
+        import->gathered =
+            device_alloc(import->device, import->nnz << import->is_complex, sizeof *import->gathered);
     gather_values(import, given, import->gathered);
-    turn_values(import->device, import->turns, import->gathered);
+    turn_values(import->device, import->turns,
+                (Csr){.value = import->gathered, .is_complex = import->is_complex});
     return import->gathered;
 }
 
 GivenValues import_given_values(const Import *import) {
-    return (GivenValues){import->given_count, precision_bytes(import->precision)};
+    return (GivenValues){import->given_count, given_value_bytes(import), import->given_complex};
 }
 
 const double *import_batch_values(Import *import, const void *values, int64_t systems,
@@ -360,18 +381,22 @@ void import_release_values(Import *import) {
 void import_refuse_values(Import *import, const void *values, cgsolve_memory memory) {
     Device *device = import->device;
     const char *given = given_values(import, values, memory, &import->uploaded);
-    const int64_t at = first_not_finite(import, given, import->precision, import->given_count);
+    const int64_t at = first_not_finite(import, gathering(import, given, NULL), import->given_count);
     if (at == INT64_MAX) {
         fail(&device->error, STATUS_BAD_INPUT, "duplicate entries of the matrix add up to infinity");
         return;
     }
     union {
-        double wide;
-        float narrow;
+        double wide[2];
+        float narrow[2];
     } value = {0};
-    const size_t size = precision_bytes(import->precision);
+    const size_t size = given_value_bytes(import);
     device_download(device, &value, given + (size_t)at * size, size);
-    const bool is_nan = import->precision == PRECISION_SINGLE ? isnan(value.narrow) : isnan(value.wide);
+    const bool is_nan =
+        isnan(load_real(&value, import->precision, 0)) || isnan(load_real(&value, import->precision, 1));
     fail(&device->error, STATUS_BAD_INPUT, "a value of the matrix isn't finite: values[%" PRId64 "] is %s",
-         at, is_nan ? "NaN" : "infinite");
+         at,
+         is_nan                  ? "NaN"
+         : import->given_complex ? "infinite in magnitude"
+                                 : "infinite");
 }

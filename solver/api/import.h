@@ -10,11 +10,18 @@ typedef struct Import Import;
 // Fails, before anything is uploaded, unless the device has room to solve with `input`.
 void require_room_for_system(Device *device, const cgsolve_sparse *input);
 
+static inline bool is_complex_type(cgsolve_value_type type) {
+    return type == CGSOLVE_COMPLEX128 || type == CGSOLVE_COMPLEX64;
+}
+
 // Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc() does.
 // Returns NULL on failure, with the fault named in the device's error.
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);
 
-// The same, but the values of `input` are not read, and those of `a` are left unset.
+// The same, but with `complex_vectors`, real values become complex ones.
+Import *import_for_vectors(Device *device, const cgsolve_sparse *input, bool complex_vectors, Csr *a);
+
+// As import_create(), but the values of `input` are not read, and those of `a` are left unset.
 Import *import_pattern(Device *device, const cgsolve_sparse *input, Csr *a);
 void import_destroy(Import *import);
 
@@ -22,7 +29,7 @@ void import_destroy(Import *import);
 // then numbered by this halo, which becomes the caller's. Otherwise it is NULL.
 Halo *import_take_halo(Import *import);
 
-// Gives new values, laid out as the first ones were, as doubles on the device in CSR order. Where they are
+// Gives new values, laid out as the first ones were, on the device as `a` held those. Where they are
 // so already it returns `values` itself, at no cost. It checks the pointer, but not that they are finite.
 const double *import_values(Import *import, const void *values, cgsolve_memory memory);
 
@@ -30,6 +37,7 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
 typedef struct {
     int64_t count;
     size_t item_bytes;
+    bool is_complex;
 } GivenValues;
 GivenValues import_given_values(const Import *import);
 

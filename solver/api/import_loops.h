@@ -137,7 +137,8 @@ LOOP(import_sorted_offsets, Sorting) {
 
 typedef struct {
     const void *given;
-    Precision precision;
+    Precision precision; // of each part
+    bool given_complex, is_complex;
     Indices source;           // no data where the order stays
     const int64_t *run_start; // NULL without duplicates
     double *value;
@@ -147,15 +148,17 @@ typedef struct {
 // The sort is stable, so duplicates are summed in the caller's order.
 LOOP_FUNCTION double gathered_value(const ValueGathering a, int64_t first_given, int64_t i) {
     const int64_t begin = a.run_start ? a.run_start[i] : i, end = a.run_start ? a.run_start[i + 1] : i + 1;
-    double sum =
-        load_real(a.given, a.precision, first_given + (a.source.data ? index_at(a.source, begin) : begin));
+    const int64_t source = a.source.data ? index_at(a.source, begin) : begin;
+    double sum = load_real(a.given, a.precision, first_given + (source << a.given_complex));
     for (int64_t k = begin + 1; k < end; k++)
-        sum += load_real(a.given, a.precision, first_given + index_at(a.source, k));
+        sum += load_real(a.given, a.precision, first_given + (index_at(a.source, k) << a.given_complex));
     return sum;
 }
 
+// It has a turn for each part of a value.
 LOOP(import_gather, ValueGathering) {
-    a.value[i] = gathered_value(a, 0, i);
+    const int64_t part = i & a.is_complex;
+    a.value[i] = part > a.given_complex ? 0 : gathered_value(a, part, i >> a.is_complex);
 }
 
 typedef struct {
@@ -168,6 +171,8 @@ LOOP(import_gather_batch, BatchGathering) {
 }
 
 LOOP(import_find_not_finite, ValueGathering) {
-    if (!(fabs(load_real(a.given, a.precision, i)) <= DBL_MAX))
+    const Complex value = complex_of(load_real(a.given, a.precision, i << a.given_complex),
+                                     a.given_complex ? load_real(a.given, a.precision, 2 * i + 1) : 0);
+    if (!(magnitude_of(value) <= DBL_MAX))
         note_first(&a.faults->value, i);
 }

@@ -66,13 +66,16 @@ static void allocate_outer(Solver *solver) {
 static void build(Solver *solver, const cgsolve_sparse *a, const GivenCallbacks *given) {
     solver->callers_m_is_unsymmetric = given->m.apply && !given->m.symmetric;
     if (given->a.apply) {
-        solver->callers_a = open_callback(solver->device, &given->a, "operator", given->a.rows);
+        solver->callers_a =
+            open_callback(solver->device, &given->a, "operator", given->a.rows,
+                          solver->options.complex_vectors ? PRECISION_COMPLEX : PRECISION_DOUBLE);
         solver_take_operator(solver, given->a.symmetric != 0);
     } else {
         take_matrix(solver, a);
     }
     if (device_ok(solver->device) && given->m.apply)
-        solver->callers_m = open_callback(solver->device, &given->m, "preconditioner", solver->a->rows);
+        solver->callers_m =
+            open_callback(solver->device, &given->m, "preconditioner", solver->a->rows, solver->a->precision);
     if (device_ok(solver->device))
         describe_sharing(solver);
     if (device_ok(solver->device))

@@ -6,13 +6,13 @@ void take_renumbered(Solver *solver, const double *given, bool on_host, VectorId
     Device *device = solver->device;
     void **vector = solver->outer.vector;
     if (rows_have_moved(&solver->redistribution)) {
-        to_new_ranks(device, &solver->redistribution.rows, given, on_host, vector[to]);
+        to_new_ranks(device, &solver->redistribution.rows, solver->a->precision, given, on_host, vector[to]);
         return;
     }
     const bool uploads = on_host && device->is_gpu;
     if (uploads)
         device_upload(device, vector[Q], given, vector_size(solver));
-    to_new_order(device, &solver->renumbering, uploads ? vector[Q] : given, vector[to], solver->a->rows);
+    vector_to_new_order(device, &solver->renumbering, uploads ? vector[Q] : given, vector[to]);
 }
 
 void give_in_callers_order(Solver *solver, double *x, bool on_host) {
@@ -20,7 +20,7 @@ void give_in_callers_order(Solver *solver, double *x, bool on_host) {
     const bool downloads = on_host && device->is_gpu;
     const double *ordered = solver->outer.vector[OUTER_X];
     if (rows_have_moved(&solver->redistribution)) {
-        to_callers_ranks(device, &solver->redistribution.rows, ordered, x, on_host);
+        to_callers_ranks(device, &solver->redistribution.rows, solver->a->precision, ordered, x, on_host);
         return;
     }
     if (solver->renumbering.old_row) {
@@ -41,12 +41,13 @@ bool fetch_monitor_x(Solver *solver) {
     Device *device = solver->device;
     const double *ordered = solver->outer.vector[OUTER_TRIAL];
     if (!solver->monitor_x)
-        solver->monitor_x = host_alloc(&device->error, callers_rows(solver), sizeof(double));
+        solver->monitor_x = host_alloc(&device->error, callers_rows(solver), entry_size(solver));
     if (rows_have_moved(&solver->redistribution))
-        return to_callers_ranks(device, &solver->redistribution.rows, ordered, solver->monitor_x, true);
+        return to_callers_ranks(device, &solver->redistribution.rows, solver->a->precision, ordered,
+                                solver->monitor_x, true);
     if (solver->renumbering.old_row) {
         if (!solver->reordered_x)
-            solver->reordered_x = device_alloc(device, solver->a->rows, sizeof(double));
+            solver->reordered_x = device_alloc(device, solver->a->rows, entry_size(solver));
         to_old_order(device, &solver->renumbering, ordered, solver->reordered_x);
         ordered = solver->reordered_x;
     }

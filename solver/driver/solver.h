@@ -106,8 +106,18 @@ typedef struct cgsolve_solver {
     int64_t columns_to_come; // after the present one
 } Solver;
 
+// Of b and x, in bytes.
+static inline size_t entry_size(const Solver *solver) {
+    return precision_bytes(solver->a->precision);
+}
+
 static inline size_t vector_size(const Solver *solver) {
-    return (size_t)solver->a->rows * sizeof(double);
+    return (size_t)solver->a->rows * entry_size(solver);
+}
+
+// The doubles in so many rows of them.
+static inline int64_t doubles_in(const Solver *solver, int64_t rows) {
+    return rows * precision_parts(solver->a->precision);
 }
 
 // Those of the caller's vectors, on this rank.
