@@ -37,6 +37,6 @@ double factorisation_work_seconds(double work);
 int64_t factorisation_budget(int64_t rows, int64_t nnz);
 
 // For effort 0 on a typical matrix, before anything is known about its fill.
-FactorisationCost factorisation_guess(const Device *device, int64_t rows, int64_t nnz);
+FactorisationCost factorisation_guess(const Device *device, int64_t rows, int64_t nnz, bool is_complex);
 
 END_C

@@ -6,6 +6,7 @@
 #include "matrices/search.h"
 #include "precond/ilu/ordering.h"
 #include "precond/ilu/scaling.h"
+#include "precond/shapes.h"
 #include "runtime/memory.h"
 
 // An order is stale once a pivot that was usable has shrunk so far, or entries that were zero have multiplied
@@ -17,11 +18,12 @@ typedef struct {
     const Csr *a;
     Csr *arranged;
     Watch *watch;
-    double sign; // which makes a definite matrix positive
+    bool one_signed; // the diagonal of a symmetric matrix
+    double sign;     // which makes a definite matrix positive
 } Analyser;
 
 // As diagonal_is_one_signed() judges. The caller's facts may be those of earlier values.
-static FactorKind symmetric_kind(Analyser *job) {
+static FactorKind symmetric_kind(Analyser *job, PreconditionerShape shape) {
     const Csr *a = job->a;
     bool positive = false, negative = false, zero = false;
     watch_begin(job->watch, "reading the diagonal", 1);
@@ -33,7 +35,8 @@ static FactorKind symmetric_kind(Analyser *job) {
             zero |= a->value[at] != 0;
     }
     job->sign = negative && !positive ? -1 : 1;
-    return zero || (positive && negative) ? KIND_INDEFINITE : KIND_DEFINITE;
+    job->one_signed = !zero && !(positive && negative);
+    return shape == SHAPE_SYMMETRIC ? KIND_SYMMETRIC : job->one_signed ? KIND_DEFINITE : KIND_INDEFINITE;
 }
 
 // Starting from a unit diagonal makes the result independent of how a definite matrix was scaled.
@@ -42,7 +45,7 @@ static bool scale_symmetrically(Analyser *job) {
     double *row_scale = job->analysis->rows.scale, *column_scale = job->analysis->columns.scale;
     watch_begin(job->watch, "reading the diagonal", 1);
     for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
-        const double diagonal = job->analysis->kind == KIND_DEFINITE ? entry_at(a, i, i) : 1;
+        const double diagonal = job->one_signed ? entry_at(a, i, i) : 1;
         row_scale[i] = column_scale[i] = isnormal(diagonal) ? 1 / sqrt(fabs(diagonal)) : 1;
     }
     if (!equilibrate_scales(a, row_scale, column_scale, job->watch))
@@ -70,8 +73,8 @@ static bool choose_order(Analyser *job, const Adjacency *graph, int32_t *order) 
     int64_t visits = 0;
     const bool ordered = minimum_degree_order(graph, order, &visits, job->watch);
     s->visits += visits;
-    return ordered &&
-           (s->kind != KIND_INDEFINITE || postpone_small_diagonals(job->arranged, order, job->watch));
+    return ordered && (s->kind == KIND_LU || s->kind == KIND_DEFINITE ||
+                       postpone_small_diagonals(job->arranged, order, job->watch));
 }
 
 // Counts the fill of the arranged matrix, in a new order or its own, and arranges it again to suit the tree.
@@ -138,10 +141,10 @@ static bool order_still_suits(Analyser *job) {
            (count_fill(job, false) && s->tree.work <= STALE_GROWTH * s->ordered_work);
 }
 
-bool analyse_matrix(Analysis *analysis, const Csr *a, PreconditionerShape shape, Csr *arranged,
-                    Watch *watch) {
-    Analyser job = {analysis, a, arranged, watch, 1};
-    const FactorKind kind = shape == SHAPE_ANY ? KIND_LU : symmetric_kind(&job);
+static bool analyse_real(Analysis *analysis, const Csr *a, PreconditionerShape shape, Csr *arranged,
+                         Watch *watch) {
+    Analyser job = {analysis, a, arranged, watch, false, 1};
+    const FactorKind kind = shape == SHAPE_ANY ? KIND_LU : symmetric_kind(&job, shape);
     analysis->visits = 0;
     if (analysis->orderings > 0 && kind == analysis->kind && order_still_suits(&job))
         return true;
@@ -152,6 +155,27 @@ bool analyse_matrix(Analysis *analysis, const Csr *a, PreconditionerShape shape,
         analysis->diagonal = host_alloc(watch->error, a->rows, sizeof *analysis->diagonal);
     }
     return watch_ok(watch) && analyse_afresh(&job);
+}
+
+// Scales and orders rest on magnitudes and on the diagonal's signs, so a real matrix with those stands in.
+static bool analyse_complex(Analysis *analysis, const Csr *a, PreconditionerShape shape, Csr *arranged,
+                            Watch *watch) {
+    Csr sizes = *a;
+    sizes.is_complex = false;
+    sizes.value = host_alloc(watch->error, a->nnz, sizeof *sizes.value);
+    watch_begin(watch, "taking magnitudes", 1);
+    for (int32_t i = 0; watch_matrix(watch, a, i); i++)
+        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
+            sizes.value[at] = signed_magnitude(csr_value(a, at));
+    const bool analysed = watch_ok(watch) && analyse_real(analysis, &sizes, shape, arranged, watch);
+    free(sizes.value);
+    csr_free(arranged);
+    return analysed && rearranged_copy(a, &analysis->rows, &analysis->columns, arranged, watch);
+}
+
+bool analyse_matrix(Analysis *analysis, const Csr *a, PreconditionerShape shape, Csr *arranged,
+                    Watch *watch) {
+    return (a->is_complex ? analyse_complex : analyse_real)(analysis, a, shape, arranged, watch);
 }
 
 void analysis_free(Analysis *analysis) {

@@ -1,11 +1,9 @@
 // What comes before elimination: scales, a matching and an order. New values keep what still suits them.
 #pragma once
 
-#include "precond/ilu/elimination_tree.h"
+#include "precond/ilu/elimination.h"
 #include "precond/ilu/rearrange.h"
 #include "precond/preconditioner.h"
-
-typedef enum { KIND_LU, KIND_DEFINITE, KIND_INDEFINITE } FactorKind;
 
 // Starts zeroed.
 typedef struct {

@@ -3,6 +3,13 @@
 
 #include "precond/ilu/elimination_tree.h"
 
+// L U, then L D L^H of a Hermitian matrix that seems definite or doesn't, and L D L^T of a symmetric one.
+typedef enum { KIND_LU, KIND_DEFINITE, KIND_INDEFINITE, KIND_SYMMETRIC } FactorKind;
+
+static inline bool kind_is_hermitian(FactorKind kind) {
+    return kind == KIND_DEFINITE || kind == KIND_INDEFINITE;
+}
+
 typedef struct {
     double drop;                 // entries below this, relative to their pivots, are left out
     double shift;                // moves each diagonal entry away from zero
@@ -28,16 +35,7 @@ typedef struct {
     int64_t cost; // of the try, whatever its outcome
 } Triangles;
 
-// The time taken, in multiplications. Each entry that is formed costs some, and more if it is kept.
-static inline int64_t elimination_cost(int64_t work, int64_t formed, int64_t kept) {
-    return work + 8 * formed + 12 * kept;
+// The time taken, in real multiplications. Each entry that is formed costs some, and more if it is kept.
+static inline int64_t elimination_cost(int64_t work, int64_t formed, int64_t kept, bool is_complex) {
+    return (work + 8 * formed + 12 * kept) * (is_complex ? 3 : 2) / 2;
 }
-
-// a(:, column_order) ~ lower upper. The triangles are the caller's to free, whatever the outcome.
-Elimination incomplete_lu(const Csr *a, const EliminationRules *rules, Triangles *t, int32_t *column_order,
-                          Watch *watch);
-
-// a ~ L D L^T, from a's upper triangle, given as lower = upper^T = L |D|^(1/2). Their product is positive
-// definite whatever the signs in D. If `definite`, a negative pivot ends the try.
-Elimination incomplete_ldl(const Csr *a, const EliminationRules *rules, bool definite, Triangles *t,
-                           Watch *watch);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "precond/ilu/arithmetic/arithmetic.h"
 #include "precond/ilu/cost.h"
-#include "precond/ilu/triangular.h"
 #include "precond/ilu/workspace.h"
 
 // The caps are so much for each entry of A, plus an allowance that leaves small matrices unhindered.
@@ -30,7 +30,7 @@ static const double LEAST_WORK = 100, LEAST_WORK_ALLOWANCE = 1e6;
 static const double NEGLIGIBLE_WORK = 5e6;
 
 // The host holds an entry up to three times over while it sorts, and so may cuSPARSE. Half is left to others.
-enum { BYTES_PER_ENTRY = 72, BYTES_PER_PANEL_ENTRY = 24 };
+enum { ROOM_PER_ENTRY = 6, ROOM_PER_PANEL_ENTRY = 3 };
 
 typedef struct {
     const Csr *a;
@@ -41,7 +41,8 @@ typedef struct {
     Watch *watch;
     FactorKind kind;
     int32_t *column_order;
-    double *probe;
+    double *probe; // in the matrix's precision
+    const IluArithmetic *arithmetic;
 } Job;
 
 static double memory_bytes(const Device *device) {
@@ -52,7 +53,8 @@ static double memory_bytes(const Device *device) {
 static EliminationRules first_rules(const Csr *a, const PreconditionerSetup *setup) {
     const Effort *effort = &EFFORTS[setup->effort];
     const double size = (double)a->nnz + a->rows;
-    const double fitting = fmin(memory_bytes(setup->a->device) / BYTES_PER_ENTRY, INT32_MAX);
+    const double entry_bytes = (double)(sizeof(int32_t) + precision_bytes(csr_precision(a)));
+    const double fitting = fmin(memory_bytes(setup->a->device) / (ROOM_PER_ENTRY * entry_bytes), INT32_MAX);
     const double entries = fmin(effort->fill * size + effort->fill_allowance, fitting);
     return (EliminationRules){.drop = effort->drop,
                               .negligible = setup->a->precision == PRECISION_SINGLE ? 1e-7 : 1e-13,
@@ -87,13 +89,14 @@ static bool solves_are_stable(Job *job) {
     const Csr *a = job->a;
     watch_begin(job->watch, "checking the factors", 4);
     for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
-        job->probe[i] = 0;
+        Complex sum = 0;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
-            job->probe[i] += a->value[at] * probe_entry(a->column[at]);
+            sum += csr_value(a, at) * probe_entry(a->column[at]);
+        store_scalar(job->probe, csr_precision(a), i, sum);
     }
-    substitute_on_host(&job->factors->triangles, &job->factors->panels, job->probe, job->watch);
+    job->arithmetic->substitute(&job->factors->triangles, &job->factors->panels, job->probe, job->watch);
     for (int32_t i = 0; i < a->rows; i++)
-        if (!(fabs(job->probe[i]) < 1e8))
+        if (!(magnitude_of(load_scalar(job->probe, csr_precision(a), i)) < 1e8))
             return false;
     return true;
 }
@@ -105,12 +108,15 @@ static double defect(Job *job) {
         return INFINITY;
     double worst = 0;
     for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
-        double miss = 0, size = DBL_MIN;
+        Complex miss = 0;
+        double size = DBL_MIN;
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
-            miss += a->value[at] * (probe_entry(a->column[at]) - job->probe[a->column[at]]);
-            size += fabs(a->value[at]);
+            const int32_t j = a->column[at];
+            miss +=
+                product_of(csr_value(a, at), probe_entry(j) - load_scalar(job->probe, csr_precision(a), j));
+            size += magnitude_of(csr_value(a, at));
         }
-        worst = fmax(worst, fabs(miss) / size);
+        worst = fmax(worst, magnitude_of(miss) / size);
     }
     return worst;
 }
@@ -122,8 +128,9 @@ static double count_complete(Job *job) {
     FactorisationReport *report = &job->factors->report;
     report->complete_entries = 2 * (double)tree->entries - tree->n;
     report->complete_multiplications = triangles * tree->work;
-    const double work = complete_work(report->complete_multiplications, triangles * (double)tree->entries);
-    const FactorCounts counts = {tree->n, report->complete_entries, 0, true};
+    const double work = complete_work(report->complete_multiplications, triangles * (double)tree->entries,
+                                      job->a->is_complex);
+    const FactorCounts counts = {tree->n, report->complete_entries, 0, true, job->a->is_complex};
     report->complete_cost = (FactorisationCost){factorisation_work_seconds(work),
                                                 host_apply_seconds(job->setup->a->device, counts)};
     return work;
@@ -134,11 +141,13 @@ static double count_complete(Job *job) {
 static bool complete_is_cheap(const Job *job, double work) {
     const PreconditionerSetup *setup = job->setup;
     const double stored = (job->kind == KIND_LU ? 2 : 1) * (double)job->analysis->tree.entries;
-    if (stored * BYTES_PER_PANEL_ENTRY > memory_bytes(setup->a->device))
+    if (stored * ROOM_PER_PANEL_ENTRY * (double)precision_bytes(csr_precision(job->a)) >
+        memory_bytes(setup->a->device))
         return false;
     if (!setup->budget)
         return setup->effort == TOP_EFFORT && work <= (double)job->factors->rules.most_work;
-    const double least_effort = least_effort_work(setup->a->device, job->a->rows, job->a->nnz);
+    const double least_effort =
+        least_effort_work(setup->a->device, job->a->rows, job->a->nnz, job->a->is_complex);
     return work <= (double)*setup->budget && (setup->effort > 0 || work <= least_effort + NEGLIGIBLE_WORK);
 }
 
@@ -147,8 +156,8 @@ static bool factorise_completely(Job *job, double work) {
     IluFactors *f = job->factors;
     f->panels_tried = true;
     spend(job, work);
-    if (!panels_factorise(&f->panels, job->a, &job->analysis->tree, job->kind != KIND_LU, f->rules.negligible,
-                          job->watch))
+    if (!job->arithmetic->panels_factorise(&f->panels, job->a, &job->analysis->tree, job->kind,
+                                           f->rules.negligible, job->watch))
         return false;
     const double found = defect(job), rounding = 1e3 * f->rules.negligible;
     int effort = TOP_EFFORT;
@@ -158,8 +167,9 @@ static bool factorise_completely(Job *job, double work) {
         panels_free(&f->panels);
         return false;
     }
-    for (int32_t i = 0; job->kind != KIND_LU && i < job->a->rows; i++)
-        f->panels.pivot[i] = fabs(f->panels.pivot[i]);
+    const Precision precision = csr_precision(job->a);
+    for (int32_t i = 0; f->panels.hermitian && i < job->a->rows; i++)
+        store_scalar(f->panels.pivot, precision, i, magnitude_of(load_scalar(f->panels.pivot, precision, i)));
     f->rules.drop = EFFORTS[effort].drop;
     f->report.effort = effort;
     f->report.complete = effort == TOP_EFFORT;
@@ -179,8 +189,9 @@ static Elimination try_rules(Job *job) {
     f->rules.most_cost = job->setup->budget ? max64(*job->setup->budget / 2, least_work(job->a)) : INT64_MAX;
     triangles_free(t);
     const Elimination outcome =
-        job->kind == KIND_LU ? incomplete_lu(job->a, &f->rules, t, job->column_order, job->watch)
-                             : incomplete_ldl(job->a, &f->rules, job->kind == KIND_DEFINITE, t, job->watch);
+        job->kind == KIND_LU
+            ? job->arithmetic->incomplete_lu(job->a, &f->rules, t, job->column_order, job->watch)
+            : job->arithmetic->incomplete_ldl(job->a, &f->rules, job->kind, t, job->watch);
     spend(job, (double)t->cost);
     return outcome == ELIMINATED && !solves_are_stable(job) ? UNSTABLE : outcome;
 }
@@ -278,13 +289,14 @@ static bool copy_arrangements(const Job *job) {
 bool ilu_factorise(const Csr *arranged, const Analysis *analysis, const PreconditionerSetup *setup,
                    const IluFactors *rival, IluFactors *factors, Watch *watch) {
     HostWorkspace space = {.error = watch->error};
-    Job job = {arranged, analysis, setup, rival, factors, watch, analysis->kind, NULL, NULL};
+    Job job = {arranged, analysis,       setup, rival, factors,
+               watch,    analysis->kind, NULL,  NULL,  ilu_arithmetic(arranged->is_complex)};
     if (setup->effort == COUNT_FILL_ONLY) {
         count_complete(&job);
         return false;
     }
     job.column_order = workspace_array(&space, arranged->rows, sizeof(int32_t));
-    job.probe = workspace_array(&space, arranged->rows, sizeof(double));
+    job.probe = workspace_array(&space, arranged->rows, precision_bytes(csr_precision(arranged)));
     factors->rules = first_rules(arranged, setup);
     factors->panels_tried = rival && rival->panels_tried;
     FactorisationReport *report = &factors->report;

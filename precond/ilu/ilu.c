@@ -9,7 +9,6 @@
 
 typedef struct {
     Preconditioner base;
-    Precision precision;
     Analysis analysis;
     IluFactors factors;
     Substitution substitution;
@@ -18,7 +17,7 @@ typedef struct {
 static void ilu_apply(Preconditioner *m, const void *r, void *z, const int *skip) {
     const Ilu *ilu = (Ilu *)m;
     if (device_ok(m->device))
-        substitution_apply(&ilu->substitution, ilu->precision, r, z, skip);
+        substitution_apply(&ilu->substitution, r, z, skip);
 }
 
 static void drop_factors(Ilu *ilu) {
@@ -29,6 +28,12 @@ static void drop_factors(Ilu *ilu) {
 static void ilu_destroy(Preconditioner *m) {
     drop_factors((Ilu *)m);
     analysis_free(&((Ilu *)m)->analysis);
+}
+
+static const char *form_name(const Ilu *ilu) {
+    const bool conjugated =
+        ilu->substitution.precision == PRECISION_COMPLEX && kind_is_hermitian(ilu->analysis.kind);
+    return ilu->analysis.kind == KIND_LU ? "LU" : conjugated ? "LDL^H" : "LDL^T";
 }
 
 static void describe(Ilu *ilu, const PreconditionerSetup *setup) {
@@ -45,14 +50,14 @@ static void describe(Ilu *ilu, const PreconditionerSetup *setup) {
                  grouped(f->triangles.repaired_pivots).text);
     snprintf(ilu->base.description, sizeof ilu->base.description,
              "%s %s: %s entries, %.2f times the matrix's; %s%s",
-             f->panels.count > 0 ? "complete" : "incomplete", setup->shape == SHAPE_ANY ? "LU" : "LDL^T",
-             grouped(f->report.entries).text, entries / (double)max64(setup->a->nnz, 1), making,
-             ilu->substitution.description);
+             f->panels.count > 0 ? "complete" : "incomplete", form_name(ilu), grouped(f->report.entries).text,
+             entries / (double)max64(setup->a->nnz, 1), making, ilu->substitution.description);
     // Each of the two halves moves a row's offset, source and scale, a vector entry, and `work` three times.
-    const double row_bytes = 4 + 4 + 8 + (double)precision_bytes(ilu->precision) + 3 * 8;
-    ilu->base.bytes_moved =
-        (f->panels.count > 0 || ilu->substitution.packed.stream ? 8 : 12) * (entries + setup->a->rows) +
-        2 * row_bytes * setup->a->rows;
+    const double value = 8 * precision_parts(setup->a->precision);
+    const double row_bytes = 4 + 4 + 8 + (double)precision_bytes(setup->a->precision) + 3 * value;
+    const double entry_bytes =
+        f->panels.count > 0 ? value : 4 + (ilu->substitution.packed.stream ? value / 2 : value);
+    ilu->base.bytes_moved = entry_bytes * (entries + setup->a->rows) + 2 * row_bytes * setup->a->rows;
 }
 
 // The operator's present values, scaled and ordered on the host.
@@ -85,8 +90,7 @@ static void build(Ilu *ilu, const PreconditionerSetup *setup, const IluFactors *
     if (replaces) {
         drop_factors(ilu);
         ilu->factors = made;
-        substitution_prepare(&ilu->substitution, ilu->base.device, &ilu->factors, setup->a->rows,
-                             setup->warnings, &watch);
+        substitution_prepare(&ilu->substitution, setup->a, &ilu->factors, setup->warnings, &watch);
         describe(ilu, setup);
     } else {
         ilu->factors.panels_tried = made.panels_tried;
@@ -120,7 +124,6 @@ Preconditioner *ilu_create(const PreconditionerSetup *setup) {
                                  .update = ilu_update,
                                  .refine = ilu_refine,
                                  .destroy = ilu_destroy};
-    ilu->precision = setup->a->precision;
     build(ilu, setup, NULL);
     return &ilu->base;
 }

@@ -24,7 +24,7 @@ static void group_columns(Panels *p, const EliminationTree *tree) {
     }
 }
 
-static void allocate_arrays(Panels *p, bool symmetric, Error *error) {
+static void allocate_arrays(Panels *p, bool symmetric, size_t size, Error *error) {
     int64_t rows = 0, highest = 0;
     for (Panel *panel = p->panel; panel < p->panel + p->count; panel++) {
         panel->rows_at = rows;
@@ -34,10 +34,10 @@ static void allocate_arrays(Panels *p, bool symmetric, Error *error) {
         highest = max64(highest, panel->height);
     }
     p->rows = host_alloc(error, rows, sizeof *p->rows);
-    p->upper = host_zeroed(error, p->values + PANEL_PADDING, sizeof *p->upper);
-    p->lower = symmetric ? p->upper : host_zeroed(error, p->values + PANEL_PADDING, sizeof *p->lower);
-    p->pivot = host_alloc(error, p->n, sizeof *p->pivot);
-    p->scratch = host_alloc(error, highest, sizeof *p->scratch);
+    p->upper = host_zeroed(error, p->values + PANEL_PADDING, size);
+    p->lower = symmetric ? p->upper : host_zeroed(error, p->values + PANEL_PADDING, size);
+    p->pivot = host_alloc(error, p->n, size);
+    p->scratch = host_alloc(error, highest, size);
 }
 
 typedef struct {
@@ -75,16 +75,17 @@ static void list_rows(Panels *p, RowList *lists, const Csr *a, const Csr *transp
 }
 
 bool panels_lay_out(Panels *p, const Csr *a, const Csr *transpose, const EliminationTree *tree,
-                    bool symmetric, Watch *watch) {
+                    FactorKind kind, Watch *watch) {
     watch_begin(watch, "laying out the factors", 1);
     HostWorkspace space = {.error = watch->error};
     *p = (Panels){.n = a->rows,
+                  .hermitian = kind_is_hermitian(kind),
                   .panel = host_alloc(watch->error, a->rows, sizeof *p->panel),
                   .panel_of = host_alloc(watch->error, a->rows, sizeof *p->panel_of)};
     if (!workspace_ok(&space))
         return false;
     group_columns(p, tree);
-    allocate_arrays(p, symmetric, watch->error);
+    allocate_arrays(p, kind != KIND_LU, precision_bytes(csr_precision(a)), watch->error);
     RowList *lists = workspace_array(&space, p->count, sizeof *lists);
     if (workspace_ok(&space))
         list_rows(p, lists, a, transpose, tree->parent, watch);

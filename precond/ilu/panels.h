@@ -2,7 +2,7 @@
 // pattern.
 #pragma once
 
-#include "precond/ilu/elimination_tree.h"
+#include "precond/ilu/elimination.h"
 
 enum { WIDEST_PANEL = 48, PANEL_PADDING = 8 };
 
@@ -18,19 +18,15 @@ typedef struct {
     Panel *panel;
     int32_t *panel_of; // by column
     int32_t *rows;
-    int64_t values;        // in each of the next two, before the padding
-    double *lower, *upper; // the same array where U = L^T
-    double *pivot;         // D
-    double *scratch;       // as long as the highest panel
+    bool hermitian; // L is the conjugate of `lower`
+    int64_t values; // in each of the next two, before the padding; double or Complex, as the matrix's are
+    void *lower, *upper; // the same array where U = L^T or L^H
+    void *pivot;         // D
+    void *scratch;       // as long as the highest panel
     int32_t repaired_pivots;
 } Panels;
 
 // Lays out factors of zeros for `a`, whose tree this is. They are the caller's to free, whatever the outcome.
 bool panels_lay_out(Panels *p, const Csr *a, const Csr *transpose, const EliminationTree *tree,
-                    bool symmetric, Watch *watch);
+                    FactorKind kind, Watch *watch);
 void panels_free(Panels *p);
-
-// Factors `a`, or its upper triangle if `symmetric`, with no exchanges: a pivot that is too small is
-// replaced. So the caller must check how good the factors are. It lays them out itself.
-bool panels_factorise(Panels *p, const Csr *a, const EliminationTree *tree, bool symmetric, double negligible,
-                      Watch *watch);

@@ -21,7 +21,7 @@ bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *c
                      Watch *watch) {
     watch_begin(watch, "permuting", 1);
     int32_t *place = host_alloc(watch->error, a->rows, sizeof *place);
-    if (watch_ok(watch) && csr_alloc(b, a->rows, a->rows, a->nnz, watch->error)) {
+    if (watch_ok(watch) && csr_alloc_like(b, *a, watch->error)) {
         for (int32_t k = 0; k < a->rows; k++)
             place[columns->source[k]] = k;
         int64_t count = b->row_start[0] = 0;
@@ -31,8 +31,10 @@ bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *c
                 break;
             for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
                 b->column[count] = place[a->column[at]];
-                b->value[count] = a->value[at] * rows->scale[i] * columns->scale[a->column[at]];
-                count += a->value[at] != 0;
+                const Complex value = csr_value(a, at);
+                store_scalar(b->value, csr_precision(a), count,
+                             value * rows->scale[i] * columns->scale[a->column[at]]);
+                count += value != 0;
             }
             b->row_start[k + 1] = count;
         }
@@ -44,7 +46,7 @@ bool rearranged_copy(const Csr *a, const Arrangement *rows, const Arrangement *c
 
 bool transposed_copy(const Csr *a, Csr *t, Watch *watch) {
     watch_begin(watch, "transposing", 2);
-    if (!watch_ok(watch) || !csr_alloc(t, a->rows, a->rows, a->nnz, watch->error))
+    if (!watch_ok(watch) || !csr_alloc_like(t, *a, watch->error))
         return false;
     // next[j] runs from the start of row j to its end, which is where row j + 1 starts.
     int64_t *next = t->row_start + 1, start = 0;
@@ -61,7 +63,7 @@ bool transposed_copy(const Csr *a, Csr *t, Watch *watch) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
             const int64_t to = next[a->column[at]]++;
             t->column[to] = i;
-            t->value[to] = a->value[at];
+            store_scalar(t->value, csr_precision(a), to, csr_value(a, at));
         }
     }
     return watch_ok(watch);

@@ -12,6 +12,15 @@
 // more, unless a pivot as small as that magnifies it.
 static const double COARSE_DROP = 1e-4;
 
+static size_t value_bytes(const Substitution *s) {
+    return precision_bytes(work_precision(s->precision));
+}
+
+// With the zero that packed triangles read after the last row.
+static size_t work_bytes(const Substitution *s) {
+    return ((size_t)s->n + 1) * value_bytes(s);
+}
+
 static Arrangement moved_to_device(Device *device, Arrangement *host, int32_t n) {
     const Arrangement moved = {device_uploaded(device, host->source, n, sizeof *host->source),
                                device_uploaded(device, host->scale, n, sizeof *host->scale)};
@@ -28,8 +37,8 @@ static bool is_coarse(const IluFactors *factors) {
     const Csr *lower = &factors->triangles.lower, *upper = &factors->triangles.upper;
     bool coarse = factors->rules.drop >= COARSE_DROP && factors->triangles.dropped > lower->rows;
     for (int32_t i = 0; coarse && i < lower->rows; i++)
-        coarse =
-            fabs(lower->value[lower->row_start[i + 1] - 1] * upper->value[upper->row_start[i]]) > COARSE_DROP;
+        coarse = magnitude_of(product_of(csr_value(lower, lower->row_start[i + 1] - 1),
+                                         csr_value(upper, upper->row_start[i]))) > COARSE_DROP;
     return coarse;
 }
 
@@ -37,8 +46,9 @@ static bool is_coarse(const IluFactors *factors) {
 static void count_as_held(Substitution *s) {
     const Triangles *t = &s->factors->triangles;
     const Panels *p = &s->factors->panels;
-    s->bytes_counted = (size_t)(8 * s->packed.count + 12 * (t->lower.nnz + t->upper.nnz) +
-                                (p->lower == p->upper ? 8 : 16) * p->values);
+    s->bytes_counted = s->packed.bytes +
+                       (sizeof(int32_t) + value_bytes(s)) * (size_t)(t->lower.nnz + t->upper.nnz) +
+                       (p->lower == p->upper ? 1 : 2) * value_bytes(s) * (size_t)p->values;
     s->device->bytes_held += s->bytes_counted;
     if (s->device->bytes_held > s->device->bytes_peak)
         s->device->bytes_peak = s->device->bytes_held;
@@ -70,13 +80,16 @@ static void consider_cusparse(Substitution *s, Triangles *t, FactorCounts counts
 }
 #endif
 
-void substitution_prepare(Substitution *s, Device *device, IluFactors *factors, int32_t n,
+void substitution_prepare(Substitution *s, const Operator *a, IluFactors *factors,
                           __attribute__((unused)) Warnings *warnings, Watch *watch) {
-    const FactorCounts counts = {n, (double)factors->report.entries, 0, factors->panels.count > 0};
-    *s = (Substitution){.device = device, .factors = factors, .n = n};
+    Device *device = a->device;
+    const int32_t n = a->rows;
+    const FactorCounts counts = {n, (double)factors->report.entries, 0, factors->panels.count > 0,
+                                 a->precision == PRECISION_COMPLEX};
+    *s = (Substitution){.device = device, .factors = factors, .n = n, .precision = a->precision};
     s->rows = moved_to_device(device, &factors->rows, n);
     s->columns = moved_to_device(device, &factors->columns, n);
-    s->work = device_zeroed(device, (int64_t)n + 1, sizeof *s->work);
+    s->work = device_zeroed(device, (int64_t)n + 1, value_bytes(s));
     s->seconds = host_apply_seconds(device, counts);
 #ifdef CGSOLVE_CUDA
     // Each column of a panel would be a level of its own.
@@ -85,10 +98,10 @@ void substitution_prepare(Substitution *s, Device *device, IluFactors *factors, 
 #endif
     if (s->cusparse)
         return;
-    if (is_coarse(factors) && pack_triangles(&factors->triangles, &s->packed, watch))
+    if (is_coarse(factors) && ilu_arithmetic(counts.is_complex)->pack(&factors->triangles, &s->packed, watch))
         free_triangles(&factors->triangles);
     if (device->is_gpu)
-        s->pinned = device_pinned_alloc(device, ((size_t)n + 2) * sizeof *s->pinned);
+        s->pinned = device_pinned_alloc(device, work_bytes(s) + sizeof(int));
     else
         count_as_held(s);
 }
@@ -107,18 +120,19 @@ void substitution_release(Substitution *s) {
 }
 
 static void substitute_in(const Substitution *s, double *x, const int *skip) {
+    const IluArithmetic *arithmetic = ilu_arithmetic(s->precision == PRECISION_COMPLEX);
     Watch unwatched = {.error = &s->device->error, .passes = 1};
     if (!device_ok(s->device) || (skip && *skip))
         return;
     if (s->packed.stream)
-        substitute_packed(&s->packed, x);
+        arithmetic->substitute_packed(&s->packed, x);
     else
-        substitute_on_host(&s->factors->triangles, &s->factors->panels, x, &unwatched);
+        arithmetic->substitute(&s->factors->triangles, &s->factors->panels, x, &unwatched);
 }
 
 static void substitute_through_pinned(const Substitution *s, const int *skip) {
-    const size_t bytes = ((size_t)s->n + 1) * sizeof *s->work;
-    int *host_skip = skip ? (int *)(s->pinned + s->n + 1) : NULL;
+    const size_t bytes = work_bytes(s);
+    int *host_skip = skip ? (int *)((char *)s->pinned + bytes) : NULL;
     device_copy(s->device, s->pinned, s->work, bytes);
     if (skip)
         device_copy(s->device, host_skip, skip, sizeof *skip);
@@ -127,8 +141,8 @@ static void substitute_through_pinned(const Substitution *s, const int *skip) {
     device_copy(s->device, s->work, s->pinned, bytes);
 }
 
-void substitution_apply(const Substitution *s, Precision precision, const void *r, void *z, const int *skip) {
-    IluTransfer transfer = {s->rows.source, s->rows.scale, precision, s->work, r, z, skip};
+void substitution_apply(const Substitution *s, const void *r, void *z, const int *skip) {
+    IluTransfer transfer = {s->rows.source, s->rows.scale, s->precision, s->work, r, z, skip};
     ilu_gather(s->device, s->n, transfer);
     if (s->pinned)
         substitute_through_pinned(s, skip);

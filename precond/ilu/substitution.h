@@ -1,14 +1,15 @@
 // Applies factors to a device's vectors, on the host or through cuSPARSE, whichever the counts say is faster.
 #pragma once
 
+#include "precond/ilu/arithmetic/arithmetic.h"
 #include "precond/ilu/factors.h"
-#include "precond/ilu/packed.h"
 #include "precond/ilu/triangular.h"
 
 typedef struct {
     Device *device;
     const IluFactors *factors;
     int32_t n;
+    Precision precision;       // of the vectors
     Arrangement rows, columns; // on the device
     double *work;              // likewise
     PackedTriangles packed;    // in place of the factors' triangles, where it has a stream
@@ -24,9 +25,9 @@ typedef struct {
 
 // `factors` must outlive it. It frees those of their arrays that it has copied.
 // Whatever the outcome, `s` is the caller's to release.
-void substitution_prepare(Substitution *s, Device *device, IluFactors *factors, int32_t n, Warnings *warnings,
+void substitution_prepare(Substitution *s, const Operator *a, IluFactors *factors, Warnings *warnings,
                           Watch *watch);
 void substitution_release(Substitution *s); // leaves it zeroed, and takes a zeroed one
 
 // As Preconditioner.apply.
-void substitution_apply(const Substitution *s, Precision precision, const void *r, void *z, const int *skip);
+void substitution_apply(const Substitution *s, const void *r, void *z, const int *skip);

@@ -1,13 +1,9 @@
-// Forward and back substitution with a pair of triangular factors, in double.
+// Forward and back substitution in parallel, on a GPU.
 #pragma once
 
 #include "precond/ilu/elimination.h"
-#include "precond/ilu/panels.h"
 
 BEGIN_C
-
-// x = upper^-1 lower^-1 x in two passes, through the panels if there are any.
-void substitute_on_host(const Triangles *t, const Panels *p, double *x, Watch *watch);
 
 // The rows on the longest chain of dependencies in each triangle, added up. Parallel substitution takes that
 // many steps.

@@ -20,10 +20,12 @@ struct GpuSubstitution {
     Device *device;
     const Cusparse *sparse;
     int32_t rows;
+    cudaDataType type;
+    size_t value_bytes;
     GpuTriangle lower, upper;
 };
 
-static const double ONE = 1;
+static const Complex ONE = 1; // and its first part is a real 1
 
 static void upload_triangle(Device *device, const Csr *host, GpuTriangle *t) {
     int32_t *narrow = (int32_t *)host_alloc(&device->error, (int64_t)host->rows + 1, sizeof(int32_t));
@@ -33,7 +35,8 @@ static void upload_triangle(Device *device, const Csr *host, GpuTriangle *t) {
         narrow[i] = (int32_t)host->row_start[i];
     t->row_start = (int32_t *)device_uploaded(device, narrow, (int64_t)host->rows + 1, sizeof(int32_t));
     t->column = (int32_t *)device_uploaded(device, host->column, host->nnz, sizeof(int32_t));
-    t->value = (double *)device_uploaded(device, host->value, host->nnz, sizeof(double));
+    t->value =
+        (double *)device_uploaded(device, host->value, host->nnz, precision_bytes(csr_precision(host)));
     free(narrow);
 }
 
@@ -44,13 +47,13 @@ static void describe_triangle(GpuSubstitution *s, const Csr *host, cusparseFillM
     (void)CUSPARSE_CALL(s->device,
                         sparse->cusparseCreateCsr(&t->matrix, s->rows, s->rows, host->nnz, t->row_start,
                                                   t->column, t->value, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                                  CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+                                                  CUSPARSE_INDEX_BASE_ZERO, s->type));
     (void)CUSPARSE_CALL(s->device, sparse->cusparseSpMatSetAttribute(t->matrix, CUSPARSE_SPMAT_FILL_MODE,
                                                                      &side, sizeof side));
     (void)CUSPARSE_CALL(s->device, sparse->cusparseSpMatSetAttribute(t->matrix, CUSPARSE_SPMAT_DIAG_TYPE,
                                                                      &diagonal, sizeof diagonal));
     (void)CUSPARSE_CALL(s->device,
-                        sparse->cusparseCreateDnVec(&t->solution_vector, s->rows, t->solution, CUDA_R_64F));
+                        sparse->cusparseCreateDnVec(&t->solution_vector, s->rows, t->solution, s->type));
     (void)CUSPARSE_CALL(s->device, sparse->cusparseSpSV_createDescr(&t->analysis));
 }
 
@@ -59,7 +62,7 @@ template <typename Phase, typename... Extra>
 static cusparseStatus_t spsv(GpuSubstitution *s, Phase phase, GpuTriangle *t, Extra... extra) {
     const GpuTriangle *other = t == &s->lower ? &s->upper : &s->lower;
     return phase(s->sparse->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, t->matrix, other->solution_vector,
-                 t->solution_vector, CUDA_R_64F, CUSPARSE_SPSV_ALG_DEFAULT, t->analysis, extra...);
+                 t->solution_vector, s->type, CUSPARSE_SPSV_ALG_DEFAULT, t->analysis, extra...);
 }
 
 static void analyse(GpuSubstitution *s, GpuTriangle *t) {
@@ -71,7 +74,7 @@ static void analyse(GpuSubstitution *s, GpuTriangle *t) {
 
 // Clearing the solution keeps a NaN from an earlier solve out of this one.
 static void solve(GpuSubstitution *s, GpuTriangle *t) {
-    device_fill(s->device, t->solution, 0, (size_t)s->rows * sizeof(double));
+    device_fill(s->device, t->solution, 0, (size_t)s->rows * s->value_bytes);
     (void)CUSPARSE_CALL(s->device, spsv(s, s->sparse->cusparseSpSV_solve, t));
 }
 
@@ -103,7 +106,9 @@ GpuSubstitution *gpu_substitution_create(Device *device, const Triangles *t, dou
     s->device = device;
     s->sparse = sparse;
     s->rows = t->lower.rows;
-    s->lower.solution = (double *)device_zeroed(device, s->rows, sizeof(double));
+    s->type = t->lower.is_complex ? CUDA_C_64F : CUDA_R_64F;
+    s->value_bytes = precision_bytes(csr_precision(&t->lower));
+    s->lower.solution = (double *)device_zeroed(device, s->rows, s->value_bytes);
     s->upper.solution = x;
     describe_triangle(s, &t->lower, CUSPARSE_FILL_MODE_LOWER, &s->lower);
     watch_goes_on(watch, VISITS_BETWEEN_REPORTS, 1, 4);

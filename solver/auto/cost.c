@@ -125,7 +125,8 @@ FactorisationCost incomplete_factors_cost(const SolveContext *context, int effor
     const Device device = {.is_gpu = context->hardware.is_gpu,
                            .gpu.peak_bandwidth = context->hardware.peak_bandwidth};
     const FactorisationCost least =
-        factorisation_guess(&device, share_of(context, context->rows), share_of(context, context->nnz));
+        factorisation_guess(&device, share_of(context, context->rows), share_of(context, context->nnz),
+                            context->facts->is_complex);
     return (FactorisationCost){CPU_TIMINGS.setup_latency + least.setup_seconds * pow(EFFORT_SETUP, effort),
                                least.apply_seconds * pow(EFFORT_APPLY, effort)};
 }

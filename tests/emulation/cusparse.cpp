@@ -1,4 +1,5 @@
 // Reference versions of the cuSPARSE calls that cgsolve makes, in host pointer mode.
+#include <complex>
 #include <cusparse.h>
 
 #include "tests/emulation/emulator.h"
@@ -6,6 +7,8 @@
 using namespace emulator;
 
 constexpr size_t BUFFER_BYTES = 64;
+
+using AnyValue = std::complex<double>; // real types leave the imaginary part 0
 
 struct EmulatedCusparse {
     cudaStream_t stream = nullptr;
@@ -16,13 +19,25 @@ struct EmulatedVector {
     void *values;
     cudaDataType type;
 
-    void require() const { require_allocated(values, length * (type == CUDA_R_32F ? 4 : 8), "cuSPARSE"); }
-    double get(int64_t i) const { return type == CUDA_R_32F ? ((float *)values)[i] : ((double *)values)[i]; }
-    void set(int64_t i, double value) const {
-        if (type == CUDA_R_32F)
-            ((float *)values)[i] = (float)value;
+    void require() const {
+        require_allocated(values,
+                          length * (type == CUDA_R_32F   ? 4
+                                    : type == CUDA_R_64F ? 8
+                                                         : 16),
+                          "cuSPARSE");
+    }
+    AnyValue get(int64_t i) const {
+        if (type == CUDA_C_64F)
+            return ((AnyValue *)values)[i];
+        return type == CUDA_R_32F ? ((float *)values)[i] : ((double *)values)[i];
+    }
+    void set(int64_t i, AnyValue value) const {
+        if (type == CUDA_C_64F)
+            ((AnyValue *)values)[i] = value;
+        else if (type == CUDA_R_32F)
+            ((float *)values)[i] = (float)value.real();
         else
-            ((double *)values)[i] = value;
+            ((double *)values)[i] = value.real();
     }
 };
 
@@ -80,7 +95,7 @@ static cusparseStatus_t valid_if(bool holds) {
     return holds ? CUSPARSE_STATUS_SUCCESS : CUSPARSE_STATUS_INVALID_VALUE;
 }
 
-static double host_scalar(const void *at, cudaDataType type) {
+static AnyValue host_scalar(const void *at, cudaDataType type) {
     return EmulatedVector{1, (void *)at, type}.get(0);
 }
 
@@ -195,14 +210,14 @@ static cusparseStatus_t queue(cusparseHandle_t handle, const Work &work) {
 cusparseStatus_t cusparseSpMV(SPMV_PARAMETERS, void *buffer) {
     if (const cusparseStatus_t status = CHECK_PRODUCT)
         return status;
-    const double of_sum = host_scalar(alpha, type), of_y = host_scalar(beta, type);
+    const AnyValue of_sum = host_scalar(alpha, type), of_y = host_scalar(beta, type);
     return queue(handle, [=, matrix = *a, in = *x, out = *y] {
         require_allocated(buffer, BUFFER_BYTES, "cuSPARSE");
         matrix.require(), in.require(), out.require();
         for (int64_t row = 0; row < matrix.rows; row++) {
-            double sum = 0;
-            matrix.for_entries(row, [&](int64_t column, double value) { sum += value * in.get(column); });
-            out.set(row, of_sum * sum + (of_y == 0 ? 0 : of_y * out.get(row)));
+            AnyValue sum = 0;
+            matrix.for_entries(row, [&](int64_t column, AnyValue value) { sum += value * in.get(column); });
+            out.set(row, of_sum * sum + (of_y == 0.0 ? 0.0 : of_y * out.get(row)));
         }
     });
 }
@@ -237,8 +252,8 @@ cusparseStatus_t cusparseSpSV_solve(SPSV_PARAMETERS) {
         const bool lower = matrix.side == CUSPARSE_FILL_MODE_LOWER;
         for (int64_t step = 0; step < matrix.rows; step++) {
             const int64_t row = lower ? step : matrix.rows - 1 - step;
-            double sum = factor * in.get(row), pivot = 0;
-            matrix.for_entries(row, [&](int64_t column, double value) {
+            AnyValue sum = factor * in.get(row), pivot = 0;
+            matrix.for_entries(row, [&](int64_t column, AnyValue value) {
                 if (column == row)
                     pivot = value;
                 else if ((column < row) == lower)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "matrices/triplets.h"
+#include "precond/shapes.h"
 #include "tests/unit/test.h"
 
 static void put(Triplets *t, int32_t row, int32_t column, double value) {
@@ -104,4 +105,22 @@ Csr hard_scrambled(Csr a, double orders, uint64_t seed) {
     free(column);
     csr_free(&a);
     return assembled(&t, n, MIRROR_NONE);
+}
+
+Csr hard_with_phases(Csr a, PreconditionerShape shape, double most) {
+    Complex *turned = calloc((size_t)a.nnz + 1, sizeof *turned);
+    CHECK(turned);
+    for (int32_t i = 0; i < a.rows; i++) {
+        for (int64_t at = a.row_start[i]; at < a.row_start[i + 1]; at++) {
+            const int32_t j = a.column[at];
+            uint64_t state = shape != SHAPE_ANY && j < i ? (uint64_t)j << 32 | i : (uint64_t)i << 32 | j;
+            const double side = shape_is_hermitian(shape) ? (i < j) - (j < i) : 1;
+            const double angle = side * most * (2 * test_uniform(&state) - 1);
+            turned[at] = a.value[at] * complex_of(cos(angle), sin(angle));
+        }
+    }
+    free(a.value);
+    a.value = (double *)turned;
+    a.is_complex = true;
+    return a;
 }

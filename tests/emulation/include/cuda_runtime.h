@@ -69,7 +69,7 @@ enum cudaLaunchAttributeID {
     cudaLaunchAttributeCooperative = 2,
     cudaLaunchAttributeProgrammaticStreamSerialization = 6
 };
-typedef enum { CUDA_R_32F, CUDA_R_64F } cudaDataType, cudaDataType_t;
+typedef enum { CUDA_R_32F, CUDA_R_64F, CUDA_C_64F } cudaDataType, cudaDataType_t;
 
 struct cudaDeviceProp {
     char name[256];

@@ -55,6 +55,20 @@ TEST_ON_DEVICES(ilu_is_complete_where_that_is_cheap) {
     check_complete_at_once(device, amg_plane((AmgPlane){.size = 30, .shift = 1, .hubs = 2}), SHAPE_ANY);
 }
 
+TEST_ON_DEVICES(complex_ilu_is_complete_where_that_is_cheap_and_costs_more) {
+    for (PreconditionerShape shape = SHAPE_ANY; shape <= SHAPE_SYMMETRIC; shape++)
+        check_complete_at_once(device, hard_with_phases(poisson(30), shape, 0.3), shape);
+    FactorisationCost cost[2];
+    for (int is_complex = 0; is_complex < 2; is_complex++) {
+        Budgeted b;
+        prepare(&b, device, is_complex ? hard_with_phases(poisson(30), SHAPE_ANY, 0.3) : poisson(30),
+                SHAPE_ANY);
+        cost[is_complex] = create(&b)->complete_cost;
+        probe_close(&b.probe);
+    }
+    CHECK(cost[1].setup_seconds > 2 * cost[0].setup_seconds && cost[1].apply_seconds > cost[0].apply_seconds);
+}
+
 TEST_ON_CPU(ilu_stays_incomplete_where_that_is_cheaper_or_was_asked_for) {
     Budgeted b;
     prepare(&b, device, amg_generated("poisson3d:30"), SHAPE_DEFINITE);
@@ -207,9 +221,9 @@ TEST_ON_CPU(ilu_can_be_cancelled_in_every_step) {
     check_cancels(device, hard_stokes(64), SHAPE_POSITIVE, true);
 }
 
-static double defect_applied_by(Device *device, const char *applier, const char *words) {
+static double defect_applied_by(Device *device, Csr a, const char *applier, const char *words) {
     setenv("CGSOLVE_ILU_SUBSTITUTION", applier, 1);
-    Probe probe = probe_open(device, hard_whirl(20, 3), (ProbeChoice){.create = ilu_create});
+    Probe probe = probe_open(device, a, (ProbeChoice){.create = ilu_create});
     unsetenv("CGSOLVE_ILU_SUBSTITUTION");
     CHECK_THAT(strstr(probe.m->description, words), "%s", probe.m->description);
     const double defect = probe_defect(&probe);
@@ -221,9 +235,16 @@ static Csr small_whirl(void) {
     return hard_whirl(20, 20);
 }
 
+static Csr mild_whirl(bool is_complex) {
+    return is_complex ? hard_with_phases(hard_whirl(20, 3), SHAPE_ANY, 0.1) : hard_whirl(20, 3);
+}
+
 TEST_ON_GPU(ilu_is_the_same_on_the_host_and_through_cusparse) {
-    const double on_host = defect_applied_by(device, "", "applied on the host");
-    CHECK(on_host < 0.1 && fabs(defect_applied_by(device, "cusparse", "by cuSPARSE") - on_host) < 1e-5);
+    for (int is_complex = 0; is_complex < 2; is_complex++) {
+        const double on_host = defect_applied_by(device, mild_whirl(is_complex), "", "applied on the host");
+        const double on_gpu = defect_applied_by(device, mild_whirl(is_complex), "cusparse", "by cuSPARSE");
+        CHECK_THAT(on_host < 0.1 && fabs(on_gpu - on_host) < 1e-5, "defects of %g and %g", on_host, on_gpu);
+    }
     setenv("CGSOLVE_ILU_SUBSTITUTION", "cusparse", 1);
     probe_check_repeatable(device, small_whirl, (ProbeChoice){.create = ilu_create});
     unsetenv("CGSOLVE_ILU_SUBSTITUTION");
@@ -231,8 +252,8 @@ TEST_ON_GPU(ilu_is_the_same_on_the_host_and_through_cusparse) {
 
 TEST(cusparse_gets_only_large_factors_with_few_levels) {
     const Device card = {.is_gpu = true, .gpu.peak_bandwidth = 3e12}, cpu = {0};
-    const FactorCounts wide = {1e7, 2e8, 3e3, false}, chain = {1e7, 2e8, 2e7, false},
-                       tiny = {1e3, 1e4, 2, false};
+    const FactorCounts wide = {1e7, 2e8, 3e3, false, false}, chain = {1e7, 2e8, 2e7, false, false},
+                       tiny = {1e3, 1e4, 2, false, false};
     CHECK(cusparse_pays(&card, wide) && !cusparse_pays(&cpu, wide));
     CHECK(!cusparse_pays(&card, chain) && !cusparse_pays(&card, tiny));
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "precond/ilu/arithmetic/arithmetic.h"
 #include "precond/ilu/elimination_tree.h"
 #include "precond/ilu/factors.h"
 #include "precond/ilu/ordering.h"
@@ -91,7 +92,7 @@ static int64_t fill_after_ordering(Csr a) {
     order_by_degree(&a, order.source);
     check_permutation(order.source, a.rows);
     CHECK(rearranged_copy(&a, &order, &order, &b, &watch));
-    CHECK(incomplete_ldl(&b, &complete, true, &t, &watch) == ELIMINATED);
+    CHECK(REAL_ILU.incomplete_ldl(&b, &complete, KIND_DEFINITE, &t, &watch) == ELIMINATED);
     const int64_t entries = t.lower.nnz;
     csr_free(&t.lower);
     csr_free(&t.upper);
@@ -196,7 +197,7 @@ static double share_spent(const Csr *arranged, const Analysis *analysis, int64_t
     Watch watch = {.error = &(Error){0}};
     const EliminationRules rules = {1e-5, 0, 1e-13, INT64_MAX, INT64_MAX, most_cost, &analysis->tree};
     Triangles t = {0};
-    CHECK(incomplete_ldl(arranged, &rules, true, &t, &watch) == wanted);
+    CHECK(REAL_ILU.incomplete_ldl(arranged, &rules, KIND_DEFINITE, &t, &watch) == wanted);
     csr_free(&t.lower);
     csr_free(&t.upper);
     *cost = t.cost;

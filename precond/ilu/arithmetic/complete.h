@@ -1,8 +1,10 @@
 // The complete factorisation, left-looking by panels: a panel is the matrix's columns, less a dense product
 // from each earlier panel that has rows among them.
+#pragma once
+
 #include <math.h>
 
-#include "precond/ilu/dense.h"
+#include "precond/ilu/arithmetic/dense.h"
 #include "precond/ilu/panels.h"
 #include "precond/ilu/rearrange.h"
 #include "precond/ilu/workspace.h"
@@ -23,16 +25,16 @@ typedef struct {
 } Complete;
 
 // Column j of the panel is row j of `a`, from the diagonal on.
-static void load_panel(const Complete *f, const Panel *panel, const Csr *a, double *triangle) {
+static void load_panel(const Complete *f, const Panel *panel, const Csr *a, Value *triangle) {
     for (int32_t j = panel->first; j < panel->first + panel->width; j++) {
-        double *column = triangle + panel->values_at + (int64_t)(j - panel->first) * panel->height;
+        Value *column = triangle + panel->values_at + (int64_t)(j - panel->first) * panel->height;
         for (int64_t at = a->row_start[j]; at < a->row_start[j + 1]; at++)
             if (a->column[at] >= j)
-                column[f->place[a->column[at]]] = a->value[at];
+                column[f->place[a->column[at]]] = values_of(a)[at];
     }
 }
 
-static void wait_at(Complete *f, int32_t k, int32_t row) {
+static void wait_at_row(Complete *f, int32_t k, int32_t row) {
     const Panels *p = f->p;
     if (row == p->panel[k].height)
         return;
@@ -42,33 +44,33 @@ static void wait_at(Complete *f, int32_t k, int32_t row) {
     f->first_waiting[next] = k;
 }
 
-PORTABLE void subtract_tile(double *column, const double *tile, const int32_t *places, int32_t rows) {
+PORTABLE void subtract_tile(Value *column, const Value *tile, const int32_t *places, int32_t rows) {
     if (rows >= TILE_ROWS && places[TILE_ROWS - 1] - places[0] == TILE_ROWS - 1) {
         FOUR_AT(column + places[0]) -= FOUR_AT(tile);
-        FOUR_AT(column + places[0] + 4) -= FOUR_AT(tile + 4);
+        FOUR_AT(column + places[0] + VALUES_IN_FOUR) -= FOUR_AT(tile + VALUES_IN_FOUR);
         return;
     }
     for (int32_t i = 0; i < rows && i < TILE_ROWS; i++)
         column[places[i]] -= tile[i];
 }
 
-// In `triangle`, target -= source D other^T, over the source's rows from `top` on. The first `shared` of
-// those are the target's columns, and `other` is the source's part of the other triangle.
+// In `triangle`, target -= source D other^T, or other^H, over the source's rows from `top` on. The first
+// `shared` of those are the target's columns, and `other` is the source's part of the other triangle.
 ALSO_FOR_AVX2 static void subtract_product(const Complete *f, const Panel *target, const Panel *source,
-                                           int32_t top, int32_t shared, double *triangle,
-                                           const double *other) {
-    double weight[WIDEST_PANEL / TILE_COLUMNS][WIDEST_PANEL][TILE_COLUMNS], tile[TILE_COLUMNS][TILE_ROWS];
+                                           int32_t top, int32_t shared, Value *triangle, const Value *other) {
+    const Value *pivot = (Value *)f->p->pivot + source->first;
+    Value weight[WIDEST_PANEL / TILE_COLUMNS][WIDEST_PANEL][TILE_COLUMNS], tile[TILE_COLUMNS][TILE_ROWS];
     const int64_t stride = source->height, start = source->values_at + top;
     const int32_t rows = source->height - top, groups = (int32_t)divide_up(shared, TILE_COLUMNS);
     for (int32_t c = 0; c < source->width; c++)
         for (int32_t j = 0; j < groups * TILE_COLUMNS; j++)
             weight[j / TILE_COLUMNS][c][j % TILE_COLUMNS] =
-                j < shared ? f->p->pivot[source->first + c] * other[start + c * stride + j] : 0;
-    double *values = triangle + target->values_at;
+                j < shared ? product_of(pivot[c], mirror_of(other[start + c * stride + j], f->p->hermitian))
+                           : 0;
+    Value *values = triangle + target->values_at;
     for (int32_t i = 0; i < rows; i += TILE_ROWS) {
         for (int32_t j = 0; j < shared && j < i + TILE_ROWS; j += TILE_COLUMNS) {
-            multiply_tile(triangle + start + i, stride,
-                          (const double(*)[TILE_COLUMNS])weight[j / TILE_COLUMNS], source->width, tile);
+            multiply_tile(triangle + start + i, stride, weight[j / TILE_COLUMNS][0], source->width, tile);
             for (int32_t t = 0; t < TILE_COLUMNS && j + t < shared; t++)
                 subtract_tile(values + (int64_t)f->places[j + t] * target->height, tile[t], f->places + i,
                               rows - i);
@@ -97,54 +99,58 @@ static void subtract_waiting(Complete *f, int32_t k) {
         if (p->lower != p->upper)
             subtract_product(f, target, source, top, shared, p->lower, p->upper);
         following = f->next_waiting[waiting];
-        wait_at(f, waiting, top + shared);
+        wait_at_row(f, waiting, top + shared);
         if (!note_work(f, (int64_t)source->width * shared * (rows - shared / 2)))
             return;
     }
 }
 
 // Takes the panel's earlier columns from column c. Returns the largest magnitude below the diagonal.
-PORTABLE double reduce_column(const Panel *panel, const double *pivot, int32_t c, double *values,
-                              const double *other) {
-    double weight[WIDEST_PANEL], largest = 0, *column = values + (int64_t)c * panel->height;
+PORTABLE double reduce_column(const Panels *p, const Panel *panel, int32_t c, Value *values,
+                              const Value *other) {
+    const Value *pivot = (Value *)p->pivot + panel->first;
+    Value weight[WIDEST_PANEL], *column = values + (int64_t)c * panel->height;
+    double largest = 0;
     for (int32_t earlier = 0; earlier < c; earlier++)
-        weight[earlier] = pivot[earlier] * other[(int64_t)earlier * panel->height + c];
+        weight[earlier] =
+            product_of(pivot[earlier], mirror_of(other[(int64_t)earlier * panel->height + c], p->hermitian));
     subtract_columns(column, values, panel->height, weight, c, c, panel->height);
 #pragma omp simd reduction(max : largest)
     for (int32_t i = c + 1; i < panel->height; i++)
-        largest = fabs(column[i]) > largest ? fabs(column[i]) : largest;
+        largest = modulus(column[i]) > largest ? modulus(column[i]) : largest;
     return largest;
 }
 
-static double usable_pivot(const Complete *f, double pivot, double in_row, double in_column) {
+static Value usable_pivot(const Complete *f, Value pivot, double in_row, double in_column) {
     // The row depends on those before it. A pivot of 1 still solves a consistent system. What rounding leaves
     // of such a pivot grows with the number of rows.
     const double rounding = fmax(f->negligible, DBL_EPSILON * f->p->n);
-    if (fabs(pivot) <= rounding && in_row * in_column <= rounding)
+    if (modulus(pivot) <= rounding && in_row * in_column <= rounding)
         return 1;
     const double least = sqrt(f->negligible) * fmin(sqrt(in_row * in_column), 1);
-    return fabs(pivot) < least ? copysign(least, pivot) : pivot;
+    return modulus(pivot) < least ? with_phase(least, pivot) : pivot;
 }
 
-PORTABLE void scale_below(double *column, int32_t c, int32_t height, double factor) {
+PORTABLE void scale_below(Value *column, int32_t c, int32_t height, Value factor) {
 #pragma omp simd
     for (int32_t i = c + 1; i < height; i++)
-        column[i] *= factor;
+        column[i] = product_of(column[i], factor);
 }
 
 ALSO_FOR_AVX2 static void factor_panel(const Complete *f, const Panel *panel) {
     Panels *p = f->p;
-    double *lower = p->lower + panel->values_at, *upper = p->upper + panel->values_at;
-    double *pivot = p->pivot + panel->first;
+    Value *lower = (Value *)p->lower + panel->values_at, *upper = (Value *)p->upper + panel->values_at;
+    Value *pivot = (Value *)p->pivot + panel->first;
     for (int32_t c = 0; c < panel->width; c++) {
         const int64_t column = (int64_t)c * panel->height;
-        const double in_row = reduce_column(panel, pivot, c, upper, lower);
-        const double in_column = lower == upper ? in_row : reduce_column(panel, pivot, c, lower, upper);
-        pivot[c] = usable_pivot(f, upper[column + c], in_row, in_column);
-        p->repaired_pivots += pivot[c] != upper[column + c];
-        scale_below(upper + column, c, panel->height, 1 / pivot[c]);
+        const double in_row = reduce_column(p, panel, c, upper, lower);
+        const double in_column = lower == upper ? in_row : reduce_column(p, panel, c, lower, upper);
+        const Value found = p->hermitian ? real_part(upper[column + c]) : upper[column + c];
+        pivot[c] = usable_pivot(f, found, in_row, in_column);
+        p->repaired_pivots += pivot[c] != found;
+        scale_below(upper + column, c, panel->height, inverse_of(pivot[c]));
         if (lower != upper)
-            scale_below(lower + column, c, panel->height, 1 / pivot[c]);
+            scale_below(lower + column, c, panel->height, inverse_of(pivot[c]));
     }
 }
 
@@ -161,17 +167,17 @@ static void factor_panels(Complete *f, const Csr *a, const Csr *transpose) {
             load_panel(f, panel, transpose, p->lower);
         subtract_waiting(f, k);
         factor_panel(f, panel);
-        wait_at(f, k, panel->width);
+        wait_at_row(f, k, panel->width);
         note_work(f, (int64_t)panel->width * (panel->width - 1) / 2 * (panel->height - panel->width / 2));
     }
 }
 
-bool panels_factorise(Panels *p, const Csr *a, const EliminationTree *tree, bool symmetric, double negligible,
-                      Watch *watch) {
+static bool panels_factorise(Panels *p, const Csr *a, const EliminationTree *tree, FactorKind kind,
+                             double negligible, Watch *watch) {
     HostWorkspace space = {.error = watch->error};
     Csr transpose = {0};
     Complete f = {.p = p, .negligible = negligible, .watch = watch, .all_work = tree->work};
-    if (transposed_copy(a, &transpose, watch) && panels_lay_out(p, a, &transpose, tree, symmetric, watch)) {
+    if (transposed_copy(a, &transpose, watch) && panels_lay_out(p, a, &transpose, tree, kind, watch)) {
         watch_begin(watch, "factoring", 1);
         f.next_row = workspace_array(&space, p->count, sizeof(int32_t));
         f.first_waiting = workspace_array(&space, p->count, sizeof(int32_t));
