@@ -66,6 +66,11 @@ PORTABLE double imaginary_part(Complex z) {
 
 #endif
 
+// Part 0 is the real one.
+PORTABLE double part_of(Complex z, int part) {
+    return part ? imaginary_part(z) : real_part(z);
+}
+
 PORTABLE Complex complex_conjugate(Complex z) {
     return complex_of(real_part(z), -imaginary_part(z));
 }

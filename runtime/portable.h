@@ -39,6 +39,10 @@ PORTABLE int precision_parts(Precision precision) {
     return precision == PRECISION_COMPLEX ? 2 : 1;
 }
 
+PORTABLE Precision precision_of_sums(Precision precision) {
+    return precision == PRECISION_SINGLE ? PRECISION_DOUBLE : precision;
+}
+
 PORTABLE size_t precision_bytes(Precision precision) {
     return precision == PRECISION_SINGLE ? sizeof(float)
                                          : sizeof(double) * (size_t)precision_parts(precision);

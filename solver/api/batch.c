@@ -57,6 +57,10 @@ static void build(cgsolve_batch *batch, const cgsolve_sparse *pattern) {
              a->rows, a->columns);
     else if (a->rows == 0)
         fail(&device->error, STATUS_BAD_INPUT, "the pattern is empty: it has no rows");
+    if (batch->options.complex_vectors || a->is_complex)
+        fail(&device->error, STATUS_BAD_ARGUMENT,
+             "a batch doesn't take complex values yet; give each system to a solver, with "
+             "cgsolve_solver_set_values()");
     one_by_one_open(&batch->single, device, a, &batch->options);
     if (options_suit_engine(&batch->options))
         batch->engine = batch_engine_create(device, a);
@@ -78,6 +82,8 @@ cgsolve_status cgsolve_batch_create(const cgsolve_sparse *pattern, const cgsolve
         return report_error(&failure, error);
     }
     made->options = full;
+    if (full.method == CGSOLVE_METHOD_COCG) // which is CG for a real matrix
+        made->options.method = CGSOLVE_METHOD_CG;
     const bool from_gpu = (pattern && pattern->size >= sizeof *pattern && pattern->memory == CGSOLVE_GPU) ||
                           full.hint_memory == CGSOLVE_GPU;
     device_enter(made->device, from_gpu, full.stream);

@@ -23,7 +23,7 @@ static void check_arguments(Solver *solver, const cgsolve_columns *columns) {
     check_counts(device, columns);
     if (!device_ok(device))
         return;
-    const int64_t entries = columns->count * callers_rows(solver);
+    const int64_t entries = columns->count * doubles_in(solver, callers_rows(solver));
     check_array(device, "b", columns->b, entries, sizeof(double), memory);
     check_array(device, "x", columns->x, entries, sizeof(double), memory);
     if (columns->x0)

@@ -17,7 +17,9 @@ static void take_matrix(Solver *solver, const cgsolve_sparse *input) {
     const double start = clock_seconds();
     Csr a = {0};
     require_room_for_system(device, input);
-    solver->import = device_ok(device) ? import_create(device, input, &a) : NULL;
+    solver->import = device_ok(device)
+                         ? import_for_vectors(device, input, solver->options.complex_vectors != 0, &a)
+                         : NULL;
     if (!solver->import)
         return;
     solver->halo = import_take_halo(solver->import);
@@ -28,6 +30,12 @@ static void take_matrix(Solver *solver, const cgsolve_sparse *input) {
              a.rows, a.columns, a.rows > a.columns ? "A'A x = A'b" : "AA'y = b and take x = A'y");
     else if ((solver->halo ? halo_global_count(solver->halo) : a.rows) == 0)
         fail(&device->error, STATUS_BAD_INPUT, "the matrix is empty: it has no rows");
+    if (a.is_complex && solver->options.precision != CGSOLVE_PRECISION_DOUBLE)
+        fail(&device->error, STATUS_BAD_ARGUMENT,
+             "the precision %s doesn't take complex values yet; use double",
+             cgsolve_precision_name(solver->options.precision));
+    if (ranks_any(device->ranks, &device->error, a.is_complex) && !a.is_complex)
+        fail(&device->error, STATUS_BAD_ARGUMENT, "the system is complex on some ranks, but real on others");
     solver_take_matrix(solver, &a);
     device_wait(device);
     solver->convert_seconds = clock_seconds() - start;
@@ -41,11 +49,12 @@ static void allocate_outer(Solver *solver) {
         solver->options.blas == CGSOLVE_BLAS_CUBLAS ? CGSOLVE_ENGINE_CUBLAS : CGSOLVE_ENGINE_FUSED;
     *outer = (Engine){.device = device,
                       .kind = device->is_gpu ? gpu_kind : CGSOLVE_ENGINE_CPU,
+                      .precision = solver->a->precision,
                       .rows = rows,
                       .a = solver->a};
-    outer->schedules = engine_schedules(outer->kind, PRECISION_DOUBLE);
+    outer->schedules = engine_schedules(outer->kind, outer->precision);
     for (int v = Q; v <= OUTER_TRIAL; v++)
-        outer->vector[v] = device_zeroed(device, padded_rows(rows), sizeof(double));
+        outer->vector[v] = device_zeroed(device, padded_rows(rows), entry_size(solver));
     solver->largest_boundary_value = device_alloc(device, 1, sizeof(int64_t));
     solver->live = device_zeroed(device, 1, sizeof(Snapshot));
     outer->state = solver->live ? &solver->live->state : NULL;

@@ -12,12 +12,13 @@ static cgsolve_suggestion suggestion_for(const CsrPart *a, const CsrFacts *facts
     cgsolve_options defaults;
     cgsolve_options_init(&defaults);
     const CsrFacts working = facts_for_methods(facts, isolated_rows_spoil_symmetry(facts));
-    const SolveContext context = {
+    SolveContext context = {
         .options = &defaults,
         .facts = &working,
         .rows = a->rows,
         .nnz = a->nnz,
         .hardware = typical_hardware(device->device == CGSOLVE_DEVICE_GPU, device->peak_bandwidth, a->nnz)};
+    context.hardware.resident &= !facts->is_complex;
     const Suggestion best = suggest_plan(&context);
     cgsolve_suggestion full = {.size = sizeof full,
                                .method = best.plan.method,

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "runtime/scalar_text.h"
 #include "solver/auto/candidates.h"
 #include "solver/auto/forecast.h"
 #include "solver/methods/method.h"
@@ -143,8 +144,8 @@ void write_advice(const SolveContext *context, char *text, size_t size) {
         snprintf(
             text, size,
             "there is no solution: the matrix is singular, with rows and columns that sum to zero, but b "
-            "doesn't sum to zero; subtract its mean, %.3g, or fix a boundary value%s",
-            context->net_source.mean,
+            "doesn't sum to zero; subtract its mean, %s, or fix a boundary value%s",
+            scalar_text(context->net_source.mean, 3).text,
             last->seems_singular ? "; this x is near a least-squares solution" : "");
     else if (plain)
         snprintf(text, size, "%s", plain);
@@ -163,6 +164,12 @@ static const char *reason_for(const SolveContext *context, const Plan *plan) {
         return "a saddle point, whose constraints are the rows with a zero diagonal";
     if (!facts->nearly_symmetric)
         return "not symmetric, but Jacobi should finish before anything stronger is set up";
+    if (facts->unconjugated)
+        return "complex symmetric; if that is slow, no flags will move on";
+    if (facts->has_imaginary_parts)
+        return seems_definite(context)
+                   ? "Hermitian, and perhaps definite; if that is slow, no flags will move on"
+                   : "Hermitian but indefinite; if that is slow, no flags will move on";
     return seems_definite(context) ? "symmetric, and perhaps definite; if that is slow, no flags will move on"
                                    : "symmetric but indefinite; if that is slow, no flags will move on";
 }

@@ -20,6 +20,8 @@ Plan plan_with_restart(const SolveContext *context, Plan plan, int restart) {
 
 Plan plan_with_method(const SolveContext *context, Plan plan, cgsolve_method method) {
     plan.method = context->options->method == CGSOLVE_METHOD_AUTO ? method : context->options->method;
+    if (plan.method == CGSOLVE_METHOD_CG || plan.method == CGSOLVE_METHOD_COCG)
+        plan.method = context->facts->unconjugated ? CGSOLVE_METHOD_COCG : CGSOLVE_METHOD_CG;
     plan.restart = 0;
     return method_of(plan.method)->has_basis ? plan_with_restart(context, plan, DEFAULT_RESTART) : plan;
 }
@@ -30,19 +32,22 @@ static int least_effort(const SolveContext *context, cgsolve_precond precond) {
 
 Plan first_plan(const SolveContext *context) {
     const cgsolve_options *options = context->options;
-    const bool definite = context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
+    const CsrFacts *facts = context->facts;
+    const bool suits_cg =
+        facts->nearly_symmetric &&
+        (facts->unconjugated ? facts->zero_diagonals == facts->empty_rows : diagonal_is_one_signed(facts));
     const cgsolve_precond precond =
         options->precond == CGSOLVE_PRECOND_AUTO ? CGSOLVE_PRECOND_JACOBI : options->precond;
     const Plan plan = {
         .precond = precond, .precision = options->precision, .ilu_effort = least_effort(context, precond)};
-    return plan_with_method(context, plan, definite ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB);
+    return plan_with_method(context, plan, suits_cg ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_BICGSTAB);
 }
 
 // MINRES would confine a factorisation to be definite.
 Plan steadier_plan(const SolveContext *context, Plan plan) {
     if (method_of(plan.method)->has_basis)
         return plan;
-    const bool minres = context->facts->nearly_symmetric && plan.method != CGSOLVE_METHOD_MINRES &&
+    const bool minres = is_nearly_hermitian(context->facts) && plan.method != CGSOLVE_METHOD_MINRES &&
                         plan.precond != CGSOLVE_PRECOND_ILU;
     return plan_with_method(context, plan, minres ? CGSOLVE_METHOD_MINRES : CGSOLVE_METHOD_GMRES);
 }
@@ -92,11 +97,12 @@ static void offer(const SolveContext *context, Candidates *list, Candidate candi
         list->item[list->count++] = candidate;
 }
 
-// After BiCGSTAB, or after CG met an indefinite matrix. Otherwise the new method would only search the same
-// space again.
+// After BiCGSTAB or COCG, or after CG met an indefinite matrix. Otherwise the new method would only search
+// the same space again.
 static void offer_steadier_method(const SolveContext *context, const Plan *from, Candidates *list) {
     const Plan plan = steadier_plan(context, *from);
     const bool method_is_suspect = from->method == CGSOLVE_METHOD_BICGSTAB ||
+                                   from->method == CGSOLVE_METHOD_COCG ||
                                    (from->method == CGSOLVE_METHOD_CG && !seems_definite(context));
     if (!method_is_suspect || plan.method == from->method || plan.precond == CGSOLVE_PRECOND_ILU ||
         was_tried(context, &plan))

@@ -68,7 +68,7 @@ typedef struct {
 
 // Of a matrix whose rows and columns sum to zero, where no x fits b. Zeros otherwise.
 typedef struct {
-    double mean;           // of b
+    Complex mean;          // of b
     double least_residual; // that any x can have
 } NetSource;
 
@@ -104,6 +104,11 @@ static inline int64_t default_iteration_limit(int64_t rows) {
 // A solver counts on as many more solves as it has done, or as the call still holds.
 static inline int64_t later_solves(const SolveContext *context) {
     return max64(context->experience.solves, context->columns_to_come);
+}
+
+// With complex vectors, these work on each part in turn.
+static inline bool needs_real_values(cgsolve_precond precond) {
+    return precond == CGSOLVE_PRECOND_AMG || precond == CGSOLVE_PRECOND_SCHUR;
 }
 
 // One that takes a set-up worth thinking about, and in return needs few iterations.

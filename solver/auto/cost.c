@@ -40,11 +40,13 @@ static double moving_seconds(const SolveContext *context, Traffic traffic, cgsol
     const Hardware *hardware = &context->hardware;
     const double peak = hardware->peak_bandwidth > 0 ? hardware->peak_bandwidth : GPU_PEAK_IF_UNKNOWN;
     const double bandwidth = hardware->is_gpu ? GPU_SHARE_OF_PEAK * peak : CPU_BANDWIDTH;
-    const double real = precision == CGSOLVE_PRECISION_DOUBLE ? sizeof(double) : sizeof(float);
+    const double value = context->facts->is_complex              ? sizeof(Complex)
+                         : precision == CGSOLVE_PRECISION_DOUBLE ? sizeof(double)
+                                                                 : sizeof(float);
     const double entry =
-        (hardware->is_gpu ? GPU_BYTES_PER_ENTRY : CPU_BYTES_PER_ENTRY) - sizeof(double) + real;
+        (hardware->is_gpu ? GPU_BYTES_PER_ENTRY : CPU_BYTES_PER_ENTRY) - sizeof(double) + value;
     return (traffic.products * entry * (double)context->nnz +
-            traffic.vectors * real * (double)context->rows) /
+            traffic.vectors * value * (double)context->rows) /
            (bandwidth * (hardware->other_ranks + 1));
 }
 

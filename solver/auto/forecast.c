@@ -33,7 +33,7 @@ bool seems_definite(const SolveContext *context) {
     for (int i = 0; i < context->attempt_count; i++)
         if (context->attempts[i].reason == CGSOLVE_INDEFINITE)
             return false;
-    return context->facts->nearly_symmetric && diagonal_is_one_signed(context->facts);
+    return is_nearly_hermitian(context->facts) && diagonal_is_one_signed(context->facts);
 }
 
 bool seemed_singular(const SolveContext *context) {
@@ -47,6 +47,8 @@ bool seems_saddle_point(const SolveContext *context) {
     const CsrFacts *facts = context->facts;
     const bool leading_block_fits = (facts->positive_diagonals == 0 || facts->negative_diagonals == 0) &&
                                     (facts->nearly_symmetric || is_balanced(context));
+    if (facts->has_imaginary_parts)
+        return false;
     return context->has_constraints ||
            (constraints(context) > 0 &&
             (double)constraints(context) < MOST_CONSTRAINTS * (double)context->rows && leading_block_fits);
@@ -54,7 +56,8 @@ bool seems_saddle_point(const SolveContext *context) {
 
 bool suits_multigrid(const SolveContext *context) {
     const CsrFacts *facts = context->facts;
-    return (facts->nearly_symmetric ? seems_definite(context) : diagonal_is_one_signed(facts)) &&
+    return !facts->has_imaginary_parts &&
+           (facts->nearly_symmetric ? seems_definite(context) : diagonal_is_one_signed(facts)) &&
            (context->has_near_null || is_dominant(context) || is_balanced(context));
 }
 

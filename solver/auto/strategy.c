@@ -195,9 +195,9 @@ static bool overruns_limit(const SolveContext *context) {
 static bool only_starts_over(const SolveContext *context, const Plan *next) {
     const Attempt *last = last_attempt_of(context);
     const Plan *plan = &last->plan;
-    return method_of(plan->method)->needs_symmetry && context->facts->symmetric && !last->stale &&
-           next->precond == plan->precond && next->precond != CGSOLVE_PRECOND_ILU &&
-           next->precision == plan->precision;
+    return method_of(plan->method)->needs_symmetry && context->facts->symmetric &&
+           !context->facts->unconjugated && !last->stale && next->precond == plan->precond &&
+           next->precond != CGSOLVE_PRECOND_ILU && next->precision == plan->precision;
 }
 
 static bool successor_is_too_dear(const SolveContext *context) {

@@ -49,6 +49,7 @@ static void begin(Run *run, int64_t iteration, const double *x0) {
                  .squared_watch = INFINITY},
         .norm.b = solver->seen.norm.b,
         .precision = inner->precision,
+        .unconjugated = inner->unconjugated,
         .uniform = inner->m->uniform,
         .operator_scale = ldexp(1, inner->a->scale_exponent),
         .log = solver->live->log,
@@ -71,7 +72,7 @@ static void begin(Run *run, int64_t iteration, const double *x0) {
 static bool swap_vectors(Solver *solver, VectorId a, VectorId b) {
     void **vector = solver->outer.vector, *first = vector[a];
     if (!vector[b] &&
-        !(vector[b] = device_zeroed(solver->device, padded_rows(solver->outer.rows), sizeof(double))))
+        !(vector[b] = device_zeroed(solver->device, padded_rows(solver->outer.rows), entry_size(solver))))
         return false;
     vector[a] = vector[b];
     vector[b] = first;

@@ -8,7 +8,7 @@
 // core's cache.
 enum { GPU_NNZ_PER_MULTIPROCESSOR = 30000, CPU_LEAST_ROWS = 1 << 18 };
 
-// The matrix is held twice while it is renumbered, in so many bytes an entry.
+// The matrix is held twice while it is renumbered, in so many bytes a real entry.
 static const double BYTES_PER_ENTRY = 26, BYTES_PER_ROW = 64, SHARE_OF_MEMORY = 0.5;
 
 // With fewer balanced rows, as in a mass matrix, a solve ends before renumbering has paid.
@@ -43,7 +43,8 @@ static bool may_pay(const Device *device, const Csr *a, const CsrFacts *facts) {
         facts->balanced_rows < BALANCED_SHARE * a->rows)
         return false;
     const size_t memory = device_memory_limit(device);
-    return BYTES_PER_ENTRY * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
+    const double entry = BYTES_PER_ENTRY + (a->is_complex ? sizeof(Complex) : 0);
+    return entry * (double)a->nnz + BYTES_PER_ROW * a->rows <= SHARE_OF_MEMORY * (double)memory;
 }
 
 static bool is_scattered(const Device *device, Locality locality) {

@@ -13,7 +13,7 @@ static const double NEAR = 4;
 bool is_near_miss(const Solver *solver, int64_t first) {
     const State *s = &solver->seen;
     const double near = NEAR * residual_goal(s);
-    if (!solver->workspace->method->residual_swings || s->precision != PRECISION_DOUBLE ||
+    if (!solver->workspace->method->residual_swings || s->precision == PRECISION_SINGLE ||
         !(unscaled_norm(s, s->status.squared_best) < near))
         return false;
     for (int64_t i = s->status.iteration - STALLED_ITERATIONS; i > first; i--)
@@ -43,7 +43,7 @@ bool finish_near_miss(Solver *solver) {
     const State before = solver->seen;
     memcpy(kept, vector, sizeof kept);
     for (size_t v = 0; v < sizeof used / sizeof *used; v++)
-        vector[used[v]] = device_zeroed(device, padded_rows(solver->outer.rows), sizeof(double));
+        vector[used[v]] = device_zeroed(device, padded_rows(solver->outer.rows), entry_size(solver));
     const bool has_room = device_agree(device), finished = has_room && descend_from_best(solver);
     if (!has_room && device->error.status == STATUS_NO_MEMORY)
         device->error.status = STATUS_OK;

@@ -36,17 +36,21 @@ SolveContext context_of(const Solver *solver) {
 }
 
 // The log is idle between batches, and lends its room.
-static double sum_of_b(Solver *solver) {
+static Complex sum_of_b(Solver *solver) {
     enum { SUMS = MAX_BATCH };
     const int64_t rows = solver->a->rows;
-    double parts[SUMS], sum = 0, *on_device = (double *)solver->live->log;
+    Complex parts[SUMS], sum = 0;
+    _Static_assert(sizeof parts <= sizeof solver->live->log, "the log has room");
+    double *on_device = (double *)solver->live->log;
     sum_parts(solver->device, SUMS,
-              (PartSums){solver->outer.vector[OUTER_B], rows, divide_up(rows, SUMS), on_device});
+              (PartSums){solver->outer.vector[OUTER_B], rows, divide_up(rows, SUMS), solver->a->precision,
+                         on_device});
     if (!device_download(solver->device, parts, on_device, sizeof parts))
         return 0;
     for (int i = 0; i < SUMS; i++)
         sum += parts[i];
-    return ranks_total(solver->device->ranks, &solver->device->error, sum);
+    const double real = ranks_total(solver->device->ranks, &solver->device->error, real_part(sum));
+    return complex_of(real, ranks_total(solver->device->ranks, &solver->device->error, imaginary_part(sum)));
 }
 
 // Where the columns sum to zero, so does Ax, and b - Ax keeps the sum of b.
@@ -54,7 +58,8 @@ static void find_net_source(Solver *solver) {
     const double rows = (double)solver->facts.rows;
     if (!solver->facts.nearly_symmetric || solver->facts.zero_sum_rows < solver->facts.rows)
         return;
-    const double sum = sum_of_b(solver), least = fabs(sum) / sqrt(rows);
+    const Complex sum = sum_of_b(solver);
+    const double least = magnitude_of(sum) / sqrt(rows);
     const double rounding = sqrt(rows) * DBL_EPSILON * solver->seen.norm.b;
     if (least > fmax(residual_goal(&solver->seen), rounding))
         solver->net_source = (NetSource){sum / rows, least};

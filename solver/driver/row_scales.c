@@ -17,9 +17,25 @@ static const double LARGE_RESIDUAL = 1e-4, TOLERANCES = 1e3;
 
 static BoundaryRows boundary_rows(const Solver *solver) {
     const bool single_x = solver->plan.precision == CGSOLVE_PRECISION_SINGLE;
-    return (BoundaryRows){
-        solver->rows, solver->outer.vector[OUTER_X], solver->outer.vector[Q], solver->largest_boundary_value,
-        BOUNDARY_ROUNDINGS * precision_epsilon(single_x ? PRECISION_SINGLE : PRECISION_DOUBLE)};
+    return (BoundaryRows){solver->rows,
+                          solver->outer.vector[OUTER_X],
+                          solver->outer.vector[Q],
+                          solver->largest_boundary_value,
+                          BOUNDARY_ROUNDINGS *
+                              precision_epsilon(single_x ? PRECISION_SINGLE : PRECISION_DOUBLE),
+                          solver->a->precision,
+                          NULL};
+}
+
+static void relax_boundary(Solver *solver) {
+    BoundaryRows job = boundary_rows(solver);
+    Complex *diagonal =
+        solver->facts.is_complex ? device_alloc(solver->device, solver->a->rows, sizeof *diagonal) : NULL;
+    if (diagonal)
+        operator_diagonal(solver->a, (double *)diagonal);
+    job.diagonal = diagonal;
+    relax_boundary_rows(solver->device, solver->a->rows, job);
+    device_free(solver->device, diagonal);
 }
 
 void ignore_boundary_rows(Solver *solver, bool all) {
@@ -50,7 +66,7 @@ static double rest_of_b(Solver *solver) {
     Device *device = solver->device;
     device_fill(device, solver->outer.vector[OUTER_X], 0, vector_size(solver));
     device_fill(device, solver->largest_boundary_value, 0, sizeof(int64_t));
-    relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
+    relax_boundary(solver);
     find_largest_boundary_value(device, solver->a->rows, boundary_rows(solver));
     share_largest_boundary_value(solver);
     queue_residual_of_x(solver);
@@ -87,15 +103,15 @@ bool settle_boundary_rows(Solver *solver, const double *x0) {
     if (x0) {
         device_copy(device, solver->outer.vector[OUTER_X], x0, vector_size(solver));
         queue_residual_of_x(solver);
-        relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
+        relax_boundary(solver);
     }
     return true;
 }
 
 static double equilibrated_norm(Solver *solver, VectorId vector) {
-    divide_by_row_scales(
-        solver->device, solver->a->rows,
-        (RowScaling){solver->outer.vector[vector], solver->rows.largest, solver->outer.vector[Q]});
+    divide_by_row_scales(solver->device, solver->a->rows,
+                         (RowScaling){solver->outer.vector[vector], solver->rows.largest,
+                                      solver->outer.vector[Q], solver->a->precision});
     return measure_q(solver);
 }
 

@@ -1,6 +1,7 @@
 // What a solver builds before it iterates, and how that follows a new plan or new values.
 #include <stdlib.h>
 
+#include "precond/by_parts.h"
 #include "runtime/clock.h"
 #include "solver/driver/solver.h"
 #include "solver/driver/value_sample.h"
@@ -9,13 +10,18 @@
 // The single-precision copy keeps its scale while new values lie within so many powers of two of it.
 enum { SCALE_DRIFT = 20 };
 
-static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
+static OperatorOptions tiling_in(const Solver *solver, Precision precision) {
     const double largest = solver->facts.largest_magnitude;
     const bool scaled = precision == PRECISION_SINGLE && largest > 0;
     OperatorOptions options = tiling_for_solves(&solver->facts, &solver->options);
     options.precision = precision;
     options.halo = solver->halo;
     options.scale_exponent = scaled ? (int)min64(1000, -ilogb(largest)) : 0;
+    return options;
+}
+
+static Operator *adopt(const Solver *solver, Csr *a, Precision precision) {
+    const OperatorOptions options = tiling_in(solver, precision);
     return operator_adopt(solver->device, a, &options);
 }
 
@@ -84,8 +90,13 @@ void solver_take_operator(Solver *solver, bool symmetric) {
     const cgsolve_method method = solver->options.method;
     symmetric |= method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
     solver->a = matrix_free_create(solver->device, &solver->callers_a, PRECISION_DOUBLE);
-    solver->facts =
-        (CsrFacts){.rows = solver->callers_a.rows, .symmetric = symmetric, .nearly_symmetric = symmetric};
+    const bool is_complex = solver->callers_a.precision == PRECISION_COMPLEX;
+    solver->facts = (CsrFacts){.rows = solver->callers_a.rows,
+                               .is_complex = is_complex,
+                               .has_imaginary_parts = is_complex,
+                               .symmetric = symmetric,
+                               .nearly_symmetric = symmetric,
+                               .unconjugated = is_complex && method == CGSOLVE_METHOD_COCG};
     derive_working_facts(solver);
 }
 
@@ -164,16 +175,24 @@ static void finish_setup(Solver *solver, double start) {
 
 #define CREATE_ENTRY(id, name, create) [CGSOLVE_PRECOND_##id] = create,
 
+static Preconditioner *new_preconditioner(const Solver *solver, const PreconditionerSetup *setup) {
+    static Preconditioner *(*const creators[])(const PreconditionerSetup *) = {PRECONDITIONERS(CREATE_ENTRY)};
+    const cgsolve_precond precond = solver->plan.precond;
+    if (!solver->facts.is_complex || !needs_real_values(precond))
+        return creators[precond](setup);
+    const OperatorOptions tiling = tiling_in(solver, PRECISION_DOUBLE);
+    return by_parts_create(creators[precond], setup, &tiling);
+}
+
 // Or refines the one in hand, which is of a lower effort.
 static void create_preconditioner(Solver *solver, const PreconditionerSetup *setup) {
-    static Preconditioner *(*const creators[])(const PreconditionerSetup *) = {PRECONDITIONERS(CREATE_ENTRY)};
     if (!solver_refresh_facts(solver) || !device_wait(solver->device))
         return;
     const double start = start_setup(solver);
     Preconditioner *m = solver->m.built;
     if (m)
         m->refine(m, setup);
-    solver->m = (HeldPreconditioner){.built = m ? m : creators[solver->plan.precond](setup)};
+    solver->m = (HeldPreconditioner){.built = m ? m : new_preconditioner(solver, setup)};
     device_wait(solver->device);
     finish_setup(solver, start);
 }
@@ -296,11 +315,13 @@ static bool inspect_new_values(Solver *solver, const double *values, double *dia
     Csr copy;
     if (operator_export_csr(solver->a, &copy))
         inspect(solver, &copy);
-    if (device_ok(solver->device))
+    if (device_ok(solver->device) && !copy.is_complex)
         solver->sample = value_sample_create(solver->device, &copy, &solver->facts, solver->rows);
     csr_device_free(solver->device, &copy);
     return first_plan(&context).method == method &&
            before.nearly_symmetric == solver->working_facts.nearly_symmetric &&
+           before.unconjugated == solver->facts.unconjugated &&
+           before.has_imaginary_parts == solver->facts.has_imaginary_parts &&
            needed_settling == solver->needs_settling;
 }
 
@@ -375,7 +396,7 @@ bool solver_take_values(Solver *solver, const double *values) {
         return take_moved_values(solver, values);
     if (!solver->renumbering.old_row)
         return take_ordered_values(solver, values);
-    double *ordered = device_alloc(solver->device, solver->a->nnz, sizeof *ordered);
+    double *ordered = device_alloc(solver->device, solver->a->nnz, entry_size(solver));
     values_to_new_order(solver->device, &solver->renumbering, values, ordered);
     const bool finite = !device_ok(solver->device) || take_ordered_values(solver, ordered);
     device_free(solver->device, ordered);

@@ -120,6 +120,10 @@ static inline int64_t doubles_in(const Solver *solver, int64_t rows) {
     return rows * precision_parts(solver->a->precision);
 }
 
+static inline double *staged_x(const Solver *solver) {
+    return solver->staging + doubles_in(solver, solver->a->rows);
+}
+
 // Those of the caller's vectors, on this rank.
 static inline int32_t callers_rows(const Solver *solver) {
     return rows_have_moved(&solver->redistribution) ? solver->redistribution.rows.before : solver->a->rows;

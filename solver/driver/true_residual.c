@@ -30,7 +30,7 @@ static void queue_trial(Solver *solver, VectorId correction) {
         if (single_x) // or the residual of a guess would be that of another x than is returned
             round_to_single(solver->device, outer.rows, (InPlace){outer.vector[OUTER_X]});
         outer.vector[CORRECTION] = outer.vector[OUTER_X]; // UNSCALE is 0 until an attempt has begun
-    } else if (workspace->engine.precision == PRECISION_DOUBLE) {
+    } else if (workspace->engine.precision != PRECISION_SINGLE) {
         outer.vector[CORRECTION] = workspace->engine.vector[correction];
     } else {
         outer.vector[CORRECTION] = outer.vector[Q];
@@ -52,8 +52,7 @@ void queue_true_residual(Solver *solver, VectorId correction) {
     solver->trial_staged = solver->staging && solver->x_wanted_on_host && correction != NO_VECTOR;
     if (solver->trial_staged) {
         solver->x_staged = false;
-        device_copy(solver->device, solver->staging + solver->outer.rows, solver->outer.vector[OUTER_TRIAL],
-                    vector_size(solver));
+        device_copy(solver->device, staged_x(solver), solver->outer.vector[OUTER_TRIAL], vector_size(solver));
     }
 }
 
@@ -71,10 +70,11 @@ double measure_q(Solver *solver) {
 // With random signs on x, few rows cancel, so |Ax| shows the size of the terms that a residual sums.
 static double size_of_terms(Solver *solver) {
     const InPlace trial = {solver->outer.vector[OUTER_TRIAL]};
+    const int64_t parts = doubles_in(solver, solver->outer.rows);
     profiler_idle(solver->outer.profiler);
-    scramble_signs(solver->device, solver->outer.rows, trial);
+    scramble_signs(solver->device, parts, trial);
     multiply_trial(solver, 1, 0);
-    scramble_signs(solver->device, solver->outer.rows, trial);
+    scramble_signs(solver->device, parts, trial);
     ignore_boundary_rows(solver, true);
     return measure_q(solver);
 }
@@ -90,10 +90,11 @@ bool best_is_at_rounding_level(Solver *solver) {
 
 // The most that rounding can change the plain residual's norm, in any order of summation. A term passes
 // through at most `roundings`, and the 2-norm of |A| is at most the geometric mean of its 1- and
-// infinity-norms.
+// infinity-norms. Each part of a complex row has twice the terms, and both parts' errors add up.
 static double most_rounding(const Solver *solver) {
     const CsrFacts *facts = &solver->facts;
-    const double row = (double)facts->longest_row, roundings = row + 2;
+    const double row = (double)facts->longest_row, parts = precision_parts(solver->a->precision);
+    const double roundings = parts * (parts * row + 2);
     const double terms =
         facts->largest_magnitude * solver->seen.norm.x * sqrt(row * (double)facts->longest_column);
     const double underflow = sqrt((double)facts->rows) * DBL_TRUE_MIN;

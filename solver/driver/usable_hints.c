@@ -21,6 +21,11 @@ ProblemHints usable_hints(const Solver *solver) {
 
 void warn_of_unused_hints(Solver *solver) {
     const ProblemHints given = solver->hints, used = hints_for(solver, solver->options.precond);
+    if (solver->facts.has_imaginary_parts && (given.coordinates || given.near_null || given.constraints)) {
+        add_warning(&solver->warnings, "coordinates, near-null vectors and constraints are for amg and "
+                                       "schur, which don't take a complex matrix yet");
+        return;
+    }
     const char *name = cgsolve_precond_name(solver->options.precond);
     if (given.coordinates && !used.coordinates)
         add_warning(&solver->warnings, "the preconditioner %s doesn't use these coordinates; %s does", name,

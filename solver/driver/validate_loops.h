@@ -10,9 +10,11 @@ typedef struct {
     const uint8_t *traits;
     const int32_t *old_row; // or NULL
     int64_t *first;
+    bool is_complex; // then i counts the parts
 } BadEntrySearch;
 
 LOOP(find_bad_entry, BadEntrySearch) {
-    if (a.traits ? a.traits[i] & ROW_EMPTY && a.vector[i] != 0 : !is_finite(a.vector[i]))
-        atomic_min64(a.first, a.old_row ? a.old_row[i] : i);
+    const int64_t row = i >> a.is_complex;
+    if (a.traits ? a.traits[row] & ROW_EMPTY && a.vector[i] != 0 : !is_finite(a.vector[i]))
+        atomic_min64(a.first, a.old_row ? a.old_row[row] : row);
 }

@@ -36,8 +36,9 @@ static void treat_special_rows(Solver *solver) {
     settle_boundary_rows(solver, NULL);
     gather_evidence(solver);
     if (rows_differ_widely(&solver->facts))
-        divide_by_row_scales(solver->device, min64(1, solver->a->rows),
-                             (RowScaling){vector[OUTER_B], solver->rows.largest, vector[Q]});
+        divide_by_row_scales(
+            solver->device, min64(1, solver->a->rows),
+            (RowScaling){vector[OUTER_B], solver->rows.largest, vector[Q], solver->a->precision});
 }
 
 // The workspace has run the method's own schedules. This adds the outer steps, a batch and its poll.

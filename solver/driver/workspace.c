@@ -11,7 +11,7 @@ static int restart_of(const Engine *engine) {
 }
 
 static bool borrows(const Workspace *workspace, int vector) {
-    return vector == Q && workspace->engine.precision == PRECISION_DOUBLE;
+    return vector == Q && workspace->engine.precision != PRECISION_SINGLE;
 }
 
 static bool is_capturable(const Engine *engine) {
@@ -73,6 +73,7 @@ State workspace_halted_state(const Workspace *workspace) {
     const Engine *engine = &workspace->engine;
     return (State){.status = {.halt = HALT_PAUSE, .settled = 1},
                    .precision = engine->precision,
+                   .unconjugated = engine->unconjugated,
                    .uniform = engine->m->uniform,
                    .operator_scale = 1,
                    .hessenberg = engine->basis ? engine->basis->hessenberg : (Hessenberg){0}};
@@ -150,6 +151,7 @@ Workspace *workspace_create(const Plan *plan, const Engine *outer, Operator *a, 
     engine->a = a;
     engine->m = m;
     workspace->method = engine->schedules->method(plan->method);
+    engine->unconjugated = is_unconjugated(workspace->method);
     allocate_vectors(workspace, outer, plan->restart);
     if (device_ok(device)) {
         if (may_be_resident && !device->ranks && !a->calls_back && outer->kind == CGSOLVE_ENGINE_FUSED)

@@ -13,23 +13,27 @@ Basis *basis_create(Device *device, Precision precision, int64_t rows, int resta
     if (!basis)
         return NULL;
     const int64_t columns = (int64_t)restart + 1;
-    const size_t size = precision_bytes(precision);
+    const size_t size = precision_bytes(precision), scalar = precision_bytes(precision_of_sums(precision));
     const int64_t slabs = divide_up(rows, SLAB_ROWS);
     basis->slabs = (int)(device->is_gpu ? min64(slabs, MAX_SLABS) : slabs);
     basis->vectors = device_zeroed(device, columns * padded_rows(rows), size);
     basis->directions = flexible ? device_zeroed(device, restart * padded_rows(rows), size) : NULL;
-    basis->partial_sums = device_alloc(device, columns * basis->slabs, sizeof(double));
-    const double units[] = {-1, 0, 1};
-    const float single_units[] = {-1, 0, 1};
-    basis->units =
-        device_uploaded(device, precision == PRECISION_SINGLE ? (const void *)single_units : units, 3, size);
+    basis->partial_sums = device_alloc(device, columns * basis->slabs, scalar);
+    union {
+        float in_single[3];
+        double in_double[3];
+        Complex in_complex[3];
+    } units;
+    for (int i = 0; i < 3; i++)
+        store_scalar(&units, precision, i, i - 1);
+    basis->units = device_uploaded(device, &units, 3, size);
     basis->hessenberg = (Hessenberg){
         .restart = restart,
         .weights = {device_zeroed(device, columns, size), device_zeroed(device, columns, size)},
-        .triangle = device_alloc(device, (int64_t)restart * restart, sizeof(double)),
-        .cosine = device_alloc(device, restart, sizeof(double)),
+        .triangle = device_alloc(device, (int64_t)restart * restart, scalar),
+        .cosine = device_alloc(device, restart, scalar),
         .sine = device_alloc(device, restart, sizeof(double)),
-        .rotated_rhs = device_alloc(device, columns, sizeof(double)),
+        .rotated_rhs = device_alloc(device, columns, scalar),
     };
     return basis;
 }
@@ -44,38 +48,58 @@ void basis_destroy(Device *device, Basis *basis) {
 }
 
 // The precision is a constant at each call, so these compile to plain vector loops.
-PORTABLE double slab_dot(Precision precision, const void *v, const void *w, int64_t begin, int64_t end) {
-    double sum[VECTOR_PADDING] = {0};
-    for (int64_t i = begin; i < end; i += VECTOR_PADDING)
+// They count the parts of complex entries.
+PORTABLE Complex slab_dot(Precision precision, const void *v, const void *w, int64_t begin, int64_t end) {
+    double sum[VECTOR_PADDING] = {0}, crossed[VECTOR_PADDING] = {0};
+    for (int64_t i = begin; i < end; i += VECTOR_PADDING) {
         for (int lane = 0; lane < VECTOR_PADDING; lane++)
             sum[lane] += load_real(v, precision, i + lane) * load_real(w, precision, i + lane);
-    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+        for (int lane = 0; precision == PRECISION_COMPLEX && lane < VECTOR_PADDING; lane++)
+            crossed[lane] += load_real(v, precision, i + lane) * load_real(w, precision, i + (lane ^ 1));
+    }
+    return complex_of((sum[0] + sum[1]) + (sum[2] + sum[3]),
+                      (crossed[0] - crossed[1]) + (crossed[2] - crossed[3]));
 }
 
-PORTABLE void slab_subtract(Precision precision, const void *restrict v, double weight, void *restrict w,
+PORTABLE void slab_subtract(Precision precision, const void *restrict v, Complex weight, void *restrict w,
                             int64_t begin, int64_t end) {
+    const double along = real_part(weight), across[] = {-imaginary_part(weight), imaginary_part(weight)};
+    const int parts = precision_parts(precision);
 #pragma omp simd
-    for (int64_t i = begin; i < end; i++)
-        store_real(w, precision, i, load_real(w, precision, i) - weight * load_real(v, precision, i));
+    for (int64_t first = begin; first < end; first += parts) {
+        for (int part = 0; part < parts; part++) {
+            double term = along * load_real(v, precision, first + part);
+            if (parts == 2)
+                term += across[part] * load_real(v, precision, first + (part ^ 1));
+            store_real(w, precision, first + part, load_real(w, precision, first + part) - term);
+        }
+    }
 }
 
 // With `weights`, subtracts the slab's columns from w. Without, takes their products with it.
-static void visit_slab(const Engine *engine, void *w, const void *weights, int columns, int slab) {
+PORTABLE void visit_slab_in(Precision precision, const Engine *engine, void *w, const void *weights,
+                            int columns, int slab) {
     const Basis *basis = engine->basis;
-    const bool single = engine->precision == PRECISION_SINGLE;
+    const int parts = precision_parts(precision);
     const int64_t stride = padded_rows(engine->rows);
     const int64_t begin = (int64_t)slab * SLAB_ROWS, end = min64(begin + SLAB_ROWS, stride);
     for (int c = 0; c < columns; c++) {
-        const void *v = (char *)basis->vectors + (size_t)(c * stride) * precision_bytes(engine->precision);
-        if (!weights)
-            basis->partial_sums[(int64_t)c * basis->slabs + slab] =
-                single ? slab_dot(PRECISION_SINGLE, v, w, begin, end)
-                       : slab_dot(PRECISION_DOUBLE, v, w, begin, end);
-        else if (single)
-            slab_subtract(PRECISION_SINGLE, v, ((const float *)weights)[c], w, begin, end);
+        const void *v = (char *)basis->vectors + (size_t)(c * stride) * precision_bytes(precision);
+        if (weights)
+            slab_subtract(precision, v, load_scalar(weights, precision, c), w, begin * parts, end * parts);
         else
-            slab_subtract(PRECISION_DOUBLE, v, ((const double *)weights)[c], w, begin, end);
+            store_scalar(basis->partial_sums, precision_of_sums(precision), (int64_t)c * basis->slabs + slab,
+                         slab_dot(precision, v, w, begin * parts, end * parts));
     }
+}
+
+static void visit_slab(const Engine *engine, void *w, const void *weights, int columns, int slab) {
+    if (engine->precision == PRECISION_SINGLE)
+        visit_slab_in(PRECISION_SINGLE, engine, w, weights, columns, slab);
+    else if (engine->precision == PRECISION_COMPLEX)
+        visit_slab_in(PRECISION_COMPLEX, engine, w, weights, columns, slab);
+    else
+        visit_slab_in(PRECISION_DOUBLE, engine, w, weights, columns, slab);
 }
 
 static void visit_slabs(const Engine *engine, VectorId w, const void *weights, int columns) {
@@ -102,10 +126,11 @@ static void project(Engine *engine, VectorId w, int pass) {
     const int columns = engine->state->status.halt ? 0 : engine->state->hessenberg.column + 1;
     visit_slabs(engine, w, NULL, columns);
     for (int c = 0; c < columns; c++) {
-        double total = 0;
+        Complex total = 0;
         for (int slab = 0; slab < basis->slabs; slab++)
-            total += basis->partial_sums[(int64_t)c * basis->slabs + slab];
-        store_real(basis->hessenberg.weights[pass], engine->precision, c, total);
+            total += load_scalar(basis->partial_sums, precision_of_sums(engine->precision),
+                                 (int64_t)c * basis->slabs + slab);
+        store_scalar(basis->hessenberg.weights[pass], engine->precision, c, total);
     }
 }
 
@@ -130,9 +155,10 @@ static void profile_columns(Engine *engine, Part part, Gate gate, int more_vecto
 }
 
 static void append_to(Engine *engine, void *columns, VectorId v, Gate gate) {
-    append_to_basis(engine->device, engine->rows,
-                    (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows), columns,
-                                  engine->vector[v], engine_gate_flag(engine, gate)});
+    const int parts = precision_parts(engine->precision);
+    append_to_basis(engine->device, engine->rows * parts,
+                    (BasisAppend){engine->state, engine->precision, padded_rows(engine->rows) * parts,
+                                  columns, engine->vector[v], engine_gate_flag(engine, gate)});
     engine_profile(engine, PART_UPDATE, UNTIL_SETTLED, 2);
 }
 

@@ -24,7 +24,7 @@ void basis_append(Engine *engine, VectorId v);
 // Stores z as the direction that came from the newest column.
 void basis_append_direction(Engine *engine, VectorId z);
 
-// weights[pass] = V' w, which is a sum over all rows; and w -= V weights[pass].
+// weights[pass] = V' w with V conjugated, which is a sum over all rows; and w -= V weights[pass].
 void basis_sum_dots(Engine *engine, VectorId w, int pass);
 void basis_subtract(Engine *engine, VectorId w, int pass);
 

@@ -3,13 +3,14 @@
 #include "runtime/ranks/collectives.h"
 
 const Schedules *engine_schedules(cgsolve_engine kind, Precision precision) {
-    const bool single = precision == PRECISION_SINGLE;
+    static const Schedules *const by_precision[][PRECISION_COMPLEX + 1] = {
+        [CGSOLVE_ENGINE_CPU] = {&cpu_double, &cpu_single, &cpu_complex},
 #ifdef CGSOLVE_CUDA
-    if (kind != CGSOLVE_ENGINE_CPU)
-        return kind == CGSOLVE_ENGINE_CUBLAS ? &cublas_either : single ? &fused_single : &fused_double;
+        [CGSOLVE_ENGINE_FUSED] = {&fused_double, &fused_single, &fused_complex},
+        [CGSOLVE_ENGINE_CUBLAS] = {&cublas_real, &cublas_real, &cublas_complex},
 #endif
-    (void)kind;
-    return single ? &cpu_single : &cpu_double;
+    };
+    return by_precision[kind][precision];
 }
 
 const Method *method_of(cgsolve_method id) {
@@ -50,12 +51,18 @@ void engine_sum_over_ranks(Engine *engine, Gate gate, void *values, int count, P
     engine_profile(engine, PART_ALLREDUCE, gate, 0);
 }
 
+static void share_sums_from(Engine *engine, Gate gate, int first, int count) {
+    const int64_t parts = precision_parts(engine->precision);
+    engine_sum_over_ranks(engine, gate, engine->state->sum + first * parts, count,
+                          precision_of_sums(engine->precision));
+}
+
 void engine_share_sums(Engine *engine, Gate gate) {
     const unsigned sums = engine->unshared_sums;
     engine->unshared_sums = 0;
     if (sums) {
         const int first = __builtin_ctz(sums), end = 32 - __builtin_clz(sums);
-        engine_sum_over_ranks(engine, gate, engine->state->sum + first, end - first, PRECISION_DOUBLE);
+        share_sums_from(engine, gate, first, end - first);
     }
 }
 
@@ -89,13 +96,13 @@ void engine_product(Engine *engine, VectorId y, VectorId x, VectorId with, Produ
                              .sums = offers_sums ? engine->state->sum : NULL,
                              .skip = engine_gate_flag(engine, WHILE_RUNNING),
                              .dot_only = dots == DOT_ONLY,
+                             .unconjugated = dots == DOT_ONLY && engine->unconjugated,
                              .clock = engine->profiler ? &profile.base : NULL};
     const bool summed = operator_multiply(engine->a, &product);
     profiler_record(engine->profiler, PART_SPMV,
                     operator_product_bytes(engine->a, summed && with != x ? 2 : 1), product.skip);
     if (summed)
-        engine_sum_over_ranks(engine, WHILE_RUNNING, product.sums, dots == DOT_ONLY ? 1 : 2,
-                              PRECISION_DOUBLE);
+        share_sums_from(engine, WHILE_RUNNING, PRODUCT_DOT, dots == DOT_ONLY ? 1 : 2);
     if (summed || with == NO_VECTOR)
         return;
     Engine summing = *engine;

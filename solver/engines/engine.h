@@ -8,7 +8,7 @@ BEGIN_C
 
 // The methods and the outer steps, as one engine has compiled them.
 typedef struct {
-    void *(*create_scratch)(Device *device, int64_t rows); // for partial sums; both precisions can share it
+    void *(*create_scratch)(Device *device, int64_t rows); // for partial sums; double and single can share it
     const Method *(*method)(cgsolve_method id);
     Schedule clear_correction, product_sums[DOT_AND_SQUARE + 1];
     Schedule open, form_trial, measure, rescale, reload, minimise_residual;
@@ -22,6 +22,7 @@ struct Engine {
     cgsolve_engine kind; // never the resident one, which takes over from the fused
     const Schedules *schedules;
     Precision precision;
+    bool unconjugated; // as in the State
     int64_t rows;
     void *vector[MAX_VECTORS]; // padded_rows() long, with zeros past the end
     State *state;              // on the device
@@ -59,6 +60,7 @@ void engine_profile(Engine *engine, Part part, Gate gate, int vectors);
 // Profiles a sweep from the masks of the vectors that it reads and writes.
 void engine_profile_sweep(Engine *engine, Gate gate, unsigned reads, unsigned writes, bool with_diagonal);
 
-extern const Schedules cpu_double, cpu_single, fused_double, fused_single, cublas_either;
+extern const Schedules cpu_double, cpu_single, cpu_complex;
+extern const Schedules fused_double, fused_single, fused_complex, cublas_real, cublas_complex;
 
 END_C

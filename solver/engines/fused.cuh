@@ -1,4 +1,5 @@
-// The fused engine: a sweep is one kernel, with its scalar functions inside. Included once for each Real.
+// The fused engine: a sweep is one kernel, with its scalar functions inside. Included once for each
+// precision.
 //
 // Every thread runs `before` on its own copy of the state. The last block gathers the sums of all the others,
 // which shows that they have read the state, and only then changes it.
@@ -18,15 +19,15 @@ static int64_t most_sweep_blocks(const Device *device) {
 }
 
 static void *create_scratch(Device *device, int64_t) {
-    return slots_create(device, MAX_SUMS * most_sweep_blocks(device));
+    return slots_create(device, SUM_PARTS * most_sweep_blocks(device));
 }
 
-namespace { // these types differ with Real
+namespace { // these types differ with the precision
 
 // The rows in one 16-byte load.
 struct __align__(16) RowBundle {
-    static constexpr int ROWS = 16 / sizeof(Real);
-    Real row[ROWS];
+    static constexpr int ROWS = 16 / sizeof(Pack);
+    Pack row[ROWS];
 };
 
 struct __align__(8) StateWord {
@@ -64,7 +65,7 @@ static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const
                     held[j][v] = a.vector[v][i];
 #pragma unroll
             for (int r = 0; r < RowBundle::ROWS; r++)
-                inverse[j].row[r] = (Real)s.uniform;
+                inverse[j].row[r] = (Pack)s.uniform;
             if (Steps::DIAGONAL && a.inverse)
                 inverse[j] = a.inverse[i];
         }
@@ -97,8 +98,8 @@ static __device__ __forceinline__ void post_sums(const Row &row, int count, Slot
                                                  double (*room)[WARP]) {
     const int thread = (int)threadIdx.x;
 #pragma unroll
-    for (int i = 0; i < MAX_SUMS; i++) {
-        const double sum = i < count ? warp_sum(row.sum[i]) : 0;
+    for (int i = 0; i < SUM_PARTS; i++) {
+        const double sum = i < count ? warp_sum(part_of(row.sum[i / SCALAR_PARTS], i % SCALAR_PARTS)) : 0;
         if (i < count && thread % WARP == 0)
             room[i][thread / WARP] = sum;
     }
@@ -114,10 +115,11 @@ static __device__ __forceinline__ void post_sums(const Row &row, int count, Slot
 template <Direction DIRECTION, ScalarFunction BEFORE, typename Steps, typename Sums>
 static __global__ __launch_bounds__(SWEEP_THREADS,
                                     2) void sweep_kernel(const __grid_constant__ SweepArguments a) {
-    constexpr int STATE_WORDS = sizeof(State) / sizeof(StateWord);
+    constexpr int STATE_WORDS =
+        (SCALAR_PARTS == 2 ? sizeof(State) : offsetof(State, imaginary)) / sizeof(StateWord);
     static_assert(STATE_WORDS <= SWEEP_THREADS, "a thread copies each word");
-    __shared__ StateWord state_words[STATE_WORDS];
-    __shared__ double room[MAX_SUMS + 1][WARP];
+    __shared__ StateWord state_words[sizeof(State) / sizeof(StateWord)];
+    __shared__ double room[SUM_PARTS + 1][WARP];
     follow_earlier_kernel();
     State s = *a.state;
     if (a.closed && *a.closed) {
@@ -136,7 +138,7 @@ static __global__ __launch_bounds__(SWEEP_THREADS,
     const int posted = summed > 3 ? 3 : summed > 1 ? 2 : summed || Sums::TAKEN || !DOES_NOTHING<BEFORE>;
     if (!posted)
         return;
-    post_sums(row, posted, a.slots, room);
+    post_sums(row, posted * SCALAR_PARTS, a.slots, room);
     if (blockIdx.x != gridDim.x - 1)
         return;
 
@@ -144,16 +146,16 @@ static __global__ __launch_bounds__(SWEEP_THREADS,
     const int thread = (int)threadIdx.x;
     if (thread < STATE_WORDS)
         state_words[thread] = ((const StateWord *)a.state)[thread];
-    const double total = posted == 3   ? gather_sums<3>(a.slots, room[MAX_SUMS])
-                         : posted == 2 ? gather_sums<2>(a.slots, room[MAX_SUMS])
-                                       : gather_sums<1>(a.slots, room[MAX_SUMS]);
+    const double total = posted == 3   ? gather_sums<3 * SCALAR_PARTS>(a.slots, room[SUM_PARTS])
+                         : posted == 2 ? gather_sums<2 * SCALAR_PARTS>(a.slots, room[SUM_PARTS])
+                                       : gather_sums<SCALAR_PARTS>(a.slots, room[SUM_PARTS]);
     if (thread >= WARP)
         return;
     State *state = (State *)state_words;
     if (thread == 0)
         BEFORE(state);
     __syncwarp();
-    if (runs && thread < MAX_SUMS && summed >> thread & 1)
+    if (runs && thread < SUM_PARTS && summed >> thread / SCALAR_PARTS & 1)
         state->sum[thread] = total;
     __syncwarp();
     if (runs && thread == 0 && !a.on_ranks)

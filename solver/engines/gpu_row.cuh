@@ -2,8 +2,19 @@
 #pragma once
 
 #include "runtime/relay.cuh"
+#include "solver/methods/scalars.h"
 
 // Rounding is spelt out, so that a row gets the same bits wherever the compiler has placed its step.
+#ifdef COMPLEX_ENGINE
+static __host__ __device__ __forceinline__ Complex multiply_add(Complex a, Complex x, Complex y) {
+    return Complex(fma(a.re, x.re, fma(-a.im, x.im, y.re)), fma(a.re, x.im, fma(a.im, x.re, y.im)));
+}
+
+typedef Complex Pack, Coefficient;
+#define PACK_FMA(a, x, y) multiply_add(a, x, y)
+#define PACK_MULTIPLY(a, x) multiply_add(a, x, 0)
+#define PACK_DOT(x, y, sign) multiply_add(Complex((x).re, (sign) * (x).im), y, 0)
+#else
 static __host__ __device__ __forceinline__ Real rounded_product(Real a, Real x) {
 #ifdef __CUDA_ARCH__
     if constexpr (sizeof(Real) == sizeof(float))
@@ -16,12 +27,12 @@ static __host__ __device__ __forceinline__ Real rounded_product(Real a, Real x) 
 }
 
 typedef Real Pack, Coefficient;
-typedef double PackSum;
 #define PACK_FMA(a, x, y) fma(a, x, y)
 #define PACK_MULTIPLY(a, x) rounded_product(a, x)
-#define PACK_WIDEN(x) (double)(x)
+#endif
+typedef Scalar PackSum;
+#define PACK_WIDEN(x) (Scalar)(x)
 #define ROW_FUNCTION PORTABLE
-#include "solver/methods/scalars.h"
 namespace { // a Row differs with Real
 #include "solver/engines/row.h"
 }
@@ -41,7 +52,7 @@ template <Step FIRST, VectorId Z, VectorId FROM, Step THEN>
 struct Pass {
     static constexpr bool DIAGONAL = Z != NO_VECTOR;
 
-    static __host__ __device__ __forceinline__ void run(Row *row, Real inverse) {
+    static __host__ __device__ __forceinline__ void run(Row *row, Pack inverse) {
         FIRST(row);
         if constexpr (DIAGONAL)
             apply_diagonal(row, Z, FROM, &inverse);
@@ -69,6 +80,7 @@ static __device__ __forceinline__ Row row_with_scalars(const State &s) {
     Row row = {};
 #pragma unroll
     for (int c = 0; c < MAX_SCALARS; c++)
-        row.scalar[c] = (Real)s.scalar[c];
+        row.scalar[c] = (Coefficient)get(&s, (ScalarId)c);
+    row.unconjugated = !forms_are_real(&s);
     return row;
 }

@@ -5,15 +5,20 @@
 //
 // The including engine defines Pack, the values that are handled together; PackSum, the same in double;
 // Coefficient, what multiplies a Pack; and PACK_FMA(a, x, y), PACK_MULTIPLY(a, x), PACK_WIDEN(x) and
-// ROW_FUNCTION.
+// ROW_FUNCTION. A complex one adds PACK_DOT(x, y, sign), which first multiplies x's imaginary part by `sign`.
 #pragma once
 
 #include "solver/methods/scalars.h"
+
+#ifndef COMPLEX_ENGINE
+#define PACK_DOT(x, y, sign) ((void)(sign), (x) * (y))
+#endif
 
 typedef struct {
     Pack value[MAX_VECTORS];
     PackSum sum[MAX_SUMS];
     Coefficient scalar[MAX_SCALARS];
+    bool unconjugated;
     unsigned reads, writes, summed;
 } Row;
 
@@ -68,12 +73,21 @@ ROW_FUNCTION void keep(Row *row) {
     copy(row, BEST, CORRECTION);
 }
 
-// sum += x . y
-ROW_FUNCTION void dot(Row *row, SumId sum, VectorId x, VectorId y) {
+ROW_FUNCTION void add_products(Row *row, SumId sum, VectorId x, VectorId y, double sign) {
     note_read(row, x);
     note_read(row, y);
     row->summed |= 1U << sum;
-    row->sum[sum] += PACK_WIDEN(row->value[x]) * PACK_WIDEN(row->value[y]);
+    row->sum[sum] += PACK_DOT(PACK_WIDEN(row->value[x]), PACK_WIDEN(row->value[y]), sign);
+}
+
+// sum += x . y
+ROW_FUNCTION void dot(Row *row, SumId sum, VectorId x, VectorId y) {
+    add_products(row, sum, x, y, -1);
+}
+
+// The same, in the method's own bilinear form.
+ROW_FUNCTION void form(Row *row, SumId sum, VectorId x, VectorId y) {
+    add_products(row, sum, x, y, row->unconjugated ? 1 : -1);
 }
 
 // Takes all three sums, for total_norm().
@@ -82,9 +96,9 @@ ROW_FUNCTION void norm(Row *row, VectorId x) {
     const PackSum down = plain * (1 / NORM_SHIFT), up = plain * NORM_SHIFT;
     note_read(row, x);
     row->summed |= 7U;
-    row->sum[0] += down * down;
-    row->sum[1] += plain * plain;
-    row->sum[2] += up * up;
+    row->sum[LOWERED_SQUARE] += PACK_DOT(down, down, -1);
+    row->sum[PLAIN_SQUARE] += PACK_DOT(plain, plain, -1);
+    row->sum[RAISED_SQUARE] += PACK_DOT(up, up, -1);
 }
 
 // z = inverse r

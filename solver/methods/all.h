@@ -3,8 +3,9 @@
 
 #include "solver/methods/bicgstab.h"
 #include "solver/methods/cg.h"
+#include "solver/methods/cocg.h"
 #include "solver/methods/fgmres.h"
 #include "solver/methods/gmres.h"
 #include "solver/methods/minres.h"
 
-#define METHODS(X) X(cg) X(bicgstab) X(gmres) X(minres) X(fgmres)
+#define METHODS(X) X(cg) X(bicgstab) X(gmres) X(minres) X(fgmres) X(cocg)

@@ -32,7 +32,7 @@ STEP(bicgstab_dots) {
 }
 
 SCALARS(bicgstab_rho) {
-    set(s, BI_SHADOW_SQUARE, total(s, BI_SQUARE));
+    set(s, BI_SHADOW_SQUARE, total_real(s, BI_SQUARE));
     set(s, BI_RHO, total(s, BI_SHADOW_R));
 }
 
@@ -56,9 +56,9 @@ STEP(bicgstab_direction) {
 }
 
 // Whether a product with the shadow is far below its own rounding error.
-PORTABLE bool bicgstab_orthogonal(const State *s, double product, double other_square) {
+PORTABLE bool bicgstab_orthogonal(const State *s, Scalar product, double other_square) {
     const double cosine = precision_epsilon(s->precision) * 0x1p-12;
-    return product * product <= cosine * cosine * get(s, BI_SHADOW_SQUARE) * other_square;
+    return squared_magnitude(product) <= cosine * cosine * get_real(s, BI_SHADOW_SQUARE) * other_square;
 }
 
 // alpha = rho / shadow.v
@@ -66,7 +66,7 @@ SCALARS(bicgstab_alpha) {
     set(s, BI_ALPHA, quotient(s, get(s, BI_RHO), total(s, PRODUCT_DOT)));
     if (s->status.halt)
         s->status.settled = 1;
-    else if (bicgstab_orthogonal(s, total(s, PRODUCT_DOT), total(s, PRODUCT_SQUARE)))
+    else if (bicgstab_orthogonal(s, total(s, PRODUCT_DOT), total_real(s, PRODUCT_SQUARE)))
         halt_at_once(s, HALT_BREAKDOWN);
 }
 
@@ -77,8 +77,8 @@ STEP(bicgstab_half_step) {
 
 // omega = t.r / t.t. Where t is 0, omega = 0 keeps the half step.
 SCALARS(bicgstab_omega) {
-    const double omega = total(s, PRODUCT_DOT) / total(s, PRODUCT_SQUARE);
-    set(s, BI_OMEGA, fabs(omega) <= precision_largest(PRECISION_SINGLE) ? omega : 0);
+    const Scalar omega = conjugate(total(s, PRODUCT_DOT)) / total_real(s, PRODUCT_SQUARE);
+    set(s, BI_OMEGA, magnitude_of(omega) <= precision_largest(PRECISION_SINGLE) ? omega : 0);
 }
 
 // d += alpha y + omega z,  r -= omega t
@@ -92,8 +92,10 @@ STEP(bicgstab_full_step) {
 
 // beta = (shadow.r / rho) (alpha / omega),  rho = shadow.r
 SCALARS(bicgstab_beta) {
-    const double rho = total(s, BI_SHADOW_R), square = total(s, BI_SQUARE);
-    set(s, BI_BETA, quotient(s, rho * get(s, BI_ALPHA), get(s, BI_RHO) * get(s, BI_OMEGA)));
+    const Scalar rho = total(s, BI_SHADOW_R);
+    const double square = total_real(s, BI_SQUARE);
+    set(s, BI_BETA,
+        quotient(s, product_of(rho, get(s, BI_ALPHA)), product_of(get(s, BI_RHO), get(s, BI_OMEGA))));
     set(s, BI_RHO, rho);
     if (bicgstab_orthogonal(s, rho, square))
         halt_after(s, HALT_BREAKDOWN);
@@ -113,8 +115,11 @@ SCHEDULE(bicgstab_iteration) {
 // A residual that broke down as its own shadow gets shadow = r + c t, where t = A M^-1 r and |c t| = |r|.
 // That is at an acute angle to both r and the first v.
 SCALARS(bicgstab_blend_weight) {
-    const double weight = sqrt(quotient(s, s->status.squared_residual, total(s, PRODUCT_SQUARE)));
-    set(s, BI_BLEND, total(s, PRODUCT_DOT) < 0 ? -weight : weight);
+    const double weight =
+        sqrt(real_part(quotient(s, s->status.squared_residual, total_real(s, PRODUCT_SQUARE))));
+    const Scalar overlap = conjugate(total(s, PRODUCT_DOT));
+    const double size = magnitude_of(overlap);
+    set(s, BI_BLEND, size > 0 && is_finite(size) ? weight * (overlap / size) : weight);
     s->status.settled = s->status.halt != HALT_NONE;
 }
 

@@ -18,11 +18,11 @@ static const SumId CG_RR = OWN_SUM(0), CG_RZ = OWN_SUM(1);
 // p = z,  rho = r.z
 STEP(cg_first_direction) {
     copy(row, CG_P, CG_Z);
-    dot(row, CG_RZ, R, CG_Z);
+    form(row, CG_RZ, R, CG_Z);
 }
 
 SCALARS(cg_begin) {
-    set(s, CG_RHO, total(s, CG_RZ));
+    set(s, CG_RHO, total_form(s, CG_RZ));
     set(s, CG_CURVATURE, 0);
 }
 
@@ -32,15 +32,16 @@ SCHEDULE(cg_start) {
 }
 
 // A definite matrix of either sign will do, so only a change of sign shows that it is indefinite.
-PORTABLE bool cg_sign_changed(double before, double now) {
-    return (before > 0 && now < 0) || (before < 0 && now > 0);
+PORTABLE bool cg_sign_changed(const State *s, Scalar earlier, Scalar later) {
+    const double before = real_part(earlier), now = real_part(later);
+    return forms_are_real(s) && ((before > 0 && now < 0) || (before < 0 && now > 0));
 }
 
 // alpha = rho / p.q
 SCALARS(cg_alpha) {
-    const double curvature = total(s, PRODUCT_DOT);
+    const Scalar curvature = total_form(s, PRODUCT_DOT);
     set(s, CG_ALPHA, quotient(s, get(s, CG_RHO), curvature));
-    if (cg_sign_changed(get(s, CG_CURVATURE), curvature))
+    if (cg_sign_changed(s, get(s, CG_CURVATURE), curvature))
         halt_at_once(s, HALT_INDEFINITE);
     else if (get(s, CG_ALPHA) == 0)
         halt_at_once(s, s->status.halt ? (Halt)s->status.halt : HALT_BREAKDOWN);
@@ -55,18 +56,19 @@ STEP(cg_residual) {
 
 // r.z, once z = M^-1 r
 STEP(cg_dots) {
-    dot(row, CG_RZ, R, CG_Z);
+    form(row, CG_RZ, R, CG_Z);
 }
 
 // beta = r.z / rho,  rho = r.z
 SCALARS(cg_beta) {
-    set(s, CG_BETA, quotient(s, total(s, CG_RZ), get(s, CG_RHO)));
-    if (get(s, CG_BETA) < 0)
+    set(s, CG_BETA, quotient(s, total_form(s, CG_RZ), get(s, CG_RHO)));
+    if (forms_are_real(s) && get_real(s, CG_BETA) < 0)
         halt_after(s, HALT_INDEFINITE);
-    set(s, CG_RHO, total(s, CG_RZ));
-    const double below_peak = s->stop.squared_drop * total(s, CG_RR); // rounding errors scale with the peak
+    set(s, CG_RHO, total_form(s, CG_RZ));
+    const double below_peak =
+        s->stop.squared_drop * total_real(s, CG_RR); // rounding errors scale with the peak
     s->status.squared_floor = below_peak > s->status.squared_floor ? below_peak : s->status.squared_floor;
-    end_iteration(s, total(s, CG_RR), get(s, CG_ALPHA), get(s, CG_BETA));
+    end_iteration(s, total_real(s, CG_RR), get_real(s, CG_ALPHA), get_real(s, CG_BETA));
 }
 
 // d += alpha p,  p = z + beta p

@@ -28,8 +28,9 @@ STEP(cg_path_dots) {
 
 // A step that gains about as much as an iteration is no repair of rounding, and would spoil the direction.
 SCALARS(cg_path_alpha) {
-    const double alpha = total(s, CG_RZ) / total(s, PRODUCT_DOT), gain = alpha * total(s, CG_RZ);
-    set(s, CG_ALPHA, fabs(gain) < 0.1 * fabs(get(s, CG_ALPHA) * get(s, CG_RHO)) ? alpha : 0);
+    const double alpha = total_real(s, CG_RZ) / total_real(s, PRODUCT_DOT),
+                 gain = alpha * total_real(s, CG_RZ);
+    set(s, CG_ALPHA, fabs(gain) < 0.1 * fabs(get_real(s, CG_ALPHA) * get_real(s, CG_RHO)) ? alpha : 0);
 }
 
 // d += alpha path,  r -= alpha q,  rho = r.p
@@ -41,7 +42,7 @@ STEP(cg_step_along_path) {
 
 // A direction that no longer leads downhill says nothing about the matrix.
 SCALARS(cg_keep_direction) {
-    if (cg_sign_changed(get(s, CG_RHO), total(s, CG_RZ)))
+    if (cg_sign_changed(s, get(s, CG_RHO), total(s, CG_RZ)))
         halt_at_once(s, HALT_BREAKDOWN);
     set(s, CG_RHO, total(s, CG_RZ));
 }

@@ -17,11 +17,11 @@ SCHEDULE(clear_correction) {
 
 // A product's sums, where the operator doesn't take them itself. Its y is given as Q, and its w as R.
 STEP(product_dot) {
-    dot(row, PRODUCT_DOT, Q, R);
+    form(row, PRODUCT_DOT, R, Q);
 }
 
 STEP(product_dots) {
-    product_dot(row);
+    dot(row, PRODUCT_DOT, R, Q);
     dot(row, PRODUCT_SQUARE, Q, Q);
 }
 

@@ -29,9 +29,9 @@ STEP(gmres_open) {
 }
 
 SCALARS(gmres_begin) {
-    const double norm = sqrt(total(s, GM_SQUARE));
+    const double norm = sqrt(total_real(s, GM_SQUARE));
     s->hessenberg.column = 0;
-    s->hessenberg.rotated_rhs[0] = norm;
+    *(Scalar *)s->hessenberg.rotated_rhs = norm;
     set(s, GM_INVERSE_NORM, quotient(s, 1, norm));
 }
 
@@ -52,32 +52,34 @@ STEP(gmres_dots) {
     dot(row, GM_SQUARE, Q, Q);
 }
 
-PORTABLE double gmres_h(const State *s, int i) {
-    return load_real(s->hessenberg.weights[0], s->precision, i) +
-           load_real(s->hessenberg.weights[1], s->precision, i);
+PORTABLE Scalar gmres_h(const State *s, int i) {
+    return load_working(s->hessenberg.weights[0], s->precision, i) +
+           load_working(s->hessenberg.weights[1], s->precision, i);
 }
 
 // Givens rotations bring (h, |q|) to triangular form. The last entry of g is then the residual's norm.
+// The sines and the pivots are real.
 SCALARS(gmres_rotate) {
     const Hessenberg h = s->hessenberg;
     const int j = h.column;
-    double *column = h.triangle + (int64_t)j * h.restart, upper = gmres_h(s, 0);
+    Scalar *column = (Scalar *)h.triangle + (int64_t)j * h.restart, upper = gmres_h(s, 0);
+    Scalar *cosine = (Scalar *)h.cosine, *g = (Scalar *)h.rotated_rhs;
     for (int i = 0; i < j; i++) {
-        const double lower = gmres_h(s, i + 1);
-        column[i] = h.cosine[i] * upper + h.sine[i] * lower;
-        upper = h.cosine[i] * lower - h.sine[i] * upper;
+        const Scalar lower = gmres_h(s, i + 1);
+        column[i] = product_of(conjugate(cosine[i]), upper) + h.sine[i] * lower;
+        upper = product_of(cosine[i], lower) - h.sine[i] * upper;
     }
-    const double norm = sqrt(total(s, GM_SQUARE)), pivot = hypot(upper, norm);
+    const double norm = sqrt(total_real(s, GM_SQUARE)), pivot = hypot(magnitude_of(upper), norm);
     if (!(pivot > 0 && is_finite(pivot))) {
         halt_at_once(s, pivot == 0 ? HALT_BREAKDOWN : HALT_NOT_FINITE);
         return;
     }
     column[j] = pivot;
-    h.cosine[j] = upper / pivot;
+    cosine[j] = upper / pivot;
     h.sine[j] = norm / pivot;
-    const double residual = -h.sine[j] * h.rotated_rhs[j];
-    h.rotated_rhs[j] *= h.cosine[j];
-    h.rotated_rhs[j + 1] = residual;
+    const double residual = -h.sine[j] * real_part(g[j]);
+    g[j] = real_part(g[j]) * conjugate(cosine[j]);
+    g[j + 1] = residual;
     set(s, GM_INVERSE_NORM, quotient(s, 1, norm));
     if (++s->hessenberg.column == h.restart)
         halt_after(s, HALT_CYCLE);
@@ -108,11 +110,13 @@ STEP(gmres_zero) {
 
 SCALARS(gmres_back_substitute) {
     const Hessenberg h = s->hessenberg;
+    const Scalar *triangle = (const Scalar *)h.triangle;
     for (int i = h.column - 1; i >= 0; i--) {
-        double sum = h.rotated_rhs[i];
+        Scalar sum = ((const Scalar *)h.rotated_rhs)[i];
         for (int j = i + 1; j < h.column; j++)
-            sum += h.triangle[(int64_t)j * h.restart + i] * load_real(h.weights[0], s->precision, j);
-        store_real(h.weights[0], s->precision, i, -sum / h.triangle[(int64_t)i * h.restart + i]);
+            sum +=
+                product_of(triangle[(int64_t)j * h.restart + i], load_working(h.weights[0], s->precision, j));
+        store_working(h.weights[0], s->precision, i, -sum / real_part(triangle[(int64_t)i * h.restart + i]));
     }
 }
 

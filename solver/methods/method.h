@@ -1,6 +1,6 @@
 // What a method is made of. It is written once, in these words, and each engine defines them:
 //
-//   STEP(name)         what happens in one row: axpy, axmy, add, scale, copy, zero, keep, dot and norm
+//   STEP(name)         what happens in one row: axpy, axmy, add, scale, copy, zero, keep, dot, form, norm
 //   SCALARS(name)      what follows from the sums, in double: coefficients, breakdowns and stop tests
 //   SCHEDULE(name)     a sequence of the following, with no branches
 //   PRODUCT(y, x)      y = A x
@@ -14,6 +14,9 @@
 //   SUM(after), NO_SUM completes, over all rows, the dots taken since the last sum, and runs `after` once
 //
 // Rows meet only in products and in sums.
+//
+// The same text serves complex vectors, where x.y conjugates x. So does `form`, and a product's DOT_ONLY, but
+// for a method whose M is of SHAPE_SYMMETRIC.
 #pragma once
 
 #include "precond/preconditioner.h"
@@ -61,6 +64,10 @@ typedef struct {
     Schedule finish;     // forms the correction; may be NULL
     Replacement in_single;
 } Method;
+
+PORTABLE bool is_unconjugated(const Method *method) {
+    return method->shape == SHAPE_SYMMETRIC;
+}
 
 // For what a method is and needs, on any engine. NULL if there is none of that id.
 BEGIN_C

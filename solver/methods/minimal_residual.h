@@ -7,8 +7,8 @@ static const ScalarId MR_LENGTH = OWN_SCALAR(0);
 
 // length = q.r / q.q, once z = M^-1 r and q = A z
 SCALARS(mr_step_length) {
-    const double length = total(s, PRODUCT_DOT) / total(s, PRODUCT_SQUARE);
-    set(s, MR_LENGTH, is_finite(length) ? length : 0);
+    const Scalar length = conjugate(total(s, PRODUCT_DOT)) / total_real(s, PRODUCT_SQUARE);
+    set(s, MR_LENGTH, is_finite(magnitude_of(length)) ? length : 0);
 }
 
 // d += length z,  r -= length q

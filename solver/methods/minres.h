@@ -36,13 +36,13 @@ STEP(minres_dots) {
 }
 
 SCALARS(minres_begin) {
-    if (total(s, MR_SUM) < 0) {
+    if (total_real(s, MR_SUM) < 0) {
         halt_at_once(s, HALT_INDEFINITE);
         return;
     }
-    set(s, MR_BETA, sqrt(total(s, MR_SUM)));
-    set(s, MR_PHI_BAR, get(s, MR_BETA));
-    set(s, MR_INVERSE_BETA, quotient(s, 1, get(s, MR_BETA)));
+    set(s, MR_BETA, sqrt(total_real(s, MR_SUM)));
+    set(s, MR_PHI_BAR, get_real(s, MR_BETA));
+    set(s, MR_INVERSE_BETA, quotient(s, 1, get_real(s, MR_BETA)));
     set(s, MR_COSINE, -1);
     set(s, MR_SINE, 0);
     set(s, MR_DELTA_BAR, 0);
@@ -71,8 +71,8 @@ STEP(minres_remove_old) {
 }
 
 SCALARS(minres_alpha) {
-    set(s, MR_ALPHA, total(s, MR_SUM));
-    set(s, MR_ALPHA_BY_BETA, quotient(s, get(s, MR_ALPHA), get(s, MR_BETA)));
+    set(s, MR_ALPHA, total_real(s, MR_SUM));
+    set(s, MR_ALPHA_BY_BETA, quotient(s, get_real(s, MR_ALPHA), get_real(s, MR_BETA)));
 }
 
 // u = q - (alpha / beta) u
@@ -87,34 +87,35 @@ STEP(minres_remove_current) {
 // divide by noise.
 PORTABLE void minres_test_least_squares(State *s, double column, double image, double gamma) {
     const double negligible = s->precision == PRECISION_SINGLE ? 1e-3 : 5e-7;
-    set(s, MR_NORM, fmax(get(s, MR_NORM), column));
-    if (!s->status.near_null && gamma <= negligible * get(s, MR_NORM))
+    set(s, MR_NORM, fmax(get_real(s, MR_NORM), column));
+    if (!s->status.near_null && gamma <= negligible * get_real(s, MR_NORM))
         halt_after(s, HALT_BREAKDOWN);
-    s->status.near_null |= image <= negligible * get(s, MR_NORM);
+    s->status.near_null |= image <= negligible * get_real(s, MR_NORM);
 }
 
 // The last rotation acts on the new column of the Lanczos matrix, and a new one removes its beta.
 SCALARS(minres_rotate) {
-    const double alpha = get(s, MR_ALPHA), beta = sqrt(total(s, MR_SUM)), delta_bar = get(s, MR_DELTA_BAR);
-    const double cosine = get(s, MR_COSINE), sine = get(s, MR_SINE);
+    const double alpha = get_real(s, MR_ALPHA), beta = sqrt(total_real(s, MR_SUM)),
+                 delta_bar = get_real(s, MR_DELTA_BAR);
+    const double cosine = get_real(s, MR_COSINE), sine = get_real(s, MR_SINE);
     const double gamma_bar = sine * delta_bar - cosine * alpha, gamma = hypot(gamma_bar, beta);
     set(s, MR_INVERSE_GAMMA, quotient(s, 1, gamma));
     minres_test_least_squares(s, fmax(fabs(alpha), beta), fmax(fabs(gamma_bar), fabs(cosine * beta)), gamma);
     if (s->status.halt) {
-        halt_at_once(s, total(s, MR_SUM) < 0 ? HALT_INDEFINITE : (Halt)s->status.halt);
+        halt_at_once(s, total_real(s, MR_SUM) < 0 ? HALT_INDEFINITE : (Halt)s->status.halt);
         return;
     }
     set(s, MR_DELTA, cosine * delta_bar + sine * alpha);
-    set(s, MR_EPSILON, get(s, MR_NEXT_EPSILON));
+    set(s, MR_EPSILON, get_real(s, MR_NEXT_EPSILON));
     set(s, MR_NEXT_EPSILON, sine * beta);
     set(s, MR_DELTA_BAR, -cosine * beta);
     set(s, MR_COSINE, gamma_bar / gamma);
     set(s, MR_SINE, beta / gamma);
-    set(s, MR_SINE_SQUARE, get(s, MR_SINE) * get(s, MR_SINE));
-    set(s, MR_PHI, get(s, MR_COSINE) * get(s, MR_PHI_BAR));
-    set(s, MR_PHI_BAR, get(s, MR_PHI_BAR) * get(s, MR_SINE));
-    set(s, MR_PHI_BY_GAMMA, get(s, MR_PHI) / gamma);
-    set(s, MR_BETA_RATIO, beta / get(s, MR_BETA));
+    set(s, MR_SINE_SQUARE, get_real(s, MR_SINE) * get_real(s, MR_SINE));
+    set(s, MR_PHI, get_real(s, MR_COSINE) * get_real(s, MR_PHI_BAR));
+    set(s, MR_PHI_BAR, get_real(s, MR_PHI_BAR) * get_real(s, MR_SINE));
+    set(s, MR_PHI_BY_GAMMA, get_real(s, MR_PHI) / gamma);
+    set(s, MR_BETA_RATIO, beta / get_real(s, MR_BETA));
     set(s, MR_BETA, beta);
     set(s, MR_INVERSE_BETA, beta > gamma / precision_largest(PRECISION_SINGLE) ? 1 / beta : 0);
 }
@@ -134,11 +135,11 @@ STEP(minres_advance) {
 }
 
 SCALARS(minres_end) {
-    if (get(s, MR_INVERSE_BETA) == 0)
+    if (get_real(s, MR_INVERSE_BETA) == 0)
         halt_after(s, HALT_BREAKDOWN);
-    if (s->status.near_null && total(s, MR_SUM) < s->stop.squared_watch)
+    if (s->status.near_null && total_real(s, MR_SUM) < s->stop.squared_watch)
         halt_after(s, HALT_PAUSE);
-    end_iteration(s, total(s, MR_SUM), 0, 0);
+    end_iteration(s, total_real(s, MR_SUM), 0, 0);
 }
 
 SCHEDULE(minres_iteration) {

@@ -47,7 +47,7 @@ SCHEDULE(outer_measure) {
 }
 
 SCALARS(outer_set_limits) {
-    const double factor = get(s, SCALE), norm = s->norm.residual * factor;
+    const double factor = get_real(s, SCALE), norm = s->norm.residual * factor;
     const double goal = residual_goal(s) * factor * s->stop.margin;
     const double growth = s->precision == PRECISION_SINGLE ? 1e12 : 1e20; // that counts as divergence
     s->status.squared_residual = norm * norm;

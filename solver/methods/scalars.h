@@ -3,25 +3,70 @@
 
 #include "solver/methods/method.h"
 
-PORTABLE double get(const State *s, ScalarId id) {
-    return s->scalar[id];
+// An engine for complex vectors defines COMPLEX_ENGINE before it includes anything.
+#ifdef COMPLEX_ENGINE
+typedef Complex Scalar;
+#define SCALAR_OF(real, imaginary) complex_of(real, imaginary)
+#else
+typedef double Scalar;
+#define SCALAR_OF(real, imaginary) (real)
+#endif
+
+enum { SCALAR_PARTS = sizeof(Scalar) / sizeof(double), SUM_PARTS = MAX_SUMS * SCALAR_PARTS };
+
+PORTABLE Scalar get(const State *s, ScalarId id) {
+    return SCALAR_OF(s->scalar[id], s->imaginary[id]);
 }
 
-PORTABLE void set(State *s, ScalarId id, double value) {
-    s->scalar[id] = value;
+PORTABLE void set(State *s, ScalarId id, Scalar value) {
+    s->scalar[id] = real_part(value);
+    if (SCALAR_PARTS == 2)
+        s->imaginary[id] = imaginary_part(value);
 }
 
-PORTABLE double total(const State *s, SumId id) {
-    return s->sum[id];
+PORTABLE Scalar total(const State *s, SumId id) {
+    return SCALAR_OF(s->sum[SCALAR_PARTS * (int)id], s->sum[2 * (int)id + 1]);
+}
+
+// These two are for what is real in exact arithmetic, such as a square.
+PORTABLE double get_real(const State *s, ScalarId id) {
+    return real_part(get(s, id));
+}
+
+PORTABLE double total_real(const State *s, SumId id) {
+    return real_part(total(s, id));
+}
+
+// Whether `form` is real for a matrix that suits the method, and so has a sign.
+PORTABLE bool forms_are_real(const State *s) {
+    return SCALAR_PARTS == 1 || !s->unconjugated;
+}
+
+PORTABLE Scalar total_form(const State *s, SumId id) {
+    return forms_are_real(s) ? total_real(s, id) : total(s, id);
+}
+
+// Entry i of an array in the working precision.
+PORTABLE Scalar load_working(const void *array, Precision precision, int i) {
+    return SCALAR_PARTS == 2 ? ((const Scalar *)array)[i] : load_real(array, precision, i);
+}
+
+PORTABLE void store_working(void *array, Precision precision, int i, Scalar value) {
+    if (SCALAR_PARTS == 2)
+        ((Scalar *)array)[i] = value;
+    else
+        store_real(array, precision, i, real_part(value));
 }
 
 // A norm is summed three times, scaled down, plain and scaled up, so that one of the sums is in range.
 #define NORM_SHIFT 0x1p600
+static const SumId LOWERED_SQUARE = OWN_SUM(0), PLAIN_SQUARE = OWN_SUM(1), RAISED_SQUARE = OWN_SUM(2);
 
 PORTABLE double total_norm(const State *s) {
-    if (s->sum[1] < 0x1p-900)
-        return sqrt(s->sum[2]) / NORM_SHIFT;
-    return is_finite(s->sum[1]) ? sqrt(s->sum[1]) : sqrt(s->sum[0]) * NORM_SHIFT;
+    const double plain = total_real(s, PLAIN_SQUARE);
+    if (plain < 0x1p-900)
+        return sqrt(total_real(s, RAISED_SQUARE)) / NORM_SHIFT;
+    return is_finite(plain) ? sqrt(plain) : sqrt(total_real(s, LOWERED_SQUARE)) * NORM_SHIFT;
 }
 
 // Stops before the iteration has changed anything.
@@ -37,11 +82,12 @@ PORTABLE void halt_after(State *s, Halt why) {
 }
 
 // numerator / denominator, or 0 and a breakdown where the working precision can't hold that.
-PORTABLE double quotient(State *s, double numerator, double denominator) {
-    const double value = numerator / denominator;
-    if (LIKELY(fabs(value) <= precision_largest(s->precision)))
+PORTABLE Scalar quotient(State *s, Scalar numerator, Scalar denominator) {
+    const Scalar value = ratio_of(numerator, denominator);
+    if (LIKELY(magnitude_of(value) <= precision_largest(s->precision)))
         return value;
-    halt_after(s, is_finite(numerator) && is_finite(denominator) ? HALT_BREAKDOWN : HALT_NOT_FINITE);
+    const bool were_finite = is_finite(magnitude_of(numerator)) && is_finite(magnitude_of(denominator));
+    halt_after(s, were_finite ? HALT_BREAKDOWN : HALT_NOT_FINITE);
     return 0;
 }
 

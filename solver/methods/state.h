@@ -62,22 +62,26 @@ typedef struct {
 // GMRES's small dense arrays, all on the device.
 typedef struct {
     int restart, column;
-    void *weights[2]; // one for each Gram-Schmidt pass, in the working precision
-    double *triangle; // the rotated Hessenberg matrix, with columns of `restart` entries
-    double *cosine, *sine, *rotated_rhs;
+    void *weights[2];           // one for each Gram-Schmidt pass, in the working precision
+    void *triangle;             // the rotated Hessenberg matrix, with columns of `restart` Scalars
+    void *cosine, *rotated_rhs; // Scalars
+    double *sine;
 } Hessenberg;
 
 typedef struct {
     IterationStatus status;
-    double sum[MAX_SUMS], scalar[MAX_SCALARS];
+    double sum[2 * MAX_SUMS]; // complex ones come in pairs
+    double scalar[MAX_SCALARS];
     StopTests stop;
     Norms norm;
     Precision precision;   // the working one, of the method's vectors
+    bool unconjugated;     // the method's bilinear form is x'y, even for complex vectors
     double uniform;        // a diagonal preconditioner's constant
     double operator_scale; // the power of two that the method's operator is A times
     LogEntry *log;         // a ring, or NULL
     int64_t log_mask;
     Hessenberg hessenberg;
+    double imaginary[MAX_SCALARS]; // last, since real engines leave it out
 } State;
 
 PORTABLE bool is_finite(double value) {

@@ -22,7 +22,7 @@ static const double *take_vectors(Solver *solver, const double *b, const double 
     }
     if (solver->staging) {
         device_copy(device, vector[OUTER_B], memcpy(solver->staging, b, size), size);
-        return x0 ? memcpy(solver->staging + solver->outer.rows, x0, size) : NULL;
+        return x0 ? memcpy(staged_x(solver), x0, size) : NULL;
     }
     device_upload(device, vector[OUTER_B], b, size);
     if (x0)
@@ -33,7 +33,7 @@ static const double *take_vectors(Solver *solver, const double *b, const double 
 
 static void give_x(Solver *solver, double *x, bool on_host) {
     if (solver->x_staged)
-        memcpy(x, solver->staging + solver->outer.rows, vector_size(solver));
+        memcpy(x, staged_x(solver), vector_size(solver));
     else
         give_in_callers_order(solver, x, on_host);
 }
@@ -64,7 +64,7 @@ static void describe(const Solver *solver, cgsolve_result *result) {
 
 const double *load_column(Solver *solver, const cgsolve_columns *columns, int64_t column) {
     const bool on_host = columns->memory == CGSOLVE_HOST;
-    const int64_t offset = column * callers_rows(solver);
+    const int64_t offset = column * doubles_in(solver, callers_rows(solver));
     solver->column = column;
     solver->x_wanted_on_host = on_host && is_in_callers_order(solver);
     solver->x_staged = false;
@@ -84,7 +84,7 @@ void report_column(Solver *solver, const cgsolve_columns *columns) {
 }
 
 static void give_column(Solver *solver, const cgsolve_columns *columns) {
-    const int64_t offset = solver->column * callers_rows(solver);
+    const int64_t offset = solver->column * doubles_in(solver, callers_rows(solver));
     if (device_ok(solver->device))
         give_x(solver, offset ? columns->x + offset : columns->x, columns->memory == CGSOLVE_HOST);
 }

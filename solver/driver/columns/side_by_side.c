@@ -37,7 +37,7 @@ static void copy_in(Device *device, double *to, const double *from, int64_t coun
 static bool is_all_finite(Solver *solver, const double *entries, int64_t count) {
     int64_t first = count, *on_device = (int64_t *)solver->live->log;
     device_upload(solver->device, on_device, &first, sizeof first);
-    find_bad_entry(solver->device, count, (BadEntrySearch){entries, NULL, NULL, on_device});
+    find_bad_entry(solver->device, count, (BadEntrySearch){entries, NULL, NULL, on_device, false});
     return device_download(solver->device, &first, on_device, sizeof first) && first == count;
 }
 

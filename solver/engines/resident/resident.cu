@@ -106,8 +106,9 @@ Resident *resident_create(const Engine *engine, const Method *method) {
     Device *device = engine->device;
     const Operator *a = engine->a;
     const int64_t most = most_blocks(device);
-    if (!method->resident_vectors || !csr5_gpu_tiles(a) || engine->m->apply ||
-        a->nnz > most * RESIDENT_THREADS * RESIDENT_MOST_SIGMA || a->rows > most * RESIDENT_MOST_ROWS)
+    if (!method->resident_vectors || a->precision == PRECISION_COMPLEX || !csr5_gpu_tiles(a) ||
+        engine->m->apply || a->nnz > most * RESIDENT_THREADS * RESIDENT_MOST_SIGMA ||
+        a->rows > most * RESIDENT_MOST_ROWS)
         return nullptr;
     Resident *resident = (Resident *)host_zeroed(&device->error, 1, sizeof *resident);
     if (!resident)

@@ -1,21 +1,22 @@
 // The cuBLAS engine: every dot, norm, axpy and scaling is a cuBLAS call, with its scalar on the device.
+// Included once for real vectors of either precision, and once for complex ones.
 //
 // cuBLAS calls can't be skipped from the device, so a closed gate gives them factors that change nothing.
+#pragma once
+
 #include "runtime/libraries.cuh"
 #include "solver/engines/engine.h"
 #include "solver/methods/scalars.h"
 
-// The numbers are in the engine's precision, each in the room of a double.
+namespace { // these types differ with Scalar
+
+// The numbers are in the engine's precision, each in the room of a Scalar.
 struct Factors {
-    double added[MAX_SCALARS], subtracted[MAX_SCALARS], one; // for axpy; 0 behind a closed gate
-    double scaling[MAX_SCALARS];                             // for scal; 1 behind a closed gate
-    double sum[MAX_SUMS];
+    Scalar added[MAX_SCALARS], subtracted[MAX_SCALARS], one; // for axpy; 0 behind a closed gate
+    Scalar scaling[MAX_SCALARS];                             // for scal; 1 behind a closed gate
+    Scalar sum[MAX_SUMS];
     int open, keeps;
 };
-
-static void *create_scratch(Device *device, int64_t) {
-    return device_cublas(device) ? device_zeroed(device, 1, sizeof(Factors)) : nullptr;
-}
 
 // Here a step's words queue calls over all the rows.
 struct Row {
@@ -27,24 +28,33 @@ struct Row {
     bool takes_norm;
 };
 
-// Calls the double or the single version of a level-1 function.
-#define BLAS1(row, in_double, in_single, ...)                                                                \
+} // namespace
+
+static void *create_scratch(Device *device, int64_t) {
+    return device_cublas(device) ? device_zeroed(device, 1, sizeof(Factors)) : nullptr;
+}
+
+// Calls the version of a level-1 function that suits the engine. The arguments may name its type, Entry.
+#define BLAS1_IN(Type, row, function, ...)                                                                   \
     do {                                                                                                     \
-        Device *device = (row)->engine->device;                                                              \
-        const int n = (int)(row)->engine->rows;                                                              \
-        if ((row)->engine->precision == PRECISION_SINGLE) {                                                  \
-            typedef float Real;                                                                              \
-            (void)CUBLAS_CALL(device, (row)->blas->in_single((row)->blas->handle, n, __VA_ARGS__));          \
-        } else {                                                                                             \
-            typedef double Real;                                                                             \
-            (void)CUBLAS_CALL(device, (row)->blas->in_double((row)->blas->handle, n, __VA_ARGS__));          \
-        }                                                                                                    \
+        typedef Type Entry;                                                                                  \
+        (void)CUBLAS_CALL((row)->engine->device,                                                             \
+                          (function)((row)->blas->handle, (int)(row)->engine->rows, __VA_ARGS__));           \
+    } while (0)
+#define BLAS1(row, in_double, in_single, in_complex, ...)                                                    \
+    do {                                                                                                     \
+        if (SCALAR_PARTS == 2)                                                                               \
+            BLAS1_IN(cuDoubleComplex, row, (row)->blas->in_complex, __VA_ARGS__);                            \
+        else if ((row)->engine->precision == PRECISION_SINGLE)                                               \
+            BLAS1_IN(float, row, (row)->blas->in_single, __VA_ARGS__);                                       \
+        else                                                                                                 \
+            BLAS1_IN(double, row, (row)->blas->in_double, __VA_ARGS__);                                      \
     } while (0)
 
-static void add_times(Row *row, VectorId y, const double *factor, VectorId x) {
+static void add_times(Row *row, VectorId y, const Scalar *factor, VectorId x) {
     void **vector = row->engine->vector;
-    BLAS1(row, cublasDaxpy_v2, cublasSaxpy_v2, (const Real *)factor, (Real *)vector[x], 1, (Real *)vector[y],
-          1);
+    BLAS1(row, cublasDaxpy_v2, cublasSaxpy_v2, cublasZaxpy_v2, (const Entry *)factor, (Entry *)vector[x], 1,
+          (Entry *)vector[y], 1);
     engine_profile(row->engine, PART_UPDATE, row->gate, 3);
 }
 
@@ -61,40 +71,55 @@ static void add(Row *row, VectorId y, VectorId x) {
 }
 
 static void scale(Row *row, VectorId y, ScalarId a) {
-    BLAS1(row, cublasDscal_v2, cublasSscal_v2, (const Real *)&row->factors->scaling[a],
-          (Real *)row->engine->vector[y], 1);
+    BLAS1(row, cublasDscal_v2, cublasSscal_v2, cublasZscal_v2, (const Entry *)&row->factors->scaling[a],
+          (Entry *)row->engine->vector[y], 1);
     engine_profile(row->engine, PART_UPDATE, row->gate, 2);
 }
 
-static void dot(Row *row, SumId sum, VectorId x, VectorId y) {
+static void add_products(Row *row, SumId sum, VectorId x, VectorId y, bool unconjugated) {
     void **vector = row->engine->vector;
-    BLAS1(row, cublasDdot_v2, cublasSdot_v2, (Real *)vector[x], 1, (Real *)vector[y], 1,
-          (Real *)&row->factors->sum[sum]);
+    void *result = &row->factors->sum[sum];
+    if (unconjugated)
+        BLAS1_IN(cuDoubleComplex, row, row->blas->cublasZdotu_v2, (Entry *)vector[x], 1, (Entry *)vector[y],
+                 1, (Entry *)result);
+    else
+        BLAS1(row, cublasDdot_v2, cublasSdot_v2, cublasZdotc_v2, (Entry *)vector[x], 1, (Entry *)vector[y], 1,
+              (Entry *)result);
     row->summed |= 1U << sum;
     engine_profile(row->engine, PART_DOT, row->gate, x == y ? 1 : 2);
 }
 
-// Only the outer steps take norms, and they are in double.
+static void dot(Row *row, SumId sum, VectorId x, VectorId y) {
+    add_products(row, sum, x, y, false);
+}
+
+static void form(Row *row, SumId sum, VectorId x, VectorId y) {
+    add_products(row, sum, x, y, row->engine->unconjugated);
+}
+
+// Only the outer steps take norms, and never in single precision.
 static void norm(Row *row, VectorId x) {
     Engine *engine = row->engine;
-    (void)CUBLAS_CALL(engine->device,
-                      row->blas->cublasDnrm2_v2(row->blas->handle, (int)engine->rows,
-                                                (double *)engine->vector[x], 1, row->factors->sum));
+    double *result = (double *)row->factors->sum;
+    if (SCALAR_PARTS == 2)
+        BLAS1_IN(cuDoubleComplex, row, row->blas->cublasDznrm2_v2, (Entry *)engine->vector[x], 1, result);
+    else
+        BLAS1_IN(double, row, row->blas->cublasDnrm2_v2, (Entry *)engine->vector[x], 1, result);
     row->takes_norm = true;
     engine_profile(engine, PART_DOT, row->gate, 1);
 }
 
 // y = x, or 0 without x, times an entry of `inverse` or else *uniform where those are given.
-template <typename Real>
+template <typename Entry>
 static __global__ void assign_kernel(int64_t rows, const int *open, void *y, const void *x,
                                      const void *inverse, const double *uniform) {
     if (!*open)
         return;
-    const Real constant = uniform ? (Real)*uniform : 1, *from = (const Real *)x,
-               *factor = (const Real *)inverse;
+    const Entry constant = uniform ? (Entry)*uniform : 1, *from = (const Entry *)x,
+                *factor = (const Entry *)inverse;
 #pragma unroll 4
     for (int64_t i = thread_index(); i < rows; i += (int64_t)gridDim.x * blockDim.x)
-        ((Real *)y)[i] = from ? (factor ? factor[i] : constant) * from[i] : 0;
+        ((Entry *)y)[i] = from ? product_of(factor ? factor[i] : constant, from[i]) : 0;
 }
 
 static void assign(Row *row, const int *open, VectorId y, const void *x, const void *inverse,
@@ -103,7 +128,7 @@ static void assign(Row *row, const int *open, VectorId y, const void *x, const v
     const int64_t blocks =
         min64(divide_up(engine->rows, 256), 16 * (int64_t)engine->device->gpu.multiprocessors);
     launch(engine->device,
-           engine->precision == PRECISION_SINGLE ? assign_kernel<float> : assign_kernel<double>, blocks, 256,
+           engine->precision == PRECISION_SINGLE ? assign_kernel<float> : assign_kernel<Scalar>, blocks, 256,
            0, engine->rows, open, engine->vector[y], x, inverse, uniform);
 }
 
@@ -139,12 +164,13 @@ static __global__ void open_sweep(State *s, const int *closed, Precision precisi
     const State now = *s;
     factors->open = open;
     factors->keeps = open && now.status.keep_now;
-    store_real(&factors->one, precision, 0, open ? 1 : 0);
+    store_working(&factors->one, precision, 0, open ? 1 : 0);
 #pragma unroll
     for (int c = 0; c < MAX_SCALARS; c++) {
-        store_real(&factors->added[c], precision, 0, open ? now.scalar[c] : 0);
-        store_real(&factors->subtracted[c], precision, 0, open ? -now.scalar[c] : 0);
-        store_real(&factors->scaling[c], precision, 0, open ? now.scalar[c] : 1);
+        const Scalar factor = get(&now, (ScalarId)c);
+        store_working(&factors->added[c], precision, 0, open ? factor : 0);
+        store_working(&factors->subtracted[c], precision, 0, open ? -factor : 0);
+        store_working(&factors->scaling[c], precision, 0, open ? factor : 1);
     }
 }
 
@@ -153,12 +179,15 @@ static __global__ void take_sums(State *s, unsigned summed, bool takes_norm, Pre
                                  const Factors *factors) {
     if (!factors->open)
         return;
-    for (int i = 0; i < MAX_SUMS; i++) {
+    for (int i = 0; i < SUM_PARTS; i++) {
+        const int sum = i / SCALAR_PARTS;
         if (takes_norm) { // as total_norm() expects it
-            const double shifted = factors->sum[0] * (i == 0 ? 1 / NORM_SHIFT : i == 1 ? 1 : NORM_SHIFT);
-            s->sum[i] = shifted * shifted;
-        } else if (summed >> i & 1) {
-            s->sum[i] = load_real(&factors->sum[i], precision, 0);
+            const double shifted = real_part(factors->sum[0]) * (sum == 0   ? 1 / NORM_SHIFT
+                                                                 : sum == 1 ? 1
+                                                                            : NORM_SHIFT);
+            s->sum[i] = i % SCALAR_PARTS ? 0 : shifted * shifted;
+        } else if (summed >> sum & 1) {
+            s->sum[i] = part_of(load_working(&factors->sum[sum], precision, 0), i % SCALAR_PARTS);
         }
     }
     AFTER(s);
@@ -199,5 +228,4 @@ static void sweep(Engine *engine, Gate gate, void (*step)(Row *), VectorId z, Ve
 #define DIAGONAL_SWEEP(gate, direction, before, step, z, r, then, sum)                                       \
     sweep<before>(engine, gate, step, z, r, then, sum)
 
-#define ENGINE_SCHEDULES cublas_either
 #include "solver/engines/host_schedules.h"

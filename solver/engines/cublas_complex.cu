@@ -1,0 +1,3 @@
+#define COMPLEX_ENGINE
+#define ENGINE_SCHEDULES cublas_complex
+#include "solver/engines/cublas.cuh"

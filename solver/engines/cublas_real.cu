@@ -1,0 +1,2 @@
+#define ENGINE_SCHEDULES cublas_real
+#include "solver/engines/cublas.cuh"
