@@ -18,6 +18,7 @@ typedef struct {
     int64_t most_work;           // multiplications
     int64_t most_cost;           // as elimination_cost() counts it
     const EliminationTree *tree; // shows early that a try will pass a cap. NULL lifts the caps.
+    int damping;                 // unless 0, the shift is imaginary, with this sign
 } EliminationRules;
 
 typedef enum {

@@ -234,11 +234,28 @@ static bool rival_is_as_good(const Job *job) {
                                                    2 * rules->shift >= job->rival->rules.shift));
 }
 
+// The sign of the losses, where the diagonal's imaginary parts mostly have one. A shift that adds to them
+// damps a wave problem's resonances, where a real one would only move them.
+static int damping_sign(const Job *job) {
+    const Csr *a = job->a;
+    double sum = 0, size = 0;
+    watch_begin(job->watch, "reading the diagonal", 1);
+    for (int32_t i = 0; watch_matrix(job->watch, a, i); i++) {
+        for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++) {
+            const double loss = a->column[at] == i ? imaginary_part(csr_value(a, at)) : 0;
+            sum += loss;
+            size += fabs(loss);
+        }
+    }
+    return (sum > size / 2) - (sum < -size / 2);
+}
+
 // A large enough tolerance leaves a diagonal, and a large enough shift a dominant one.
 static bool factorise_incompletely(Job *job) {
     enum { MOST_TRIES = 64 };
     IluFactors *f = job->factors;
     f->rules.tree = &job->analysis->tree;
+    f->rules.damping = job->a->is_complex && !kind_is_hermitian(job->kind) ? damping_sign(job) : 0;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         if (rival_is_as_good(job))
             return false;

@@ -6,6 +6,7 @@
 
 #include "matrices/search.h"
 #include "precond/ilu/arithmetic/growing.h"
+#include "precond/ilu/arithmetic/shift.h"
 #include "precond/ilu/elimination.h"
 #include "precond/ilu/forecast.h"
 #include "precond/ilu/index_set.h"
@@ -39,9 +40,10 @@ static void load_diagonal(Ldl *f) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
             if (a->column[at] == i)
                 f->diagonal[i] = f->hermitian ? real_part(values_of(a)[at]) : values_of(a)[at];
-        f->diagonal[i] += with_phase(f->rules->shift, f->definite           ? 1
-                                                      : f->diagonal[i] == 0 ? -1
-                                                                            : f->diagonal[i]);
+        f->diagonal[i] = shifted(f->diagonal[i], f->rules,
+                                 f->definite           ? 1
+                                 : f->diagonal[i] == 0 ? -1
+                                                       : f->diagonal[i]);
         f->first_waiting[i] = -1;
     }
 }

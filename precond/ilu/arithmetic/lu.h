@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "precond/ilu/arithmetic/growing.h"
+#include "precond/ilu/arithmetic/shift.h"
 #include "precond/ilu/elimination.h"
 #include "precond/ilu/forecast.h"
 #include "precond/ilu/index_set.h"
@@ -61,7 +62,7 @@ static void load_row(Lu *lu) {
     admit(lu, diagonal);
     subtract_entries(lu, -1, lu->a, lu->a->row_start[lu->row], lu->a->row_start[lu->row + 1]);
     if (lu->place_of[lu->row] == lu->row || lu->present[lu->row])
-        lu->value[lu->row] += with_phase(lu->rules->shift, lu->value[lu->row]);
+        lu->value[lu->row] = shifted(lu->value[lu->row], lu->rules, lu->value[lu->row]);
 }
 
 static void eliminate_left(Lu *lu) {

@@ -151,6 +151,24 @@ TEST_ON_DEVICES(complex_ilu_improves_with_effort_and_keeps_its_shape) {
     }
 }
 
+// Effort 0 needs a shift on these waves. Their loss is tiny, so it is the shift that damps a point's
+// response.
+TEST_ON_CPU(complex_ilu_shifts_a_wave_problem_towards_its_losses) {
+    enum { SIDE = 16, CENTRE = SIDE / 2 * (1 + SIDE + SIDE * SIDE) };
+    for (int sign = -1; sign <= 1; sign += 2) {
+        const PreconditionerShape shape = sign < 0 ? SHAPE_ANY : SHAPE_SYMMETRIC;
+        const Csr a = hard_with_phases(amg_generated("poisson3d:16"), shape, 0);
+        for (int32_t i = 0; i < a.rows; i++)
+            ((Complex *)a.value)[find_entry(&a, i, i)] = complex_of(4, sign * 1e-6);
+        Probe probe = probe_open(device, a, (ProbeChoice){ilu_create, shape, .effort = 0});
+        Complex z[SIDE * SIDE * SIDE] = {[CENTRE] = 1};
+        probe_apply(&probe, (double *)z, false);
+        CHECK_THAT(sign * imaginary_part(z[CENTRE]) < -0.1, "%g with %s", imaginary_part(z[CENTRE]),
+                   probe.m->description);
+        probe_close(&probe);
+    }
+}
+
 // With M = L |D| L^H, the eigenvalues of M^-1 A are 1 and -1, so its square is the identity.
 TEST_ON_DEVICES(complex_ilu_for_minres_keeps_the_negative_pivots) {
     for (int effort = 2; effort <= 3; effort++) {

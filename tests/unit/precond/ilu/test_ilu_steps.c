@@ -195,7 +195,7 @@ TEST(the_elimination_tree_counts_the_fill_exactly) {
 static double share_spent(const Csr *arranged, const Analysis *analysis, int64_t most_cost,
                           Elimination wanted, int64_t *cost) {
     Watch watch = {.error = &(Error){0}};
-    const EliminationRules rules = {1e-5, 0, 1e-13, INT64_MAX, INT64_MAX, most_cost, &analysis->tree};
+    const EliminationRules rules = {1e-5, 0, 1e-13, INT64_MAX, INT64_MAX, most_cost, &analysis->tree, 0};
     Triangles t = {0};
     CHECK(REAL_ILU.incomplete_ldl(arranged, &rules, KIND_DEFINITE, &t, &watch) == wanted);
     csr_free(&t.lower);
