@@ -36,6 +36,10 @@ static const GeneratorKind KINDS[] = {
     {"block3d", generate_grid, 3, 3, true, true, 2940, "as box3d, with 3 unknowns a node"},
     {"powerlaw", generate_powerlaw, 0, 1, false, false, 610,
      "Laplacian of an R-MAT graph with 2^SIZE rows, 12 edges a row"},
+    {"helmholtz3d", generate_helmholtz, 3, 1, false, true, 148,
+     "damped Helmholtz equation on a SIZE^3 grid; complex symmetric"},
+    {"magnetic3d", generate_magnetic, 3, 1, false, true, 148,
+     "magnetic Laplacian on a SIZE^3 grid; Hermitian and definite"},
 };
 enum { KIND_COUNT = sizeof KINDS / sizeof *KINDS };
 

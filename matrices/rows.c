@@ -1,6 +1,7 @@
 #include "matrices/rows.h"
 
 #include "matrices/team.h"
+#include "matrices/values.h"
 #include "runtime/memory.h"
 
 #include <stdlib.h>
@@ -47,19 +48,36 @@ int32_t balanced_row(const Csr *a, int64_t part, int64_t parts) {
 typedef struct {
     int32_t *column;
     double *value;
+    bool is_complex;
 } Entries;
+
+static inline Entries entries_from(Entries row, int64_t k) {
+    return (Entries){row.column + k, row.value + k * value_parts(row.is_complex), row.is_complex};
+}
+
+static inline void copy_entry(Entries to, int64_t k, Entries from, int64_t j) {
+    to.column[k] = from.column[j];
+    set_value(to.value, to.is_complex, k, get_value(from.value, to.is_complex, j));
+}
+
+static void copy_entries(Entries to, Entries from, int64_t count) {
+    memcpy(to.column, from.column, (size_t)count * sizeof *to.column);
+    memcpy(to.value, from.value, (size_t)count * value_bytes(to.is_complex));
+}
+
+static Entries entries_of_row(const Csr *a, int32_t i) {
+    return entries_from((Entries){a->column, a->value, a->is_complex}, a->row_start[i]);
+}
 
 static void insertion_sort(Entries row, int64_t length) {
     for (int64_t k = 1; k < length; k++) {
-        int32_t column = row.column[k];
-        double value = row.value[k];
+        const int32_t column = row.column[k];
+        const Complex value = get_value(row.value, row.is_complex, k);
         int64_t to = k;
-        for (; to > 0 && row.column[to - 1] > column; to--) {
-            row.column[to] = row.column[to - 1];
-            row.value[to] = row.value[to - 1];
-        }
+        for (; to > 0 && row.column[to - 1] > column; to--)
+            copy_entry(row, to, row, to - 1);
         row.column[to] = column;
-        row.value[to] = value;
+        set_value(row.value, row.is_complex, to, value);
     }
 }
 
@@ -71,13 +89,13 @@ static void merge_sort(Entries row, int64_t length, Entries spare) { // NOLINT(m
     }
     int64_t half = length / 2;
     merge_sort(row, half, spare);
-    merge_sort((Entries){row.column + half, row.value + half}, length - half, spare);
-    memcpy(spare.column, row.column, (size_t)half * sizeof *row.column);
-    memcpy(spare.value, row.value, (size_t)half * sizeof *row.value);
+    merge_sort(entries_from(row, half), length - half, spare);
+    copy_entries(spare, row, half);
     for (int64_t left = 0, right = half, to = 0; left < half; to++) {
-        bool from_right = right < length && row.column[right] < spare.column[left];
-        row.column[to] = from_right ? row.column[right] : spare.column[left];
-        row.value[to] = from_right ? row.value[right++] : spare.value[left++];
+        if (right < length && row.column[right] < spare.column[left])
+            copy_entry(row, to, row, right++);
+        else
+            copy_entry(row, to, spare, left++);
     }
 }
 
@@ -92,12 +110,11 @@ static bool increases(const int32_t *column, int64_t length) {
 static int64_t merge_duplicates(Entries row, int64_t length) {
     int64_t last = 0;
     for (int64_t k = 1; k < length; k++) {
-        if (row.column[k] == row.column[last]) {
-            row.value[last] += row.value[k];
-        } else {
-            row.column[++last] = row.column[k];
-            row.value[last] = row.value[k];
-        }
+        if (row.column[k] == row.column[last])
+            set_value(row.value, row.is_complex, last,
+                      get_value(row.value, row.is_complex, last) + get_value(row.value, row.is_complex, k));
+        else
+            copy_entry(row, ++last, row, k);
     }
     for (int64_t k = last + 1; k < length; k++)
         row.column[k] = MERGED;
@@ -106,19 +123,19 @@ static int64_t merge_duplicates(Entries row, int64_t length) {
 
 // Returns the number of slots that merging emptied.
 static int64_t sort_rows(const Csr *a, int32_t first, int32_t end, Error *error) {
-    Entries spare = {0};
+    Entries spare = {.is_complex = a->is_complex};
     int64_t room = 0, merged = 0;
     for (int32_t i = first; i < end; i++) {
-        int64_t start = a->row_start[i], length = a->row_start[i + 1] - start;
-        Entries row = {a->column + start, a->value + start};
+        int64_t length = a->row_start[i + 1] - a->row_start[i];
+        Entries row = entries_of_row(a, i);
         if (increases(row.column, length))
             continue;
         if (length > INSERTION_LENGTH && (!spare.value || length / 2 > room)) {
             free(spare.value);
             room = length / 2;
-            if (!(spare.value = host_alloc(error, room, sizeof(double) + sizeof(int32_t))))
+            if (!(spare.value = host_alloc(error, room, value_bytes(a->is_complex) + sizeof(int32_t))))
                 break;
-            spare.column = (int32_t *)(spare.value + room);
+            spare.column = (int32_t *)(spare.value + room * value_parts(a->is_complex));
         }
         merge_sort(row, length, spare);
         merged += merge_duplicates(row, length);
@@ -136,19 +153,16 @@ static int64_t kept_length(const Csr *a, int32_t i) {
 
 static bool close_gaps(Csr *a, int64_t nnz, int team, Error *error) {
     Csr tight;
-    if (!csr_alloc(&tight, a->rows, a->columns, nnz, error))
+    if (!csr_alloc_like(&tight, (Csr){a->rows, a->columns, nnz, .is_complex = a->is_complex}, error))
         return false;
 #pragma omp parallel for num_threads(threads_granted(team, a->nnz))
     for (int32_t i = 0; i < a->rows; i++)
         tight.row_start[i + 1] = kept_length(a, i);
     offsets_from_lengths(tight.row_start, a->rows, team);
 #pragma omp parallel for num_threads(threads_granted(team, a->nnz)) schedule(dynamic, 4096)
-    for (int32_t i = 0; i < a->rows; i++) {
-        int64_t to = tight.row_start[i], from = a->row_start[i];
-        size_t length = (size_t)(tight.row_start[i + 1] - to);
-        memcpy(tight.column + to, a->column + from, length * sizeof *a->column);
-        memcpy(tight.value + to, a->value + from, length * sizeof *a->value);
-    }
+    for (int32_t i = 0; i < a->rows; i++)
+        copy_entries(entries_of_row(&tight, i), entries_of_row(a, i),
+                     tight.row_start[i + 1] - tight.row_start[i]);
     csr_free(a);
     *a = tight;
     return true;

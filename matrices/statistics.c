@@ -32,9 +32,9 @@ static CsrStatistics measure_rows(const CsrPart *part, int32_t first, int32_t en
     for (int32_t i = first; i < end; i++) {
         found.shortest_row = min64(found.shortest_row, length_of_row(a, i));
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
-            double scaled = a->value[k] * scale;
-            int64_t offset = a->value[k] != 0 ? part_column(part, k) - part->first_row - i : 0;
-            found.frobenius_norm += scaled * scaled;
+            const Complex value = csr_value(a, k);
+            int64_t offset = value != 0 ? part_column(part, k) - part->first_row - i : 0;
+            found.frobenius_norm += squared_magnitude(value * scale);
             found.reach_above = max64(found.reach_above, offset);
             found.reach_below = max64(found.reach_below, -offset);
         }

@@ -12,7 +12,7 @@
 enum { BLOCK = 2048, GRAIN = 1 << 16 };
 
 bool triplets_reserve_values(Triplets *entries, int64_t capacity, Error *error) {
-    double *value = host_resize(error, entries->value, capacity, sizeof *value);
+    double *value = host_resize(error, entries->value, capacity, value_bytes(entries->is_complex));
     if (!value)
         return false;
     entries->value = value;
@@ -40,6 +40,17 @@ bool triplets_reserve_wide(Triplets *entries, int64_t capacity, Error *error) {
     return wide && triplets_reserve_values(entries, capacity, error);
 }
 
+bool triplets_widen(Triplets *entries, Error *error) {
+    double *pairs = host_resize(error, entries->value, entries->capacity, value_bytes(true));
+    if (!pairs)
+        return false;
+    for (int64_t k = entries->count - 1; k >= 0; k--)
+        set_value(pairs, true, k, pairs[k]);
+    entries->value = pairs;
+    entries->is_complex = true;
+    return true;
+}
+
 void triplets_free(Triplets *entries) {
     free(entries->wide);
     free(entries->row);
@@ -57,8 +68,7 @@ typedef struct {
     const int32_t *row, *column;
     const double *value;
     int64_t count;
-    double factor;
-    bool off_diagonal_only;
+    Mirror mirror;     // MIRROR_NONE for the first
     RowRange *touched; // by each block
 } TripletView;
 
@@ -94,7 +104,7 @@ static int select_owned(const TripletView *view, int64_t start, RowRange owned, 
         chosen[count] = (uint16_t)k;
         count += (uint32_t)(row[k] - owned.first) < width;
     }
-    if (!view->off_diagonal_only)
+    if (view->mirror == MIRROR_NONE)
         return count;
     int kept = 0;
     for (int c = 0; c < count; c++) {
@@ -117,7 +127,8 @@ static void place_owned(const TripletView *view, RowRange owned, int64_t *next, 
         for (int c = 0, count = select_owned(view, start, owned, chosen); c < count; c++) {
             int64_t from = start + chosen[c], to = next[view->row[from]]++;
             a->column[to] = view->column[from];
-            a->value[to] = view->factor * view->value[from];
+            set_value(a->value, a->is_complex, to,
+                      mirror_image(view->mirror, get_value(view->value, a->is_complex, from)));
         }
     }
 }
@@ -154,10 +165,10 @@ static void place_rows(const TripletView *views, int view_count, int team, RowRa
 static bool scatter(const TripletView *views, int view_count, int team, Csr *a, Error *error) {
     count_rows(views, view_count, team, a);
     RowRange *shares = host_alloc(error, team, sizeof *shares);
-    size_t bytes = (size_t)a->nnz * (sizeof *a->column + sizeof *a->value);
+    size_t bytes = (size_t)a->nnz * (sizeof *a->column + value_bytes(a->is_complex));
     bool ok = shares && host_require(error, bytes, "the matrix") &&
               (a->column = host_alloc(error, a->nnz, sizeof *a->column)) &&
-              (a->value = host_alloc(error, a->nnz, sizeof *a->value));
+              (a->value = host_alloc(error, a->nnz, value_bytes(a->is_complex)));
     if (ok)
         place_rows(views, view_count, team, shares, a);
     free(shares);
@@ -193,9 +204,9 @@ static bool group_by_row(Triplets *entries, bool may_adopt, Mirror mirror, int t
     RowRange *touched = host_alloc(error, 2 * blocks, sizeof *touched);
     if (!touched)
         return false;
-    TripletView given = {entries->row, entries->column, entries->value, entries->count, 1, false, touched};
-    TripletView image = {entries->column, entries->row, entries->value,  entries->count,
-                         mirror,          true,         touched + blocks};
+    TripletView given = {entries->row, entries->column, entries->value, entries->count, MIRROR_NONE, touched};
+    TripletView image = {entries->column, entries->row, entries->value,
+                         entries->count,  mirror,       touched + blocks};
     bool in_row_order = find_row_ranges(&given, team), ok = true;
     if (mirror != MIRROR_NONE) {
         find_row_ranges(&image, team);
@@ -213,6 +224,7 @@ static bool group_by_row(Triplets *entries, bool may_adopt, Mirror mirror, int t
 
 static bool assemble(Triplets *entries, bool consume, Mirror mirror, int threads, Csr *a, Error *error) {
     int team = team_size(threads, entries->count, GRAIN);
+    a->is_complex = entries->is_complex;
     a->row_start = host_alloc(error, (int64_t)a->rows + 1, sizeof *a->row_start);
     bool ok = a->row_start && group_by_row(entries, consume, mirror, team, a, error);
     if (consume)

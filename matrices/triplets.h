@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/csr.h"
+#include "matrices/values.h"
 
 typedef struct {
     int64_t row, column;
@@ -13,7 +14,16 @@ typedef struct {
     int32_t *row, *column;
     double *value;
     WidePosition *wide; // in place of `row` and `column`, on the way to the ranks that will hold the entries
+    bool is_complex;    // set before any room is reserved
 } Triplets;
+
+static inline Complex triplet_value(const Triplets *entries, int64_t k) {
+    return get_value(entries->value, entries->is_complex, k);
+}
+
+static inline void set_triplet_value(const Triplets *entries, int64_t k, Complex value) {
+    set_value(entries->value, entries->is_complex, k, value);
+}
 
 // Makes room for `capacity` entries, keeping those held. The first fills in `value` alone.
 bool triplets_reserve_values(Triplets *entries, int64_t capacity, Error *error);
@@ -21,8 +31,15 @@ bool triplets_reserve(Triplets *entries, int64_t capacity, Error *error);
 bool triplets_reserve_wide(Triplets *entries, int64_t capacity, Error *error);
 void triplets_free(Triplets *entries);
 
-// The factor that takes an entry off the diagonal to its mirror image, which is not stored.
-typedef enum { MIRROR_SKEW = -1, MIRROR_NONE = 0, MIRROR_SYMMETRIC = 1 } Mirror;
+// Makes real entries complex, with the same room.
+bool triplets_widen(Triplets *entries, Error *error);
+
+// What takes an entry off the diagonal to its mirror image, which is not stored.
+typedef enum { MIRROR_SKEW = -1, MIRROR_NONE, MIRROR_SYMMETRIC, MIRROR_HERMITIAN } Mirror;
+
+static inline Complex mirror_image(Mirror mirror, Complex value) {
+    return mirror == MIRROR_SKEW ? -value : mirror == MIRROR_HERMITIAN ? conjugate(value) : value;
+}
 
 // Builds `a` and frees the triplets, also on failure. Duplicates are summed in the order given, so the
 // result is the same for any thread count.

@@ -18,7 +18,8 @@ bool build_pattern(RowPattern *pattern, const void *shape, int threads, CsrPart 
         a->wide_column = host_alloc(error, own->nnz, sizeof *a->wide_column);
     else
         own->column = host_alloc(error, own->nnz, sizeof *own->column);
-    if ((!a->wide_column && !own->column) || !(own->value = host_alloc(error, own->nnz, sizeof *own->value)))
+    if ((!a->wide_column && !own->column) ||
+        !(own->value = host_alloc(error, own->nnz, precision_bytes(csr_precision(own)))))
         return false;
 #pragma omp parallel for num_threads(team_granted(threads, own->rows, GRAIN))
     for (int32_t i = 0; i < own->rows; i++)
@@ -26,7 +27,7 @@ bool build_pattern(RowPattern *pattern, const void *shape, int threads, CsrPart 
     return true;
 }
 
-static double edge_weight(int64_t i, int64_t j) {
+double edge_weight(int64_t i, int64_t j) {
     return 0.5 + random_uniform(SEED_WEIGHTS, ((uint64_t)min64(i, j) << 32) + (uint64_t)max64(i, j));
 }
 

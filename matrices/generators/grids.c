@@ -36,8 +36,12 @@ static int grid_row(const void *shape, int64_t row, const CsrPart *a, int64_t en
     return length;
 }
 
+bool build_grid_pattern(Geometry grid, int threads, CsrPart *a, Error *error) {
+    return build_pattern(grid_row, &grid, threads, a, error);
+}
+
 bool generate_grid(Geometry grid, int threads, CsrPart *a, Error *error) {
-    if (!build_pattern(grid_row, &grid, threads, a, error))
+    if (!build_grid_pattern(grid, threads, a, error))
         return false;
     set_laplacian_values(a, threads);
     return true;
@@ -45,7 +49,7 @@ bool generate_grid(Geometry grid, int threads, CsrPart *a, Error *error) {
 
 // -div grad u + v . grad u with u = 0 on the boundary, by upwind differences, times h^2. `drift` is v h.
 static bool finite_differences(Geometry grid, const double drift[3], int threads, CsrPart *a, Error *error) {
-    if (!build_pattern(grid_row, &grid, threads, a, error))
+    if (!build_grid_pattern(grid, threads, a, error))
         return false;
     const Csr *own = &a->own;
     double diagonal = 2 * grid.dimensions + drift[0] + drift[1] + drift[2];

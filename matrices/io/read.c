@@ -4,12 +4,30 @@
 
 #include <unistd.h>
 
+static void narrow(double **values, int64_t count, bool *is_complex, Ranks *ranks, Error *error) {
+    if (!*is_complex || ranks_any(ranks, error, has_imaginary_part(*values, count)))
+        return;
+    drop_imaginary_parts(values, count);
+    *is_complex = false;
+}
+
+void narrow_matrix(Csr *a, Ranks *ranks, Error *error) {
+    narrow(&a->value, a->nnz, &a->is_complex, ranks, error);
+}
+
+void narrow_vectors(Dense *d, Ranks *ranks, Error *error) {
+    narrow(&d->values, d->rows * d->columns, &d->is_complex, ranks, error);
+}
+
 bool read_source(Source *source, const Reader *reader, Content *content) {
     bool ok = read_content(source, reader, content) &&
               (reader->vector_rows ? content_make_columns(reader, reader->vector_rows, content)
                                    : content_make_sparse(reader, content));
     if (!ok)
         content_free(content);
+    narrow_matrix(&content->sparse, NULL, reader->error);
+    narrow_vectors(&content->dense, NULL, reader->error);
+    narrow_vectors(&content->rhs, NULL, reader->error);
     return ok;
 }
 
@@ -43,7 +61,7 @@ bool names_generated_vector(const char *path) {
 
 bool generate_vector(const char *path, const Reader *reader, int64_t first, int64_t rows, Dense *vector) {
     bool ones = strcmp(path, "ones") == 0;
-    if (!dense_alloc(vector, rows, 1, reader->error))
+    if (!dense_alloc(vector, rows, 1, false, reader->error))
         return false;
     if (!ones)
         generate_random_rows(vector->values, first, rows, reader->threads);
@@ -57,6 +75,11 @@ const char *generator_named_by(const char *path) {
     return strncmp(path, PREFIX, strlen(PREFIX)) == 0 ? path + strlen(PREFIX) : NULL;
 }
 
+bool check_generated(const char *path, const Reader *reader, const Csr *a) {
+    return !a->is_complex || reader->allow_complex ||
+           fail(reader->error, STATUS_BAD_INPUT, "%s: " COMPLEX_REMEDY, path);
+}
+
 bool read_path(const char *path, const Reader *reader, Content *content) {
     *content = (Content){0};
     if (reader->vector_rows && names_generated_vector(path))
@@ -64,5 +87,9 @@ bool read_path(const char *path, const Reader *reader, Content *content) {
     if (reader->vector_rows || !generator_named_by(path))
         return read_file(path, reader, content);
     describe(content, "generated");
-    return generate_named_matrix(generator_named_by(path), reader->threads, &content->sparse, reader->error);
+    if (generate_named_matrix(generator_named_by(path), reader->threads, &content->sparse, reader->error) &&
+        check_generated(path, reader, &content->sparse))
+        return true;
+    content_free(content);
+    return false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrices/io/formats/formats.h"
+#include "runtime/ranks/ranks.h"
 
 #include <limits.h>
 
@@ -13,10 +14,17 @@ bool read_source(Source *source, const Reader *reader, Content *content);
 // use the path where reader->name is NULL.
 bool read_path(const char *path, const Reader *reader, Content *content);
 
+// Each makes complex values real if none has an imaginary part. Collective, where there are ranks.
+void narrow_matrix(Csr *a, Ranks *ranks, Error *error);
+void narrow_vectors(Dense *d, Ranks *ranks, Error *error);
+
 // What a path stands for.
 
 // "KIND:SIZE", or NULL.
 const char *generator_named_by(const char *path);
+
+// Refuses a complex matrix where that is not allowed.
+bool check_generated(const char *path, const Reader *reader, const Csr *a);
 
 bool names_generated_vector(const char *path);
 bool generate_vector(const char *path, const Reader *reader, int64_t first, int64_t rows, Dense *vector);

@@ -56,17 +56,23 @@ static bool make_reader(const char *path, const cgsolve_read_options *given, Rea
                        .progress = options.progress,
                        .progress_data = options.progress_data,
                        .error = error,
-                       .format = (FileFormat)options.format};
+                       .format = (FileFormat)options.format,
+                       .allow_complex = options.allow_complex != 0};
     return check_given(error, path, "path") && check_threads(error, options.threads) &&
            check_range(error, "", "format", options.format, FILE_FORMATS - 1) && error->status == STATUS_OK;
 }
 
-// Likewise.
-static bool make_writer(const char *path, const cgsolve_write_options *given, Writer *writer, Error *error) {
+static cgsolve_write_options take_write_options(const cgsolve_write_options *given, Error *error) {
     cgsolve_write_options options = CGSOLVE_INIT(cgsolve_write_options);
     size_t first_size = offsetof(cgsolve_write_options, progress_data) + sizeof options.progress_data;
     if (given)
         read_sized(&options, sizeof options, given, first_size, "cgsolve_write_options", error);
+    return options;
+}
+
+// The ranks are set as for a reader.
+static bool make_writer(const char *path, const cgsolve_write_options *given, Writer *writer, Error *error) {
+    const cgsolve_write_options options = take_write_options(given, error);
     Ranks *ranks = ranks_of_caller(options.ranks, error);
     *writer =
         (Writer){threads_on(ranks, options.threads), options.progress, options.progress_data, error, ranks};
@@ -152,7 +158,7 @@ void cgsolve_matrix_view(const cgsolve_matrix *matrix, cgsolve_sparse *view) {
                            .format = CGSOLVE_CSR,
                            .row_type = CGSOLVE_INT64,
                            .column_type = part.wide_column ? CGSOLVE_INT64 : CGSOLVE_INT32,
-                           .value_type = CGSOLVE_FLOAT64,
+                           .value_type = a.is_complex ? CGSOLVE_COMPLEX128 : CGSOLVE_FLOAT64,
                            .memory = CGSOLVE_HOST};
     write_sized(view, &full, sizeof full);
 }
@@ -204,11 +210,12 @@ static cgsolve_matrix_info summarise(const cgsolve_matrix *matrix, const CsrFact
                                      Error *error) {
     enum { SOLVE_VECTORS = 9 };
     const CsrPart *a = &matrix->part;
+    const bool is_complex = a->own.is_complex;
     CsrStatistics figures =
         csr_statistics(a, facts, threads_on(matrix->ranks, threads), matrix->ranks, error);
     return (cgsolve_matrix_info){
         .size = sizeof(cgsolve_matrix_info),
-        .symmetric = facts->symmetric,
+        .symmetric = facts->symmetric && (!is_complex || facts->unconjugated),
         .one_triangle = a->rows == a->columns && (figures.reach_below > 0) != (figures.reach_above > 0),
         .positive_diagonals = facts->positive_diagonals,
         .negative_diagonals = facts->negative_diagonals,
@@ -221,8 +228,11 @@ static cgsolve_matrix_info summarise(const cgsolve_matrix *matrix, const CsrFact
         .bandwidth = max64(figures.reach_below, figures.reach_above),
         .frobenius_norm = figures.frobenius_norm,
         .largest_magnitude = facts->largest_magnitude,
-        .solve_bytes = a->nnz * (int64_t)(sizeof *a->own.column + sizeof *a->own.value) +
-                       a->rows * (int64_t)(sizeof *a->own.row_start + SOLVE_VECTORS * sizeof(double)),
+        .solve_bytes =
+            a->nnz * (int64_t)(sizeof *a->own.column + value_bytes(is_complex)) +
+            a->rows * (int64_t)(sizeof *a->own.row_start + SOLVE_VECTORS * value_bytes(is_complex)),
+        .is_complex = is_complex,
+        .hermitian = facts->symmetric && !facts->unconjugated,
     };
 }
 
@@ -324,8 +334,7 @@ int64_t cgsolve_vectors_columns(const cgsolve_vectors *vectors) {
 }
 
 int cgsolve_vectors_are_complex(const cgsolve_vectors *vectors) {
-    (void)vectors;
-    return 0;
+    return vectors && vectors->dense.is_complex;
 }
 
 const double *cgsolve_vectors_values(const cgsolve_vectors *vectors) {
@@ -345,12 +354,14 @@ cgsolve_status cgsolve_vectors_write_with(const char *path, const double *values
                                           cgsolve_error *out) {
     Error error = {0};
     Writer writer;
+    const bool is_complex = take_write_options(options, &error).is_complex != 0;
     if (make_writer(path, options, &writer, &error) &&
         ((writer.ranks && rows == 0) || check_given(&error, values, "values")) &&
         check_rows(writer.ranks, &error, rows) && check_dimension(&error, "columns", columns) &&
-        (ranks_most(writer.ranks, &error, columns) == columns ||
-         fail(&error, STATUS_BAD_ARGUMENT, "columns must be the same on every rank")))
-        write_vectors(path, values, (int32_t)rows, (int32_t)columns, &writer);
+        (ranks_most(writer.ranks, &error, 2 * columns + is_complex) == 2 * columns + is_complex ||
+         fail(&error, STATUS_BAD_ARGUMENT, "is_complex and columns must be the same on every rank")))
+        (is_complex ? write_complex_vectors : write_vectors)(path, values, (int32_t)rows, (int32_t)columns,
+                                                             &writer);
     return report_agreed(writer.ranks, &error, out);
 }
 

@@ -20,7 +20,8 @@ TEST(ranks_write_the_bytes_of_one_process) {
     for (int32_t rows = 1; rows < 20000; rows += 17000) {
         const Share share = share_of(rows, 1, UNEVEN_SHARES);
         Dense whole, own;
-        CHECK(dense_alloc(&whole, rows, COLUMNS, &error) && dense_alloc(&own, share.count, COLUMNS, &error));
+        CHECK(dense_alloc(&whole, rows, COLUMNS, false, &error) &&
+              dense_alloc(&own, share.count, COLUMNS, false, &error));
         generate_random_vector(whole.values, whole.rows * COLUMNS, 1);
         for (int64_t j = 0; j < COLUMNS; j++)
             generate_random_rows(own.values + j * share.count, j * rows + share.first, share.count, 1);

@@ -1,5 +1,6 @@
 // AMGX adds a line like "%%AMGX 3 3 diagonal rhs solution". After the entries come the diagonal blocks, each
 // by rows, then the right-hand side and a first guess. AMGX's own writer puts its length before each vector.
+// A complex value is two numbers.
 #include "matrices/io/formats/formats.h"
 
 #include "matrices/io/text/fields.h"
@@ -26,62 +27,70 @@ bool parse_amgx_header(Span line, AmgxHeader *header) {
 }
 
 // The blocks are stored whole, even in a symmetric file.
-static bool append_diagonal(const Reader *reader, const double *values, int64_t block, FileShape shape,
+static bool append_diagonal(const Reader *reader, const NumberArray *values, int64_t block, FileShape shape,
                             Body *body) {
     Triplets *entries = &body->entries;
+    entries->is_complex = is_taken_complex(reader, values);
     if (!triplets_reserve(entries, entries->count + shape.rows * block, reader->error))
         return false;
     for (int64_t k = 0; k < shape.rows * block; k++) {
         int64_t row = k / block, column = row - row % block + k % block;
         entries->row[entries->count] = (int32_t)row;
         entries->column[entries->count] = (int32_t)column;
-        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): locate_rhs() has counted the values
-        entries->value[entries->count++] = values[k];
+        Complex value;
+        if (!take_value(reader, values, k, &value))
+            return false;
+        set_triplet_value(entries, entries->count++, value);
     }
     if (block > 1)
         body->first_line[SEEN_ABOVE] = body->first_line[SEEN_BELOW] = shape.line;
     return true;
 }
 
-// Finds the right-hand side in the values from `at` on. Returns false if they don't fit the header.
+// Finds the right-hand side from `at` on, where a vector has so many `numbers`. Returns false if they don't
+// fit the header.
 static bool locate_rhs(const AmgxHeader *header, const Triplets *tail, int64_t at, int64_t rows,
-                       const double **rhs) {
+                       int64_t numbers, const double **rhs) {
     int vectors = header->rhs + header->solution;
-    bool with_lengths = tail->count - at != vectors * rows;
+    bool with_lengths = tail->count - at != vectors * numbers;
     for (int k = 0; k < vectors; k++) {
         if (with_lengths && at < tail->count && tail->value[at] == 0) {
             at++;
             continue;
         }
-        if (at + with_lengths + rows > tail->count || (with_lengths && tail->value[at++] != (double)rows))
+        if (at + with_lengths + numbers > tail->count || (with_lengths && tail->value[at++] != (double)rows))
             return false;
         if (k == 0 && header->rhs)
             *rhs = tail->value + at;
-        at += rows;
+        at += numbers;
     }
     return at == tail->count;
 }
 
-static bool take_tail(const Text *text, const AmgxHeader *header, const Triplets *tail, int64_t block,
+static bool take_tail(const Text *text, const Preamble *preamble, const Triplets *tail, int64_t block,
                       FileShape shape, Body *body, Content *content) {
     const Reader *reader = text->reader;
+    const AmgxHeader *header = &preamble->amgx;
+    const bool pairs = mm_is_complex(preamble->code);
+    const int64_t numbers = shape.rows * value_parts(pairs);
     const double *rhs = NULL;
-    if (!locate_rhs(header, tail, shape.rows * block, shape.rows, &rhs))
+    if (!locate_rhs(header, tail, numbers * block, shape.rows, numbers, &rhs))
         return refuse(reader, text->line,
                       "the AMGX header announces%s%s%s after the entries, %" PRId64
                       " values in all, but %" PRId64 " follow; correct the header, or write the file again",
                       block ? " diagonal" : "", header->rhs ? " rhs" : "",
-                      header->solution ? " solution" : "",
-                      shape.rows * (block + header->rhs + header->solution), tail->count);
-    if (rhs) {
-        if (!dense_alloc(&content->rhs, shape.rows, 1, reader->error))
-            return false;
-        memcpy(content->rhs.values, rhs, (size_t)shape.rows * sizeof *rhs);
-    }
-    return !block || append_diagonal(reader, tail->value, block, shape, body);
+                      header->solution ? " solution" : "", numbers * (block + header->rhs + header->solution),
+                      tail->count);
+    const NumberArray diagonal = packed_values(HOST_DOUBLE, tail->value, shape.rows * block, pairs);
+    const NumberArray b = packed_values(HOST_DOUBLE, rhs, rhs ? shape.rows : 0, pairs);
+    return (!rhs || dense_from_array(reader, &b, (FileShape){.rows = shape.rows, .columns = 1}, true,
+                                     &content->rhs)) &&
+           (!block || append_diagonal(reader, &diagonal, block, shape, body));
 }
 
-bool read_amgx_tail(Text *text, const AmgxHeader *header, FileShape shape, Body *body, Content *content) {
+bool read_amgx_tail(Text *text, const Preamble *preamble, FileShape shape, Body *body, Content *content) {
+    const AmgxHeader *header = &preamble->amgx;
+    const bool pairs = mm_is_complex(preamble->code);
     if (!header->diagonal && !header->rhs && !header->solution)
         return true;
     int64_t block = header->diagonal ? max64(header->block[0], 1) : 0;
@@ -90,9 +99,9 @@ bool read_amgx_tail(Text *text, const AmgxHeader *header, FileShape shape, Body 
         return refuse(text->reader, shape.line,
                       "the AMGX header's diagonal blocks don't fit this matrix; correct the header");
     Body tail = {0};
-    Layout layout = {.parts = 1, .lone_comma_is_decimal = true};
-    bool ok = read_body(text, &layout, shape.rows * (block + 2) + 3, &tail) &&
-              take_tail(text, header, &tail.entries, block, shape, body, content);
+    Layout layout = {.parts = 1, .lone_comma_is_decimal = !pairs};
+    bool ok = read_body(text, &layout, shape.rows * value_parts(pairs) * (block + 2) + 3, &tail) &&
+              take_tail(text, preamble, &tail.entries, block, shape, body, content);
     body_free(&tail);
     return ok;
 }

@@ -13,8 +13,9 @@ SharedObject content_size(const Content *content) {
     const Csr *a = &content->sparse;
     if (content->shared.rows)
         return content->shared;
-    return content->dense.values ? (SharedObject){content->dense.rows, content->dense.columns, .dense = true}
-                                 : (SharedObject){a->rows, a->columns, a->nnz, .dense = false};
+    return content->dense.values ? (SharedObject){content->dense.rows, content->dense.columns, .dense = true,
+                                                  .is_complex = content->dense.is_complex}
+                                 : (SharedObject){a->rows, a->columns, a->nnz, .is_complex = a->is_complex};
 }
 
 void describe(Content *content, const char *format, ...) {

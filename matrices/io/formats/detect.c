@@ -3,8 +3,7 @@
 
 #include "matrices/io/input/tar.h"
 #include "matrices/io/input/unpack.h"
-#include "matrices/io/text/fields.h"
-#include "matrices/io/text/numbers.h"
+#include "matrices/io/text/complex_text.h"
 
 #include <math.h>
 
@@ -16,18 +15,21 @@ typedef enum { NOT_3_BY_3, ONLY_DENSE, DENSE_OR_TRIPLETS } ThreeByThree;
 static ThreeByThree classify_3_by_3(const Text *text) {
     if (!text->ended || text->lines_end - text->at > SMALL_FILE_BYTES)
         return NOT_3_BY_3;
+    const bool literals = has_complex_literals(text);
     int lines = 0;
     bool no_index = false;
     for (const char *at = text->at; at < text->lines_end;) {
         Span line = line_at(at), fields[2];
-        int64_t count = take_fields(split_fields(line, false), fields, 2);
+        int64_t count = literals ? take_complex_fields(split_complex_fields(line), fields, 2)
+                                 : take_fields(split_fields(line, false), fields, 2);
         at = after_line_end(line.end);
         if (count > 0 && (count != 3 || ++lines > 3))
             return NOT_3_BY_3;
         Number number;
         for (int k = 0; count > 0 && k < 2; k++)
-            no_index |=
-                parse_number(fields[k], &number) && (number.value < 0 || number.value != floor(number.value));
+            no_index |= parse_number(fields[k], &number)
+                            ? number.value < 0 || number.value != floor(number.value)
+                            : literals;
     }
     return lines != 3 ? NOT_3_BY_3 : no_index ? ONLY_DENSE : DENSE_OR_TRIPLETS;
 }
@@ -54,6 +56,22 @@ static bool read_three_a_line(Text *text, const Preamble *preamble, Content *con
     return false;
 }
 
+// Four lines of four numbers are a dense matrix, unless a heading says otherwise.
+static bool read_four_a_line(Text *text, const Preamble *preamble, Content *content) {
+    if (!has_parts_in_columns(text, preamble))
+        return read_table(text, preamble, content);
+    int lines = 0;
+    for (const char *at = text->at; at < text->lines_end && lines <= 4; at = after_line_end(line_at(at).end))
+        lines += span_length(line_content(line_at(at))) > 0;
+    if (lines != 4 || preamble->heading.line)
+        return read_triplet_list(text, preamble, content);
+    content->ambiguous = true;
+    warn_about(text->reader, 0,
+               "its four lines were read as a dense 4 x 4 matrix, not as row, column, real part, imaginary "
+               "part; --format dense or --format triplets settles it");
+    return read_table(text, preamble, content);
+}
+
 // NOLINTBEGIN(misc-no-recursion): wrappers nest, up to MAX_WRAPPINGS
 
 static bool read_without_banner(Text *text, const Preamble *preamble, Content *content) {
@@ -63,8 +81,10 @@ static bool read_without_banner(Text *text, const Preamble *preamble, Content *c
     case FILE_AUTO:
         if (is_hypre_matrix(text))
             return read_hypre_matrix(text, content);
-        if (matrix && take_fields(split_fields(line_at(text->at), false), NULL, 0) == 3)
+        if (matrix && count_values_ahead(text) == 3)
             return read_three_a_line(text, preamble, content);
+        if (matrix && count_values_ahead(text) == 4)
+            return read_four_a_line(text, preamble, content);
         return read_table(text, preamble, content);
     case FILE_TRIPLETS:
         return read_triplet_list(text, preamble, content);
@@ -87,7 +107,7 @@ static bool read_lines_of_numbers(Text *text, Content *content) {
         return false;
     if (preamble.banner_line)
         return check_format(text->reader, FILE_MATRIX_MARKET) && read_matrix_market(text, &preamble, content);
-    return text_look_ahead(text, SMALL_FILE_BYTES) && read_without_banner(text, &preamble, content);
+    return text_look_ahead(text, NEARBY_BYTES) && read_without_banner(text, &preamble, content);
 }
 
 static bool read_text(Source *source, const Reader *reader, Span start, Content *content) {

@@ -80,7 +80,7 @@ typedef struct {
     int64_t fields;
     char separator;
     bool quoted;         // from its first field on
-    Excerpt first;       // of its fields
+    Excerpt first, last; // of its fields
     int64_t row_numbers; // the field that is named like "index"; -1 if none is
 } Heading;
 
@@ -103,8 +103,16 @@ bool read_matrix_market(Text *text, const Preamble *preamble, Content *content);
 bool read_triplet_list(Text *text, const Preamble *preamble, Content *content);
 bool read_table(Text *text, const Preamble *preamble, Content *content);
 
+// Each looks at the lines ahead, which must be in the window. The first tells whether they have numbers like
+// 1+2i, the second gives the next line's count of values, and the third whether they could be row, column,
+// real part and imaginary part.
+enum { NEARBY_BYTES = 1 << 16 };
+bool has_complex_literals(const Text *text);
+int64_t count_values_ahead(const Text *text);
+bool has_parts_in_columns(const Text *text, const Preamble *preamble);
+
 // Returns whether the line is AMGX's.
 bool parse_amgx_header(Span line, AmgxHeader *header);
 
 // Reads what follows the entries: a diagonal goes into the body, and a right-hand side into the content.
-bool read_amgx_tail(Text *text, const AmgxHeader *header, FileShape shape, Body *body, Content *content);
+bool read_amgx_tail(Text *text, const Preamble *preamble, FileShape shape, Body *body, Content *content);

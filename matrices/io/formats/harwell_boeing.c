@@ -12,7 +12,7 @@
 typedef struct {
     FileShape shape;
     int64_t nnz;
-    bool pattern;
+    bool pattern, is_complex; // a complex value is two numbers
     FortranFormat pointers, indices, values;
 } Section;
 
@@ -162,25 +162,28 @@ static bool read_indices(Text *text, const Section *section, const double *point
 }
 
 static bool read_entry_values(Text *text, const Section *section, const Triplets *entries) {
-    FortranRun run = {text, section->values, "values", .total = section->nnz};
+    FortranRun run = {text, section->values, "values",
+                      .total = section->nnz * value_parts(section->is_complex)};
     for (int64_t k = 0; k < entries->count; k++) {
-        entries->value[k] = 1;
-        if (!section->pattern && !next_fortran_value(&run, &entries->value[k]))
+        double real = 1, imaginary = 0;
+        if ((!section->pattern && !next_fortran_value(&run, &real)) ||
+            (section->is_complex && !next_fortran_value(&run, &imaginary)))
             return false;
-        if (section->shape.mirror == MIRROR_SKEW && entries->row[k] == entries->column[k] &&
-            entries->value[k] != 0)
-            return refuse(
-                text->reader, text->line,
-                "a skew-symmetric matrix has a zero diagonal, but entry (%d, %d) is not zero; store the "
-                "whole matrix as type RUA",
-                entries->row[k] + 1, entries->row[k] + 1);
+        set_triplet_value(entries, k, complex_of(real, imaginary));
+        const char *rule = entries->row[k] == entries->column[k]
+                               ? diagonal_fault(section->shape.mirror, triplet_value(entries, k))
+                               : NULL;
+        if (rule)
+            return refuse(text->reader, text->line,
+                          "%s, but entry (%d, %d) is not; store the whole matrix as type %cUA", rule,
+                          entries->row[k] + 1, entries->row[k] + 1, section->is_complex ? 'C' : 'R');
     }
     return true;
 }
 
 static bool read_sparse(Text *text, const Section *section, Csr *a) {
     Triplets pointers = {0};
-    Body body = {0};
+    Body body = {.entries.is_complex = section->is_complex};
     bool ok = read_pointers(text, section, &pointers) && read_indices(text, section, pointers.value, &body) &&
               read_entry_values(text, section, &body.entries) &&
               assemble_body(text->reader, &body, section->shape, a);
@@ -191,11 +194,12 @@ static bool read_sparse(Text *text, const Section *section, Csr *a) {
 
 static bool read_dense(Text *text, const Section *section, Dense *dense) {
     FileShape shape = section->shape;
-    FortranRun run = {text, section->values, "right-hand side values", .total = shape.rows * shape.columns,
-                      .record = shape.rows};
+    const int64_t column = shape.rows * value_parts(section->is_complex);
+    FortranRun run = {text, section->values, "right-hand side values", .total = column * shape.columns,
+                      .record = column};
     Triplets values = {0};
     bool ok = read_values(&run, &values);
-    *dense = (Dense){shape.rows, shape.columns, values.value};
+    *dense = (Dense){shape.rows, shape.columns, values.value, section->is_complex};
     return ok;
 }
 
@@ -230,7 +234,7 @@ static bool check_vector_type(const Text *text, Span type) {
             supplement->meaning, supplement->type);
     if (lower_case(type.start[4]) == 'e')
         return refuse(text->reader, text->line, "elemental vectors are not supported; export them assembled");
-    if (field_of(type) == 'c')
+    if (field_of(type) == 'c' && !text->reader->allow_complex)
         return refuse(text->reader, text->line, COMPLEX_REMEDY);
     if (is_one_of(field_of(type), "pq"))
         return refuse(text->reader, text->line,
@@ -246,7 +250,9 @@ static bool read_vector_file(Text *text, Span type, Content *content) {
     bool sparse = lower_case(type.start[4]) == 's';
     if (!check_vector_type(text, type) || !parse_counts(text, type, sparse ? 3 : 2, 3, counts))
         return false;
-    Section section = {.shape = {counts[0], counts[1], MIRROR_NONE, text->line}, .nnz = counts[2]};
+    Section section = {.shape = {counts[0], counts[1], MIRROR_NONE, text->line},
+                       .nnz = counts[2],
+                       .is_complex = field_of(type) == 'c'};
     Span formats;
     content->size_line = text->line;
     describe(content, "Rutherford-Boeing vectors");
@@ -258,18 +264,21 @@ static bool read_vector_file(Text *text, Span type, Content *content) {
 static bool parse_matrix_type(const Text *text, Span line, Section *section) {
     char field = lower_case(line.start[0]), symmetry = lower_case(line.start[1]);
     int64_t counts[4] = {0};
-    if (field == 'c')
+    if (field == 'c' && !text->reader->allow_complex)
         return refuse(text->reader, text->line, COMPLEX_REMEDY);
     if (field == 'q' || lower_case(line.start[2]) == 'e')
         return refuse(text->reader, text->line,
                       "type %.3s is not supported; export the assembled matrix with its values", line.start);
     if (!parse_counts(text, line, 3, 4, counts))
         return false;
-    Mirror mirror = symmetry == 'z'             ? MIRROR_SKEW
-                    : is_one_of(symmetry, "sh") ? MIRROR_SYMMETRIC
-                                                : MIRROR_NONE;
-    *section = (Section){
-        .shape = {counts[0], counts[1], mirror, text->line}, .nnz = counts[2], .pattern = field == 'p'};
+    Mirror mirror = symmetry == 'z'                   ? MIRROR_SKEW
+                    : symmetry == 'h' && field == 'c' ? MIRROR_HERMITIAN
+                    : is_one_of(symmetry, "sh")       ? MIRROR_SYMMETRIC
+                                                      : MIRROR_NONE;
+    *section = (Section){.shape = {counts[0], counts[1], mirror, text->line},
+                         .nnz = counts[2],
+                         .pattern = field == 'p',
+                         .is_complex = field == 'c'};
     if (mirror != MIRROR_NONE && counts[0] != counts[1])
         return refuse(text->reader, text->line,
                       "only a square matrix can be symmetric; correct the type or the size");
@@ -278,8 +287,10 @@ static bool parse_matrix_type(const Text *text, Span line, Section *section) {
 
 // The fifth line of the header. `formats` is what the fourth has left.
 static bool read_rhs_header(Text *text, Span formats, const Section *matrix, Section *rhs, bool *sparse) {
-    *rhs = (Section){
-        .shape = {.rows = matrix->shape.rows}, .pointers = matrix->pointers, .indices = matrix->indices};
+    *rhs = (Section){.shape = {.rows = matrix->shape.rows},
+                     .is_complex = matrix->is_complex,
+                     .pointers = matrix->pointers,
+                     .indices = matrix->indices};
     Span line;
     int64_t counts[2] = {0};
     if (!take_format(text, &formats, &rhs->values) || !header_line(text, &line) ||

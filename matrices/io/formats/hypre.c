@@ -1,6 +1,7 @@
 // hypre's text files. In an IJ file, a line with the first and last row, and for a matrix the first and last
 // column, comes before the entries with their indices. Each rank writes its own, as NAME.00000, NAME.00001.
 // A CSR file has one number a line: the rows, their starts, the columns and the values, counted from 1.
+// A complex matrix has IJ values like "1.5 , 2".
 #include "matrices/io/formats/formats.h"
 
 #include "matrices/io/input/arrays.h"
@@ -70,10 +71,16 @@ static bool append_rank(const Reader *reader, HypreRanks *whole, const HypreRank
     int64_t needed = to->count + from->count, capacity = needed + to->count / 2;
     if (count == 0)
         return true;
+    if (to->capacity > 0 && to->is_complex != from->is_complex)
+        return refuse(reader, 0,
+                      "only one of this and the rank before has complex values; if it is left from another "
+                      "run, remove it");
+    to->is_complex = from->is_complex;
     if (needed > to->capacity && !(from->row ? reserve_entries(reader, to, capacity)
                                              : triplets_reserve_values(to, capacity, reader->error)))
         return false;
-    memcpy(to->value + to->count, from->value, count * sizeof *to->value);
+    memcpy(to->value + to->count * value_parts(to->is_complex), from->value,
+           count * value_bytes(to->is_complex));
     if (from->row) {
         memcpy(to->row + to->count, from->row, count * sizeof *to->row);
         memcpy(to->column + to->count, from->column, count * sizeof *to->column);
@@ -142,7 +149,7 @@ static bool assemble_matrix(const Reader *reader, HypreRanks *whole, Content *co
 static bool assemble_vector(const Reader *reader, HypreRanks *whole, Content *content) {
     if (range_length(whole->rows) < reader->vector_rows)
         return refuse_missing_rank(reader, whole, "the matrix's rows number", reader->vector_rows);
-    content->dense = (Dense){range_length(whole->rows), 1, whole->body.entries.value};
+    content->dense = (Dense){range_length(whole->rows), 1, whole->body.entries.value, false};
     whole->body.entries.value = NULL;
     return true;
 }
@@ -165,19 +172,29 @@ static bool parse_ranges(Span line, HypreRanks *rank) {
            is_range(rank->rows) && is_range(rank->columns);
 }
 
+static bool is_complex_entry(Span line) {
+    Span fields[4];
+    return take_fields((Fields){.rest = line_content(line)}, fields, 4) == 5 && span_is(fields[3], ",");
+}
+
+// The first line of numbers after the one at `at`. It is empty if the window has none.
+static Span first_entry(const Text *text, const char *at) {
+    while ((at = after_line_end(line_at(at).end)) < text->lines_end)
+        if (span_length(line_content(line_at(at))) > 0)
+            return line_at(at);
+    return (Span){at, at};
+}
+
 bool is_hypre_matrix(const Text *text) {
     HypreRanks rank;
     Span line = line_at(text->at);
     // As a vector, such lines could be values that Fortran wrapped.
     if (!parse_ranges(line, &rank) || (text->reader->vector_rows && !rank_in(text->reader->path)))
         return false;
-    for (const char *at = after_line_end(line.end); at < text->lines_end; at = after_line_end(line.end)) {
-        line = line_at(at);
-        int64_t fields = take_fields(split_fields(line, false), NULL, 0);
-        if (fields > 0)
-            return fields == 3;
-    }
-    return rank_in(text->reader->path) != NULL;
+    line = first_entry(text, text->at);
+    if (line.start == line.end)
+        return rank_in(text->reader->path) != NULL;
+    return take_fields(split_fields(line, false), NULL, 0) == 3 || is_complex_entry(line);
 }
 
 // Nothing counts the entries, so an empty last row is the only sign of a cut.
@@ -202,7 +219,13 @@ static bool check_rows(const Reader *reader, const HypreRanks *rank, int64_t lin
 
 bool read_hypre_matrix(Text *text, Content *content) {
     const Reader *reader = text->reader;
-    Layout layout = {.indices = 2, .parts = 1, .rows = MAX_DIMENSION, .columns = MAX_DIMENSION};
+    const bool pairs = is_complex_entry(first_entry(text, text->at));
+    Layout layout = {.indices = 2,
+                     .parts = 1 + pairs,
+                     .is_complex = pairs && reader->allow_complex,
+                     .comma_between_parts = pairs,
+                     .rows = MAX_DIMENSION,
+                     .columns = MAX_DIMENSION};
     HypreRanks rank = {0};
     Span header;
     if (reader->vector_rows)

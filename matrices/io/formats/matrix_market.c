@@ -6,12 +6,15 @@
 static Mirror mirror_of(const MM_typecode code) {
     if (mm_is_general(code))
         return MIRROR_NONE;
+    if (mm_is_hermitian(code) && mm_is_complex(code))
+        return MIRROR_HERMITIAN;
     return mm_is_skew(code) ? MIRROR_SKEW : MIRROR_SYMMETRIC;
 }
 
 static int64_t values_in_array(FileShape shape) {
-    return shape.mirror == MIRROR_NONE ? shape.rows * shape.columns
-                                       : shape.rows * (shape.rows + shape.mirror) / 2;
+    return shape.mirror == MIRROR_NONE
+               ? shape.rows * shape.columns
+               : shape.rows * (shape.rows + (shape.mirror == MIRROR_SKEW ? -1 : 1)) / 2;
 }
 
 // Brings the size line to rows, columns and entries. An array may leave out its one column, or add its count.
@@ -66,9 +69,10 @@ static bool read_size(Text *text, const Preamble *preamble, FileShape *shape, in
     return check_size_up_to(reader, most, text->line, shape->rows, shape->columns, *count);
 }
 
-static Layout layout_of(const Preamble *preamble, FileShape shape, int indices) {
+static Layout layout_of(const Reader *reader, const Preamble *preamble, FileShape shape, int indices) {
     const char *code = preamble->code;
-    Layout layout = {.parts = mm_is_pattern(code) ? 0 : 1 + mm_is_complex(code)};
+    Layout layout = {.parts = mm_is_pattern(code) ? 0 : 1 + mm_is_complex(code),
+                     .is_complex = mm_is_complex(code) && reader->allow_complex};
     if (mm_is_array(code)) {
         // Several values a line are safe only where their order can't be in doubt.
         layout.one_a_line = mm_is_complex(code) || (shape.rows > 1 && shape.columns > 1);
@@ -79,7 +83,7 @@ static Layout layout_of(const Preamble *preamble, FileShape shape, int indices) 
     layout.rows = shape.rows;
     layout.columns = shape.columns;
     layout.base = preamble->amgx.base0 ? 0 : 1;
-    layout.skew = shape.mirror == MIRROR_SKEW;
+    layout.mirror = shape.mirror;
     layout.keep_lines = shape.mirror != MIRROR_NONE;
     return layout;
 }
@@ -111,18 +115,22 @@ static bool check_nothing_follows(Text *text, const Body *body, FileShape shape,
 // The array holds the lower triangle by columns, without the diagonal if it is skew.
 static bool unfold_array(const Reader *reader, Triplets *entries, FileShape shape, Dense *dense) {
     if (shape.mirror == MIRROR_NONE) {
-        *dense = (Dense){shape.rows, shape.columns, entries->value};
+        *dense = (Dense){shape.rows, shape.columns, entries->value, entries->is_complex};
         entries->value = NULL;
         return true;
     }
     int64_t n = shape.rows, k = 0;
-    if (!dense_alloc(dense, n, n, reader->error))
+    if (!dense_alloc(dense, n, n, entries->is_complex, reader->error))
         return false;
     for (int64_t j = 0; j < n; j++) {
-        dense->values[j + j * n] = shape.mirror == MIRROR_SKEW ? 0 : entries->value[k++];
+        dense_set(dense, j, j, shape.mirror == MIRROR_SKEW ? 0 : triplet_value(entries, k++));
+        const char *rule = diagonal_fault(shape.mirror, dense_at(dense, j, j));
+        if (rule)
+            return refuse(reader, 0, "%s, but entry (%" PRId64 ", %" PRId64 ") is not; correct the banner",
+                          rule, j + 1, j + 1);
         for (int64_t i = j + 1; i < n; i++, k++) {
-            dense->values[i + j * n] = entries->value[k];
-            dense->values[j + i * n] = shape.mirror * entries->value[k];
+            dense_set(dense, i, j, triplet_value(entries, k));
+            dense_set(dense, j, i, mirror_image(shape.mirror, triplet_value(entries, k)));
         }
     }
     return true;
@@ -148,7 +156,7 @@ bool read_matrix_market(Text *text, const Preamble *preamble, Content *content) 
     if (!read_size(text, preamble, &shape, &declared, &indices))
         return false;
     content->size_line = shape.line;
-    Layout layout = layout_of(preamble, shape, indices);
+    Layout layout = layout_of(reader, preamble, shape, indices);
     Body body = {0};
     bool shared = goes_to_ranks(reader, preamble->code, shape.rows, shape.columns);
     layout.wide = shared && reader->wide_indices && !preamble->amgx.diagonal;
@@ -156,7 +164,7 @@ bool read_matrix_market(Text *text, const Preamble *preamble, Content *content) 
     bool ok = (shared ? share_body(text, &layout, shape, declared, &body, &count)
                       : read_body(text, &layout, declared, &body)) &&
               check_complete(text, &layout, shape, shared ? count : body.entries.count, declared) &&
-              (array || read_amgx_tail(text, &preamble->amgx, shape, &body, content)) &&
+              (array || read_amgx_tail(text, preamble, shape, &body, content)) &&
               check_nothing_follows(text, &body, shape, declared) &&
               (shared  ? assemble_shared_body(reader, &body, shape, &content->shared)
                : array ? unfold_array(reader, &body.entries, shape, &content->dense)

@@ -86,7 +86,8 @@ bool read_npy_header(Source *source, const Reader *reader, NpyHeader *header) {
 bool check_npy_header(const Reader *reader, const NpyHeader *header, int most_axes) {
     if (!header->type.kind)
         return refuse(reader, 0,
-                      "the .npy array doesn't hold plain numbers; save it with astype(float), and a sparse "
+                      "the .npy array doesn't hold plain numbers; save it with astype(float) or "
+                      "astype(complex), and a sparse "
                       "matrix with scipy.sparse.save_npz");
     return (header->axes >= 0 && header->axes <= most_axes) ||
            refuse(reader, 0, "the .npy header gives no shape of %s; reshape the array",
@@ -102,14 +103,13 @@ static int64_t stride_of(const NpyHeader *header) {
 NumberArray npy_numbers(const NpyHeader *header, Span bytes) {
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a checked header has a width
     int64_t count = span_length(bytes) / stride_of(header);
-    return (NumberArray){header->type, count, bytes.start,
-                         header->complex && count ? bytes.start + header->type.bytes : NULL,
-                         .stride = stride_of(header)};
+    return packed_values(header->type, bytes.start, count, header->complex);
 }
 
 static bool read_values(Source *source, const Reader *reader, const NpyHeader *header, Triplets *into) {
     char raw[BATCH * 16];
     int64_t total = header->size[0] * header->size[1];
+    into->is_complex = header->complex && reader->allow_complex;
     while (into->count < total) {
         int64_t count = min64(BATCH, total - into->count), bytes = count * stride_of(header);
         if (!read_all(source, reader, raw, bytes) ||
@@ -118,7 +118,7 @@ static bool read_values(Source *source, const Reader *reader, const NpyHeader *h
             return false;
         NumberArray batch = npy_numbers(header, (Span){raw, raw + bytes});
         batch.before = into->count;
-        if (!take_values(reader, &batch, into->value + into->count))
+        if (!take_values(reader, &batch, into->value + into->count * value_parts(into->is_complex)))
             return false;
         into->count += count;
     }
@@ -133,8 +133,9 @@ bool read_npy(Source *source, const Reader *reader, Content *content) {
     bool ok = read_npy_header(source, reader, &header) && check_npy_header(reader, &header, 2) &&
               check_declared_size(reader, 0, header.size[0], header.size[1], 0) &&
               read_values(source, reader, &header, &values);
-    content->dense = header.by_columns ? (Dense){header.size[0], header.size[1], values.value}
-                                       : (Dense){header.size[1], header.size[0], values.value};
+    content->dense = header.by_columns
+                         ? (Dense){header.size[0], header.size[1], values.value, values.is_complex}
+                         : (Dense){header.size[1], header.size[0], values.value, values.is_complex};
     describe(content, "NumPy array");
     return ok && (header.by_columns || dense_transpose(&content->dense, reader->error));
 }

@@ -111,8 +111,10 @@ static bool fill_blocks(const Npz *npz, const NpzArray *data, Triplets *entries)
             for (int64_t j = width - 1; j >= 0; j--, to--) {
                 entries->row[to] = (int32_t)(top + i);
                 entries->column[to] = (int32_t)(left + j);
-                if (!take_value(npz->reader, &data->numbers, place_of(data, k, i, j), &entries->value[to]))
+                Complex value;
+                if (!take_value(npz->reader, &data->numbers, place_of(data, k, i, j), &value))
                     return false;
+                set_triplet_value(entries, to, value);
             }
         }
     }
@@ -127,8 +129,8 @@ static bool list_compressed(const Npz *npz, bool by_columns, bool blocked, Tripl
     int64_t height = data.header.size[1], width = data.header.size[2];
     if (height < 1 || width < 1 || npz->shape.rows % height || npz->shape.columns % width)
         return refuse_misfit(npz);
-    CompressedArrays arrays = {
-        starts.numbers, indices.numbers, {.count = data.header.size[0]}, 0, by_columns};
+    CompressedArrays arrays = {starts.numbers, indices.numbers, data.numbers, 0, by_columns};
+    arrays.values.count = data.header.size[0];
     FileShape blocks = {.rows = npz->shape.rows / height, .columns = npz->shape.columns / width};
     return expand_pattern(npz->reader, &arrays, blocks, entries) && fill_blocks(npz, &data, entries);
 }
@@ -171,6 +173,7 @@ static bool list_coordinates(const Npz *npz, Triplets *entries) {
     int64_t count = data.numbers.count;
     if (rows.count != count || columns.count != count)
         return refuse_misfit(npz);
+    entries->is_complex = is_taken_complex(npz->reader, &data.numbers);
     if (!reserve_entries(npz->reader, entries, count))
         return false;
     for (int64_t k = 0; k < count; k++)
@@ -188,6 +191,7 @@ static bool list_diagonals(const Npz *npz, Triplets *entries) {
         return false;
     if (offsets.numbers.count != data.header.size[0])
         return refuse_misfit(npz);
+    entries->is_complex = is_taken_complex(npz->reader, &data.numbers);
     if (!reserve_entries(npz->reader, entries, data.numbers.count))
         return false;
     for (int64_t d = 0; d < offsets.numbers.count; d++) {
@@ -198,11 +202,13 @@ static bool list_diagonals(const Npz *npz, Triplets *entries) {
         int64_t end = min64(min64(data.header.size[1], npz->shape.columns), npz->shape.rows + offset);
         for (int64_t j = max64(0, offset); j < end; j++) {
             int64_t k = entries->count;
-            if (!take_value(npz->reader, &data.numbers, place_of(&data, d, j, 0), &entries->value[k]))
+            Complex value;
+            if (!take_value(npz->reader, &data.numbers, place_of(&data, d, j, 0), &value))
                 return false;
+            set_triplet_value(entries, k, value);
             entries->row[k] = (int32_t)(j - offset);
             entries->column[k] = (int32_t)j;
-            entries->count += entries->value[k] != 0;
+            entries->count += value != 0;
         }
     }
     return true;

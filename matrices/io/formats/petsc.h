@@ -22,6 +22,9 @@ bool petsc_finish(const Reader *reader, PetscObjects *objects, bool intact, Cont
 
 bool refuse_short_petsc(const Reader *reader);
 
+// Whether an object's values are complex. `next` are the bytes that would follow it if they were real.
+bool petsc_values_go_on(const Reader *reader, NumberType integer, Span next);
+
 // Adds row k's length to its start. A length that can't be right leaves every later start beyond the limit.
 int64_t petsc_next_start(int64_t start, const NumberArray *lengths, int64_t k);
 

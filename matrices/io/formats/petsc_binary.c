@@ -12,14 +12,15 @@
 enum { VECTOR_CLASS = 1211214, MATRIX_CLASS = 1211216, INDEX_SET_CLASS = 1211218 };
 enum { FIRST_CLASS = 1211211, LAST_CLASS = 1211230, DENSE_ENTRIES = -1 };
 
-// Nothing in the file tells the scalar type, so another one shows only as a wrong length.
-#define SCALAR_REMEDY "PETSc must be built for real values in double precision"
+// Nothing in the file tells the scalar type, which shows only in the length.
+#define SCALAR_REMEDY "PETSc must be built for real or complex values in double precision"
 
 typedef struct {
     Source *source;
     const Reader *reader;
     NumberType integer;
     HeldBytes lengths, indices, values;
+    bool has_pairs;
 } PetscFile;
 
 static bool is_class(uint64_t number) {
@@ -49,8 +50,24 @@ static bool read_array(PetscFile *file, NumberType type, int64_t count, HeldByte
     return held->size == count * type.bytes || refuse_short_petsc(file->reader);
 }
 
+// As a double, a class would be below 1e-306.
+bool petsc_values_go_on(const Reader *reader, NumberType integer, Span next) {
+    return reader->allow_complex && span_length(next) >= integer.bytes &&
+           !is_class(unsigned_at(next.start, integer.bytes, true));
+}
+
 static bool read_values(PetscFile *file, int64_t count, NumberArray *values) {
-    return read_array(file, (NumberType){'f', sizeof(double), true}, count, &file->values, values);
+    const NumberType type = {'f', sizeof(double), true};
+    Span next;
+    if (!read_array(file, type, count, &file->values, values) || !source_peek(file->source, &next))
+        return false;
+    if (!petsc_values_go_on(file->reader, file->integer, next))
+        return true;
+    const int64_t bytes = 2 * count * type.bytes;
+    if (!source_hold_more(file->source, bytes, &file->values))
+        return false;
+    *values = packed_values(type, file->values.data, count, true);
+    return file->values.size == bytes || refuse_short_petsc(file->reader);
 }
 
 static int64_t clamped_at(const NumberArray *integers, int64_t k) {
@@ -144,6 +161,7 @@ static bool read_object(PetscFile *file, uint64_t class, PetscObjects *objects) 
     bool ok = shared  ? read_on_ranks(file, size, &object)
               : dense ? read_dense(file, shape, &object)
                       : read_sparse(file, shape, sizes[2], &object);
+    file->has_pairs |= content_size(&object).is_complex;
     if (ok)
         petsc_take_object(objects, &object, class == VECTOR_CLASS);
     content_free(&object);
@@ -157,9 +175,9 @@ static bool read_objects(PetscFile *file, PetscObjects *objects) {
             return got == 0 || (got > 0 && refuse_short_petsc(file->reader));
         uint64_t class = unsigned_at(bytes, file->integer.bytes, true);
         if (!is_class(class))
-            return refuse(
-                file->reader, 0,
-                "what follows an object is no PETSc object, so its values may be complex; " SCALAR_REMEDY);
+            return refuse(file->reader, 0, "what follows an object is no PETSc object, so %s; " SCALAR_REMEDY,
+                          file->reader->allow_complex ? "the file is damaged or has another scalar type"
+                                                      : "its values may be complex");
         if (class != MATRIX_CLASS && class != VECTOR_CLASS && class != INDEX_SET_CLASS)
             return warn_about(file->reader, 0,
                               "reading stopped at a PETSc object that is no matrix or vector");
@@ -202,6 +220,10 @@ bool read_petsc_binary(Source *source, const Reader *reader, Span start, Content
     free(file.indices.data);
     free(file.values.data);
     bool ok = petsc_finish(reader, &objects, intact, content);
+    if (ok && file.has_pairs)
+        warn_about(reader, 0,
+                   "its values take 16 bytes each, so they were read as complex; those of a PETSc built for "
+                   "quadruple precision would look the same");
     content->ambiguous = ok && may_be_sbaij(reader, content);
     if (content->ambiguous)
         warn_about(reader, 0,

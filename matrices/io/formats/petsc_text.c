@@ -5,8 +5,7 @@
 #include "matrices/io/formats/petsc.h"
 
 #include "matrices/io/input/arrays.h"
-#include "matrices/io/text/fields.h"
-#include "matrices/io/text/numbers.h"
+#include "matrices/io/text/complex_text.h"
 
 typedef struct {
     int64_t line; // of the heading; 0 before the first
@@ -73,34 +72,36 @@ static bool refuse_line(const Text *text, Span line) {
                   excerpt(span_trim(line)).text);
 }
 
-// Complex values are printed like "1. + 2. i".
-static bool parse_value(const Text *text, Span field, double *value) {
-    Number number;
+// Complex values are printed like "1. + 2. i", but as real ones where they have no imaginary part.
+static bool parse_value(const Text *text, Span field, Complex *value) {
+    Number parts[2];
     Error fault;
     fault.status = STATUS_OK;
-    if (!parse_finite(field, &number, &fault))
-        return span_ends_with(field, " i") || span_is(field, "+") || span_is(field, "-")
-                   ? refuse(text->reader, text->line, COMPLEX_REMEDY)
-                   : refuse(text->reader, text->line, "in this PETSc view, %s", fault.message);
-    *value = number.value;
-    return number.mark != ',' || refuse_line(text, field);
+    if (!parse_complex(field, parts, &fault))
+        return refuse(text->reader, text->line, "in this PETSc view, %s", fault.message);
+    *value = complex_of(parts[0].value, parts[1].value);
+    if (parts[1].value != 0 && !text->reader->allow_complex)
+        return refuse(text->reader, text->line, COMPLEX_REMEDY);
+    return (parts[0].mark != ',' && parts[1].mark != ',') || refuse_line(text, field);
 }
 
-static bool append(const Text *text, PetscView *view, int64_t column, double value) {
+static bool append(const Text *text, PetscView *view, int64_t column, Complex value) {
     Triplets *entries = &view->body.entries;
     int64_t k = entries->count;
     if (k == entries->capacity && !reserve_entries(text->reader, entries, 2 * k + 1024))
         return false;
+    if (imaginary_part(value) != 0 && !entries->is_complex && !triplets_widen(entries, text->reader->error))
+        return false;
     entries->row[k] = (int32_t)view->rows;
     entries->column[k] = (int32_t)column;
-    entries->value[entries->count++] = value;
+    set_triplet_value(entries, entries->count++, value);
     return true;
 }
 
 static bool read_row(const Text *text, PetscView *view, Span line) {
     Span rest = {line.start + strlen("row"), line.end};
     int64_t row, column;
-    double value = 0;
+    Complex value = 0;
     if (!parse_whole(take_until(&rest, ':'), &row) || view->width || view->is_vector || view->bracketed)
         return refuse_line(text, line);
     if (row != view->rows || row >= MAX_DIMENSION)
@@ -130,8 +131,8 @@ static bool read_plain_values(const Text *text, PetscView *view, Span line) {
         take_until(&rest, ':');
     Fields fields = {.rest = rest};
     int64_t width = 0;
-    double value = 0;
-    for (Span field; next_field(&fields, &field); width++)
+    Complex value = 0;
+    for (Span field; next_complex_field(&fields, &field); width++)
         if (!parse_value(text, field, &value) || !append(text, view, width, value))
             return false;
     if (width == 0 || view->rows == MAX_DIMENSION ||
@@ -146,8 +147,14 @@ static bool read_plain_values(const Text *text, PetscView *view, Span line) {
 
 static bool read_triplets(Text *text, PetscView *view) {
     const int64_t declared = view->triplets[0];
+    if (!text_fill(text) && text->failed)
+        return false;
+    // Older versions print the values like 1 + 2i, and newer ones in two columns.
+    const Span first = text->at < text->lines_end ? line_at(text->at) : (Span){0};
+    const bool literals = looks_complex(line_content(first)), pairs = view->triplets[1] == 4 && !literals;
     Layout layout = {.indices = 2,
-                     .parts = view->triplets[1] == 4 ? 2 : 1,
+                     .parts = 1 + pairs,
+                     .is_complex = (pairs || literals) && text->reader->allow_complex,
                      .rows = view->size[0],
                      .columns = view->size[1],
                      .base = 1};
@@ -163,6 +170,14 @@ static bool read_triplets(Text *text, PetscView *view) {
            refuse(text->reader, text->line,
                   "the PETSc view ends after %" PRId64 " of %" PRId64 " entries: " TRUNCATED_REMEDY,
                   view->body.entries.count, declared);
+}
+
+// Only PETSc knew whether its triangle was that of a symmetric or a Hermitian matrix.
+static bool check_triangle(const Text *text, const PetscView *view) {
+    return !view->upper_triangle || !view->body.entries.is_complex ||
+           refuse(text->reader, view->line,
+                  "a complex SBAIJ matrix may be symmetric or Hermitian, and its view doesn't say which; "
+                  "MatConvert it to AIJ before writing it");
 }
 
 // The default view doesn't say how many columns there are.
@@ -192,9 +207,9 @@ static bool build_object(const Text *text, PetscView *view, Content *object) {
     if (!check_declared_size(reader, view->line, shape.rows, shape.columns, 0))
         return false;
     if (!view->width)
-        return check_columns(text, view, shape.columns) &&
+        return check_columns(text, view, shape.columns) && check_triangle(text, view) &&
                assemble_body(reader, &view->body, shape, &object->sparse);
-    NumberArray values = packed_array(HOST_DOUBLE, entries->value, entries->count);
+    NumberArray values = packed_values(HOST_DOUBLE, entries->value, entries->count, entries->is_complex);
     return dense_from_array(reader, &values, shape, false, &object->dense);
 }
 

@@ -1,8 +1,7 @@
 // The comments, banner and headings before the numbers.
 #include "matrices/io/formats/formats.h"
 
-#include "matrices/io/text/fields.h"
-#include "matrices/io/text/numbers.h"
+#include "matrices/io/text/complex_text.h"
 
 #define EXAMPLE_BANNER "'%%%%MatrixMarket matrix coordinate real general'"
 
@@ -76,13 +75,14 @@ static bool note_banner(const Text *text, Span line, Preamble *preamble) {
 }
 
 // A line of words, as opposed to data, damaged or not. pandas begins its heading with an empty field.
-static bool is_heading(const Reader *reader, Span first[3], int64_t count) {
+static bool is_heading(const Reader *reader, Span line, Span first[3], int64_t count) {
     Number number;
     if (first[0].start == first[0].end)
         return reader->vector_rows > 0;
     bool units = span_is(first[0], "-");
     if ((!units && is_one_of(*first[0].start, "0123456789+-.*#")) || parse_number(first[0], &number) ||
-        names_no_number(first[0]) || (*first[0].start == '(' && looks_complex(first[0])) ||
+        names_no_number(first[0]) ||
+        (*first[0].start == '(' && has_complex_numbers((Span){line.start, line.end + 1})) ||
         span_has(first[0], '\0'))
         return false;
     return reader->vector_rows > 0 || count != 3 || !parse_number(first[2], &number);
@@ -96,6 +96,7 @@ static Heading parse_heading(int64_t line_number, Span line) {
     for (Span name; next_field(&names, &name); heading.fields++) {
         if (heading.fields == 0)
             heading.first = excerpt(name);
+        heading.last = excerpt(name);
         if (heading.row_numbers < 0 && span_is_among(name, ROW_NUMBERS))
             heading.row_numbers = heading.fields;
     }
@@ -166,7 +167,7 @@ bool read_preamble(Text *text, Preamble *preamble, Span *first) {
         }
         if (count == 0 || preamble->banner_line == text->line)
             continue;
-        if (preamble->banner_line || !is_heading(text->reader, fields, count)) {
+        if (preamble->banner_line || !is_heading(text->reader, *first, fields, count)) {
             if (!preamble->banner_line && !check_without_banner(text, preamble, fields[0]))
                 return false;
             text_unread(text, *first);

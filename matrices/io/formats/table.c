@@ -11,9 +11,12 @@ typedef struct {
     int64_t odd_line; // the first of another width; 0 if none
     double *values;   // line after line
     int64_t count;
+    bool is_complex;
 } Table;
 
-enum { NEARBY_BYTES = 1 << 16 };
+static Complex table_at(const Table *table, int64_t k) {
+    return get_value(table->values, table->is_complex, k);
+}
 
 typedef enum { COMMAS_SEPARATE, COMMAS_DECIMAL, COMMAS_UNKNOWN } Commas;
 
@@ -42,7 +45,8 @@ static Commas classify_commas(const Text *text, const Preamble *preamble) {
 
 static void keep_as_column(Table *table, int64_t skipped) {
     table->count -= skipped;
-    memmove(table->values, table->values + skipped, (size_t)table->count * sizeof *table->values);
+    memmove(table->values, table->values + skipped * value_parts(table->is_complex),
+            (size_t)table->count * value_bytes(table->is_complex));
     table->width = 1;
     table->odd_line = 0;
 }
@@ -50,8 +54,8 @@ static void keep_as_column(Table *table, int64_t skipped) {
 // Some programs put the length first, and Fortran wraps a vector over lines of several values.
 static void unwrap_vector(Table *table, int64_t rows) {
     bool leads_with_size =
-        table->values[0] == (double)rows && table->count == rows + table->width &&
-        (table->width == 1 || (table->width == 2 && table->odd_line && table->values[1] == 1));
+        table_at(table, 0) == (double)rows && table->count == rows + table->width &&
+        (table->width == 1 || (table->width == 2 && table->odd_line && table_at(table, 1) == 1));
     if (leads_with_size) {
         warn_about(table->reader, table->first_line, "this line was taken for the length of the vector");
         keep_as_column(table, table->width);
@@ -61,11 +65,11 @@ static void unwrap_vector(Table *table, int64_t rows) {
 }
 
 static bool counts_rows(const Dense *d, int64_t column) {
-    const double *values = d->values + column * d->rows;
+    const Complex first = dense_at(d, 0, column);
     for (int64_t i = 0; i < d->rows; i++)
-        if (values[i] != values[0] + (double)i)
+        if (dense_at(d, i, column) != first + (double)i)
             return false;
-    return values[0] == 0 || values[0] == 1;
+    return first == 0 || first == 1;
 }
 
 // pandas writes row numbers under an empty name, and R under none.
@@ -90,9 +94,10 @@ static bool drop_row_numbers(const Table *table, Content *content) {
             warn_about(table->reader, heading->line,
                        "the first column has no name and counts the rows, so it was left out; if it is a "
                        "vector, name every column");
-        double *numbers = d->values + column * d->rows;
+        const int64_t length = d->rows * value_parts(d->is_complex);
+        double *numbers = d->values + column * length;
         d->columns--;
-        memmove(numbers, numbers + d->rows, (size_t)(d->rows * (d->columns - column)) * sizeof *numbers);
+        memmove(numbers, numbers + length, (size_t)(length * (d->columns - column)) * sizeof *numbers);
     } else if (d->rows > 2) {
         content->ambiguous = true;
         warn_about(table->reader, 0,
@@ -111,18 +116,18 @@ static bool check_table(const Table *table, int64_t rows) {
                       " has; give every line the same number",
                       table->width, table->width == 1 ? "" : "s", table->first_line);
     int64_t expected = rows ? rows : table->width;
-    if (lines == expected + 1 && (rows || lines > 2) && table->values[0] == 0 &&
+    if (lines == expected + 1 && (rows || lines > 2) && table_at(table, 0) == 0 &&
         !table->preamble->heading.line)
         return refuse(reader, table->first_line,
                       "there are %" PRId64 " rows, but the matrix has %" PRId64 "%s; if this line is the "
                       "heading that pandas adds, write the file with header=False",
                       lines, expected, rows ? "" : " columns");
     if (rows == 0 && lines != table->width && lines > 1 && table->width > 1 && reader->format == FILE_AUTO)
-        return refuse(
-            reader, table->first_line,
-            "%" PRId64 " lines of %" PRId64 " values are neither triplets (row, column, value) nor a "
-            "square matrix; add a Matrix Market header%s",
-            lines, table->width, table->width == 4 ? " (complex values are not supported yet)" : "");
+        return refuse(reader, table->first_line,
+                      "%" PRId64 " lines of %" PRId64
+                      " values are neither triplets (row, column, value) nor a "
+                      "square matrix; add a Matrix Market header%s",
+                      lines, table->width, table->width == 4 ? ", which may say 'complex'" : "");
     if (lines == rows - 1 && table->width != rows && table->preamble->heading.line)
         return refuse(reader, table->preamble->heading.line,
                       "only %" PRId64 " rows follow this heading, but the matrix has %" PRId64
@@ -138,12 +143,14 @@ static bool shape_table(Table *table, Content *content) {
         rows = table->count / table->width;
     else if (rows > 0)
         unwrap_vector(table, rows);
-    *dense = (Dense){table->width, table->count / table->width, table->values};
+    *dense = (Dense){table->width, table->count / table->width, table->values, table->is_complex};
     return check_table(table, rows) && dense_transpose(dense, table->reader->error) &&
            (dense->rows != rows || drop_row_numbers(table, content));
 }
 
 static FileFormat format_of_table(const Reader *reader, const Body *body, int64_t width) {
+    if (body->entries.is_complex)
+        return FILE_DENSE;
     if (reader->format != FILE_AUTO)
         return reader->format;
     if (body->first_line[SEEN_ODD_WIDTH])
@@ -155,9 +162,8 @@ static FileFormat format_of_table(const Reader *reader, const Body *body, int64_
 
 bool read_table(Text *text, const Preamble *preamble, Content *content) {
     Table table = {.reader = text->reader, .preamble = preamble, .first_line = text->line + 1};
-    if (!text_look_ahead(text, NEARBY_BYTES))
-        return false;
-    Commas commas = classify_commas(text, preamble);
+    table.is_complex = has_complex_literals(text);
+    Commas commas = table.is_complex ? COMMAS_SEPARATE : classify_commas(text, preamble);
     if (commas == COMMAS_UNKNOWN)
         return refuse(text->reader, table.first_line,
                       "'%s' could be one number with a decimal comma, or two columns; %s",
@@ -165,8 +171,11 @@ bool read_table(Text *text, const Preamble *preamble, Content *content) {
                       text->reader->vector_rows
                           ? "write decimal points, or add a heading that names each column"
                           : "a matrix needs row, column and value, or a Matrix Market header");
-    Layout layout = {.parts = 1, .lone_comma_is_decimal = commas == COMMAS_DECIMAL};
-    layout.width = take_fields(split_fields(line_at(text->at), layout.lone_comma_is_decimal), NULL, 0);
+    Layout layout = {
+        .parts = 1, .is_complex = table.is_complex, .lone_comma_is_decimal = commas == COMMAS_DECIMAL};
+    layout.width = table.is_complex
+                       ? count_values_ahead(text)
+                       : take_fields(split_fields(line_at(text->at), layout.lone_comma_is_decimal), NULL, 0);
     Body body = {0};
     bool ok = read_body(text, &layout, MAX_ENTRIES, &body);
     FileFormat format = ok ? format_of_table(text->reader, &body, layout.width) : FILE_AUTO;

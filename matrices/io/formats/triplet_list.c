@@ -1,4 +1,5 @@
-// Lines of "row column value" without a banner, as MATLAB's spconvert takes them.
+// Lines of "row column value" without a banner, or of "row column real imaginary", as MATLAB's
+// spconvert takes them.
 #include "matrices/io/formats/formats.h"
 
 static FileShape extent(const Triplets *entries, int64_t first) {
@@ -14,7 +15,8 @@ static void drop_first(Triplets *entries) {
     size_t count = (size_t)--entries->count;
     memmove(entries->row, entries->row + 1, count * sizeof *entries->row);
     memmove(entries->column, entries->column + 1, count * sizeof *entries->column);
-    memmove(entries->value, entries->value + 1, count * sizeof *entries->value);
+    memmove(entries->value, entries->value + value_parts(entries->is_complex),
+            count * value_bytes(entries->is_complex));
 }
 
 // The first line may be a size line instead of an entry, if it bounds all the others.
@@ -26,7 +28,8 @@ static bool infer_shape(const Reader *reader, int64_t first_line, Triplets *entr
         (FileShape){.rows = max64(first.rows, others.rows), .columns = max64(first.columns, others.columns)};
     double count = entries->value[0];
     int64_t following = entries->count - 1;
-    if (following == 0 || first.rows < others.rows || first.columns < others.columns)
+    if (following == 0 || imaginary_part(triplet_value(entries, 0)) != 0 || first.rows < others.rows ||
+        first.columns < others.columns)
         return true;
     if (count == (double)following) {
         warn_about(reader, first_line,
@@ -46,7 +49,7 @@ static bool infer_shape(const Reader *reader, int64_t first_line, Triplets *entr
 
 static bool check_heading(const Reader *reader, const Preamble *preamble) {
     Span name = span_of(preamble->heading.first.text);
-    if (preamble->heading.fields == 3 &&
+    if ((preamble->heading.fields == 3 || preamble->heading.fields == 4) &&
         (span_starts_with(name, "col") || span_starts_with(name, "val") || span_is(name, "j")))
         return refuse(reader, preamble->heading.line,
                       "the heading begins with '%s'; put the fields in the order row, column, value",
@@ -62,8 +65,13 @@ static bool check_heading(const Reader *reader, const Preamble *preamble) {
 }
 
 // Octave's text format holds one variable after another, with nothing but comments between them.
-static bool read_entries(Text *text, const Preamble *preamble, Body *body) {
-    Layout layout = {.indices = 2, .parts = 1, .rows = MAX_DIMENSION, .columns = MAX_DIMENSION, .base = 1};
+static bool read_entries(Text *text, const Preamble *preamble, bool two_parts, Body *body) {
+    Layout layout = {.indices = 2,
+                     .parts = 1 + two_parts,
+                     .is_complex = two_parts || has_complex_literals(text),
+                     .rows = MAX_DIMENSION,
+                     .columns = MAX_DIMENSION,
+                     .base = 1};
     int64_t declared = preamble->octave_entries;
     Span line;
     if (!read_body(text, &layout, declared > 0 ? min64(declared, MAX_ENTRIES) : MAX_ENTRIES, body))
@@ -82,9 +90,15 @@ bool read_triplet_list(Text *text, const Preamble *preamble, Content *content) {
     int64_t first_line = text->line + 1;
     Body body = {0};
     FileShape shape;
-    bool ok = check_heading(reader, preamble) && read_entries(text, preamble, &body) &&
+    const bool two_parts = has_parts_in_columns(text, preamble);
+    bool ok = check_heading(reader, preamble) && read_entries(text, preamble, two_parts, &body) &&
               infer_shape(reader, first_line, &body.entries, &shape);
-    content->ambiguous = ok && shape.line;
+    const bool guessed = two_parts && !preamble->heading.line && reader->format == FILE_AUTO;
+    if (guessed)
+        warn_about(reader, 0,
+                   "its four fields were read as row, column, real part, imaginary part; --format triplets "
+                   "confirms that");
+    content->ambiguous = ok && (shape.line || guessed);
     ok = ok && assemble_body(reader, &body, shape, &content->sparse);
     body_free(&body);
     describe(content, "triplets");

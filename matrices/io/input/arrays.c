@@ -46,21 +46,26 @@ double number_at(const NumberArray *array, int64_t k) {
     return decode(array->type, array->real + k * array->stride);
 }
 
-bool take_value(const Reader *reader, const NumberArray *array, int64_t k, double *value) {
-    *value = number_at(array, k);
-    if (!isfinite(*value))
+bool take_value(const Reader *reader, const NumberArray *array, int64_t k, Complex *value) {
+    const double imaginary = array->imaginary ? decode(array->type, array->imaginary + k * array->stride) : 0;
+    *value = complex_of(number_at(array, k), imaginary);
+    if (!isfinite(real_part(*value)) || !isfinite(imaginary))
         return refuse(reader, 0,
                       "value %" PRId64 " is not a finite number; correct the program that wrote it",
                       array->before + k + 1);
-    return !array->imaginary || decode(array->type, array->imaginary + k * array->stride) == 0 ||
+    return imaginary == 0 || reader->allow_complex ||
            refuse(reader, 0, "value %" PRId64 " has an imaginary part, and " COMPLEX_REMEDY,
                   array->before + k + 1);
 }
 
 bool take_values(const Reader *reader, const NumberArray *array, double *values) {
-    for (int64_t k = 0; k < array->count; k++)
-        if (!take_value(reader, array, k, &values[k]))
+    const bool is_complex = is_taken_complex(reader, array);
+    for (int64_t k = 0; k < array->count; k++) {
+        Complex value;
+        if (!take_value(reader, array, k, &value))
             return false;
+        set_value(values, is_complex, k, value);
+    }
     return true;
 }
 
@@ -86,15 +91,17 @@ bool take_index(const Reader *reader, const NumberArray *array, int64_t k, int b
 
 bool dense_from_array(const Reader *reader, const NumberArray *array, FileShape shape, bool by_columns,
                       Dense *dense) {
+    const bool is_complex = is_taken_complex(reader, array);
     return check_declared_size(reader, 0, shape.rows, shape.columns, array->count) &&
-           host_require(reader->error, (size_t)array->count * sizeof(double), "the file's values") &&
+           host_require(reader->error, (size_t)array->count * value_bytes(is_complex), "the file's values") &&
            dense_alloc(dense, by_columns ? shape.rows : shape.columns,
-                       by_columns ? shape.columns : shape.rows, reader->error) &&
+                       by_columns ? shape.columns : shape.rows, is_complex, reader->error) &&
            take_values(reader, array, dense->values) && (by_columns || dense_transpose(dense, reader->error));
 }
 
 bool reserve_entries(const Reader *reader, Triplets *entries, int64_t capacity) {
-    return host_require(reader->error, (size_t)capacity * (sizeof(double) + 2 * sizeof(int32_t)),
+    return host_require(reader->error,
+                        (size_t)capacity * (value_bytes(entries->is_complex) + 2 * sizeof(int32_t)),
                         "the file's entries") &&
            triplets_reserve(entries, capacity, reader->error);
 }
@@ -123,6 +130,7 @@ bool expand_pattern(const Reader *reader, const CompressedArrays *arrays, FileSh
                     Triplets *entries) {
     int64_t lines = arrays->by_columns ? shape.columns : shape.rows;
     int64_t across = arrays->by_columns ? shape.rows : shape.columns;
+    entries->is_complex = is_taken_complex(reader, &arrays->values);
     if (!check_declared_size(reader, 0, shape.rows, shape.columns, 0) ||
         !check_starts(reader, arrays, lines) ||
         !reserve_entries(reader, entries, (int64_t)number_at(&arrays->starts, lines) - arrays->base))

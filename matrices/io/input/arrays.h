@@ -28,8 +28,21 @@ static inline NumberArray packed_array(NumberType type, const void *numbers, int
 // The real part, whatever it is.
 double number_at(const NumberArray *array, int64_t k);
 
-// Each refuses a value that is not finite or not real. The second takes them all.
-bool take_value(const Reader *reader, const NumberArray *array, int64_t k, double *value);
+// Whether its values are taken as pairs.
+static inline bool is_taken_complex(const Reader *reader, const NumberArray *array) {
+    return array->imaginary && reader->allow_complex;
+}
+
+// `count` values of a real part and an imaginary part each, or else of one number.
+static inline NumberArray packed_values(NumberType type, const void *numbers, int64_t count,
+                                        bool is_complex) {
+    return (NumberArray){type, count, numbers,
+                         is_complex && count ? (const char *)numbers + type.bytes : NULL,
+                         .stride = type.bytes * value_parts(is_complex)};
+}
+
+// Each refuses a value that is not finite, or is complex where that isn't allowed. The second takes them all.
+bool take_value(const Reader *reader, const NumberArray *array, int64_t k, Complex *value);
 bool take_values(const Reader *reader, const NumberArray *array, double *values);
 
 // Refuses all but a whole number from `base` to base + size - 1, and counts it from 0.

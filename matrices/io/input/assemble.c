@@ -1,6 +1,6 @@
 #include "matrices/io/input/assemble.h"
 
-#include "matrices/io/text/numbers.h"
+#include "matrices/io/text/complex_text.h"
 #include "matrices/search.h"
 #include "matrices/team.h"
 
@@ -17,18 +17,21 @@ bool check_density(const Reader *reader, FileShape shape, int64_t entries) {
                   shape.rows, shape.columns, entries);
 }
 
-bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, double upper,
-                         double lower) {
-    char above[NUMBER_ROOM + 1], below[NUMBER_ROOM + 1];
-    *write_double(above, upper) = '\0';
-    *write_double(below, lower) = '\0';
-    return refuse(
-        reader, line,
-        "the header says %ssymmetric, but both triangles are stored and they disagree: entry (%" PRId64
-        ", %" PRId64 ") "
-        "is %s and (%" PRId64 ", %" PRId64 ") is %s; store one triangle, or declare the matrix 'general'",
-        mirror == MIRROR_SKEW ? "skew-" : "", at.row + 1, at.column + 1, above, at.column + 1, at.row + 1,
-        below);
+bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, Complex upper,
+                         Complex lower) {
+    char above[COMPLEX_ROOM + 1], below[COMPLEX_ROOM + 1];
+    const bool real = imaginary_part(upper) == 0 && imaginary_part(lower) == 0;
+    *(real ? write_double(above, real_part(upper)) : write_complex(above, upper, 'i')) = '\0';
+    *(real ? write_double(below, real_part(lower)) : write_complex(below, lower, 'i')) = '\0';
+    return refuse(reader, line,
+                  "the header says %s, but both triangles are stored and they disagree: entry (%" PRId64
+                  ", %" PRId64 ") "
+                  "is %s and (%" PRId64 ", %" PRId64
+                  ") is %s; store one triangle, or declare the matrix 'general'",
+                  mirror == MIRROR_SKEW        ? "skew-symmetric"
+                  : mirror == MIRROR_HERMITIAN ? "Hermitian"
+                                               : "symmetric",
+                  at.row + 1, at.column + 1, above, at.column + 1, at.row + 1, below);
 }
 
 void warn_of_pairs(const Reader *reader, int64_t pairs) {
@@ -41,8 +44,8 @@ void warn_of_pairs(const Reader *reader, int64_t pairs) {
 
 static bool refuse_pair(const Reader *reader, const Body *body, const Csr *a, Mirror mirror, int64_t k) {
     int32_t i = row_holding(a->row_start, a->rows, k), j = a->column[k];
-    return refuse_unequal_pair(reader, line_of_entry(body, i, j), mirror, (WidePosition){i, j}, a->value[k],
-                               entry_at(a, j, i));
+    return refuse_unequal_pair(reader, line_of_entry(body, i, j), mirror, (WidePosition){i, j},
+                               csr_value(a, k), scalar_at(a, j, i));
 }
 
 typedef struct {
@@ -62,9 +65,9 @@ static Pairing match_pairs(const Csr *a, Mirror mirror, int threads) {
             if (lower < 0)
                 continue;
             pairs++;
-            double image = mirror * a->value[lower];
-            if (matches_image(a->value[k], image))
-                a->value[k] = image;
+            const Complex image = mirror_image(mirror, csr_value(a, lower));
+            if (matches_image(csr_value(a, k), image))
+                set_value(a->value, a->is_complex, k, image);
             else
                 conflict = min64(conflict, k);
         }
@@ -81,8 +84,7 @@ static void list_each_pair_once(const Csr *a, Triplets *entries) {
                 continue;
             entries->row[entries->count] = i;
             entries->column[entries->count] = a->column[k];
-            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix with entries has values
-            entries->value[entries->count++] = a->value[k];
+            set_triplet_value(entries, entries->count++, csr_value(a, k));
         }
     }
 }
@@ -109,11 +111,13 @@ static bool build_from_both_triangles(const Reader *reader, Body *body, FileShap
 
 bool check_sums(const Reader *reader, const CsrPart *part) {
     const Csr *a = &part->own;
-    int64_t first = a->nnz;
+    const int64_t count = csr_value_count(a);
+    int64_t first = count;
 #pragma omp parallel for num_threads(team_granted(reader->threads, a->nnz, GRAIN)) reduction(min : first)
-    for (int64_t k = 0; k < a->nnz; k++)
+    for (int64_t k = 0; k < count; k++)
         if (!isfinite(a->value[k]))
             first = min64(first, k);
+    first /= value_parts(a->is_complex);
     return first == a->nnz || refuse(reader, 0,
                                      "the duplicates of entry (%" PRId64 ", %" PRId64
                                      ") add up to a value too large for double precision; rescale "

@@ -23,13 +23,13 @@ static inline bool has_both_triangles(const Body *body, FileShape shape) {
     return shape.mirror != MIRROR_NONE && body->first_line[SEEN_ABOVE] && body->first_line[SEEN_BELOW];
 }
 
-static inline bool matches_image(double upper, double image) {
-    return fabs(upper - image) <= 4 * DBL_EPSILON * fabs(image);
+static inline bool matches_image(Complex upper, Complex image) {
+    return magnitude_of(upper - image) <= 4 * DBL_EPSILON * fmin(magnitude_of(image), DBL_MAX);
 }
 
 bool check_density(const Reader *reader, FileShape shape, int64_t entries);
-bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, double upper,
-                         double lower);
+bool refuse_unequal_pair(const Reader *reader, int64_t line, Mirror mirror, WidePosition at, Complex upper,
+                         Complex lower);
 void warn_of_pairs(const Reader *reader, int64_t pairs);
 
 // Each entry was finite, but duplicates may add up to infinity.

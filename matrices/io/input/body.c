@@ -26,9 +26,10 @@ typedef struct {
 
 static bool reserve(const Scan *scan, int64_t capacity) {
     Error *error = scan->text->reader->error;
-    size_t entry_bytes = sizeof(double) + (scan->layout->wide      ? sizeof(WidePosition)
-                                           : scan->layout->indices ? 2 * sizeof(int32_t)
-                                                                   : 0);
+    size_t entry_bytes =
+        value_bytes(scan->layout->is_complex) + (scan->layout->wide      ? sizeof(WidePosition)
+                                                 : scan->layout->indices ? 2 * sizeof(int32_t)
+                                                                         : 0);
     if (!host_require(error, (size_t)(capacity - scan->body->entries.count) * entry_bytes,
                       "the file's entries"))
         return false;
@@ -109,7 +110,8 @@ static void copy_to_place(ChunkSlot *slot, const Triplets *to) {
     size_t count = (size_t)slot->unplaced;
     slot->unplaced = 0;
     if (count > 0)
-        memcpy(to->value + slot->place, from->value, count * sizeof *to->value);
+        memcpy(to->value + slot->place * value_parts(from->is_complex), from->value,
+               count * value_bytes(from->is_complex));
     if (count > 0 && from->wide)
         memcpy(to->wide + slot->place, from->wide, count * sizeof *to->wide);
     if (count > 0 && from->row) {

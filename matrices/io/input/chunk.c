@@ -2,8 +2,7 @@
 
 #include "matrices/io/input/text.h"
 #include "matrices/io/text/charconv.h"
-#include "matrices/io/text/fields.h"
-#include "matrices/io/text/numbers.h"
+#include "matrices/io/text/complex_text.h"
 #include "runtime/memory.h"
 
 #include <math.h>
@@ -14,7 +13,7 @@
 // Indices count from 0.
 typedef struct {
     int64_t row, column;
-    double value;
+    double value, imaginary;
 } Triplet;
 
 static inline void note_seen(Chunk *chunk, Feature what) {
@@ -24,7 +23,7 @@ static inline void note_seen(Chunk *chunk, Feature what) {
 
 static inline void store(Chunk *chunk, const Layout *layout, Triplet entry) {
     int64_t k = chunk->entries.count++;
-    chunk->entries.value[k] = entry.value;
+    set_value(chunk->entries.value, layout->is_complex, k, complex_of(entry.value, entry.imaginary));
     if (!layout->indices)
         return;
     if (layout->wide) {
@@ -60,16 +59,38 @@ static bool parse_index(Chunk *chunk, Span field, const char *what, int base, in
     return true;
 }
 
-static bool parse_value(Chunk *chunk, Span field, double *value) {
-    Number number;
-    if (!parse_finite(field, &number, &chunk->fault))
+static double take_number(Chunk *chunk, const Number *number) {
+    if (number->mark)
+        note_seen(chunk, number->mark == '.'     ? SEEN_POINT
+                         : number->maybe_grouped ? SEEN_MAYBE_GROUPED
+                                                 : SEEN_COMMA);
+    return number->value;
+}
+
+static bool has_literals(const Layout *layout) {
+    return layout->is_complex && layout->parts == 1;
+}
+
+static bool parse_value(Chunk *chunk, const Layout *layout, const Span *fields, Triplet *entry) {
+    Number parts[2];
+    parts[1] = (Number){0};
+    if (has_literals(layout) ? !parse_complex(fields[0], parts, &chunk->fault)
+                             : !parse_finite(fields[0], &parts[0], &chunk->fault) ||
+                                   (layout->parts == 2 && !parse_finite(fields[1], &parts[1], &chunk->fault)))
         return false;
-    if (number.mark)
-        note_seen(chunk, number.mark == '.'     ? SEEN_POINT
-                         : number.maybe_grouped ? SEEN_MAYBE_GROUPED
-                                                : SEEN_COMMA);
-    *value = number.value;
-    return true;
+    entry->value = take_number(chunk, &parts[0]);
+    entry->imaginary = take_number(chunk, &parts[1]);
+    return layout->is_complex || entry->imaginary == 0 ||
+           FAULT(chunk, "the imaginary part is not zero, and " COMPLEX_REMEDY);
+}
+
+// A Hermitian matrix that was computed may keep a trace of rounding there.
+const char *diagonal_fault(Mirror mirror, Complex value) {
+    if (mirror == MIRROR_SKEW && value != 0)
+        return "a skew-symmetric matrix has a zero diagonal";
+    if (mirror == MIRROR_HERMITIAN && fabs(imaginary_part(value)) > 1e-6 * fabs(real_part(value)))
+        return "a Hermitian matrix has a real diagonal";
+    return NULL;
 }
 
 static bool refuse_field_count(Chunk *chunk, const Layout *layout, Span line, int64_t count) {
@@ -81,46 +102,63 @@ static bool refuse_field_count(Chunk *chunk, const Layout *layout, Span line, in
         remedy = "an array lists one value per line, column after column; write it that way";
     else if (count > expected && layout->parts == 0)
         remedy = "if the entries have values, the header should say 'real', not 'pattern'";
+    else if (count == expected + 1 && layout->parts == 1 && !layout->is_complex)
+        remedy = "remove the extra one, or if it is an imaginary part, declare the file 'complex'";
     else if (count > expected)
-        remedy = "remove the extra ones (complex values are not supported yet)";
+        remedy = "remove the extra ones";
     return FAULT(chunk, "expected %d field%s (%s%s%s) but found %" PRId64 " in '%s'; %s", expected,
                  expected == 1 ? "" : "s", INDICES[layout->indices],
                  layout->indices && layout->parts ? ", " : "", PARTS[layout->parts], count,
                  excerpt(span_trim(line)).text, remedy);
 }
 
+enum { MOST_FIELDS = 5 };
+
+static int64_t split_entry(const Layout *layout, Span line, Span fields[MOST_FIELDS]) {
+    if (has_literals(layout))
+        return take_complex_fields(split_complex_fields(line), fields, MOST_FIELDS);
+    if (!layout->comma_between_parts)
+        return take_fields(split_fields(line, layout->lone_comma_is_decimal), fields, MOST_FIELDS);
+    int64_t count = take_fields((Fields){.rest = line_content(line)}, fields, MOST_FIELDS);
+    if (count == MOST_FIELDS && span_is(fields[3], ","))
+        fields[3] = fields[--count];
+    return count;
+}
+
 static bool parse_entry(Chunk *chunk, const Layout *layout, Span line) {
-    Span fields[4];
-    int64_t count = take_fields(split_fields(line, layout->lone_comma_is_decimal), fields, 4);
+    Span fields[MOST_FIELDS];
+    int64_t count = split_entry(layout, line, fields);
     if (count == 0)
         return true;
     if (count != layout->indices + layout->parts)
         return refuse_field_count(chunk, layout, line, count);
     Triplet entry = {.value = 1};
-    double imaginary = 0;
-    const Span *parts = fields + layout->indices;
+
     if ((layout->indices >= 1 &&
          !parse_index(chunk, fields[0], "row", layout->base, layout->rows, &entry.row)) ||
         (layout->indices == 2 &&
          !parse_index(chunk, fields[1], "column", layout->base, layout->columns, &entry.column)) ||
-        (layout->parts >= 1 && !parse_value(chunk, parts[0], &entry.value)) ||
-        (layout->parts == 2 && !parse_value(chunk, parts[1], &imaginary)))
+        (layout->parts >= 1 && !parse_value(chunk, layout, fields + layout->indices, &entry)))
         return false;
-    if (imaginary != 0)
-        return FAULT(chunk, "the imaginary part is not zero, and " COMPLEX_REMEDY);
-    if (layout->skew && entry.row == entry.column && entry.value != 0)
-        return FAULT(chunk, "a skew-symmetric matrix has a zero diagonal, but this entry on it is not zero; "
-                            "store the whole matrix as 'general'");
+    const char *rule = entry.row == entry.column
+                           ? diagonal_fault(layout->mirror, complex_of(entry.value, entry.imaginary))
+                           : NULL;
+    if (rule)
+        return FAULT(
+            chunk,
+            "%s, but this entry on it is not; correct the header, or store the whole matrix as 'general'",
+            rule);
     store(chunk, layout, entry);
     return true;
 }
 
 static bool parse_values(Chunk *chunk, const Layout *layout, Span line) {
-    Fields fields = split_fields(line, layout->lone_comma_is_decimal);
+    const bool literals = has_literals(layout);
+    Fields fields = literals ? split_complex_fields(line) : split_fields(line, layout->lone_comma_is_decimal);
     int64_t width = 0;
-    for (Span field; next_field(&fields, &field); width++) {
+    for (Span field; literals ? next_complex_field(&fields, &field) : next_field(&fields, &field); width++) {
         Triplet entry = {0};
-        if (!parse_value(chunk, field, &entry.value))
+        if (!parse_value(chunk, layout, &field, &entry))
             return false;
         store(chunk, layout, entry);
     }
@@ -161,7 +199,14 @@ static inline const char *plain_line(Chunk *chunk, const Layout *layout, const c
     if (layout->parts && (!(value.end = charconv_read(at, end, &entry.value)) || !isfinite(entry.value)))
         return NULL;
     at = skip_blanks(value.end);
-    if (!is_line_end(*at) || (layout->skew && entry.row == entry.column))
+    if (layout->parts == 2) {
+        if (at == value.end || !(value.end = charconv_read(at, end, &entry.imaginary)) ||
+            !isfinite(entry.imaginary))
+            return NULL;
+        at = skip_blanks(value.end);
+    }
+    const bool ruled = layout->mirror == MIRROR_SKEW || layout->mirror == MIRROR_HERMITIAN;
+    if (!is_line_end(*at) || (ruled && entry.row == entry.column))
         return NULL;
     if (!chunk->first_line[SEEN_POINT] && span_has(value, '.'))
         note_seen(chunk, SEEN_POINT);
@@ -170,6 +215,7 @@ static inline const char *plain_line(Chunk *chunk, const Layout *layout, const c
 }
 
 bool reserve_for_layout(Triplets *entries, const Layout *layout, int64_t capacity, Error *error) {
+    entries->is_complex = layout->is_complex;
     if (!layout->indices)
         return triplets_reserve_values(entries, capacity, error);
     return layout->wide ? triplets_reserve_wide(entries, capacity, error)
@@ -195,7 +241,7 @@ void parse_chunk(Chunk *chunk, Span text, const Layout *layout, int64_t limit) {
     chunk->fault.status = STATUS_OK;
     memset(chunk->first_line, 0, sizeof chunk->first_line);
     bool is_entry = own.indices || own.one_a_line;
-    bool try_plain = own.indices != 1 && own.parts < 2 && own.width <= 1;
+    bool try_plain = own.indices != 1 && (own.parts < 2 || own.is_complex) && own.width <= 1;
     // A field takes at least a digit and a separator.
     bool ok = make_room(chunk, &own, span_length(text) / (2 * max64(1, own.indices + own.parts)) + 1);
     const char *at = text.start;

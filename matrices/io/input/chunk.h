@@ -6,12 +6,14 @@
 
 // What the lines hold.
 typedef struct {
-    int indices; // before each value: 2, 1 (a row), or 0 for plain values
-    int parts;   // of a value: 1, 0 for a pattern, or 2 for complex with a zero imaginary part
+    int indices;     // before each value: 2, 1 (a row), or 0 for plain values
+    int parts;       // the fields of a value: 1, 0 for a pattern, or 2 for a real and an imaginary part
+    bool is_complex; // the entries are. One field is then like 1+2i. Otherwise a second must be zero.
+    bool comma_between_parts; // and blanks around it
     // With indices:
     int64_t rows, columns;
     int base;
-    bool skew;       // the diagonal must be zero
+    Mirror mirror;   // which has its rule for the diagonal
     bool keep_lines; // remember the line of each entry
     bool wide;       // they need 64 bits
     // Without:
@@ -19,6 +21,9 @@ typedef struct {
     bool lone_comma_is_decimal;
     int64_t width; // how many values a line is expected to hold; 0: any number
 } Layout;
+
+// Why an entry on the diagonal can't stand in a matrix that is mirrored so; NULL if it can.
+const char *diagonal_fault(Mirror mirror, Complex value);
 
 // triplets_reserve(), for the arrays that such lines fill.
 bool reserve_for_layout(Triplets *entries, const Layout *layout, int64_t capacity, Error *error);

@@ -59,6 +59,7 @@ typedef struct {
     SharedRead
         *shared;       // where other ranks wait to take their rows; NULL for what one process must hold whole
     bool wide_indices; // ranks use 64 bits where 32 would do. It never changes the result.
+    bool allow_complex; // otherwise an imaginary part must be zero
 } Reader;
 
 // A reader for a member or a variable, named like "whole(part)" in the caller's `name`.
@@ -81,5 +82,5 @@ bool check_declared_size(const Reader *reader, int64_t line, int64_t rows, int64
 bool check_size_up_to(const Reader *reader, int64_t most, int64_t line, int64_t rows, int64_t columns,
                       int64_t entries);
 
-#define COMPLEX_REMEDY "complex values are not supported yet; solve the equivalent real system"
+#define COMPLEX_REMEDY "complex values are not taken here; give real ones"
 #define TRUNCATED_REMEDY "it looks truncated; download or write it again"

@@ -60,9 +60,13 @@ bool check_inflation(Source *source, int64_t bytes, const char *what) {
 }
 
 bool source_hold(Source *source, int64_t most, HeldBytes *held) {
+    held->size = 0;
+    return source_hold_more(source, most, held);
+}
+
+bool source_hold_more(Source *source, int64_t most, HeldBytes *held) {
     enum { FIRST_BYTES = 256, STEP_BYTES = 1 << 24 };
     Error *error = source->reader->error;
-    held->size = 0;
     for (int64_t got = 1; got > 0; held->size += got) {
         if (!held->data || (held->size == held->capacity && held->size < most)) {
             int64_t capacity = min64(2 * held->capacity + FIRST_BYTES, most);

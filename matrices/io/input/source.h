@@ -34,7 +34,7 @@ static inline int64_t source_position(const Source *source) {
 // Discards up to `bytes`. Returns how many, or -1.
 int64_t source_skip(Source *source, int64_t bytes);
 
-// Shows the first PEEK_BYTES of an unread source, and leaves them to be read.
+// Shows the next PEEK_BYTES, and leaves them to be read.
 bool source_peek(Source *source, Span *start);
 
 // What a file's bytes may have expanded to, once `source` has come this far.
@@ -54,6 +54,9 @@ typedef struct {
 // Reads up to `most` bytes in place of those held. Room grows with the bytes that come. free() the data in
 // any case.
 bool source_hold(Source *source, int64_t most, HeldBytes *held);
+
+// The same after those held, until there are `most` in all.
+bool source_hold_more(Source *source, int64_t most, HeldBytes *held);
 
 static inline Span held_span(const HeldBytes *held) {
     return (Span){held->data, held->data + held->size};

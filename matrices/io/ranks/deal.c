@@ -75,7 +75,8 @@ static void *deal_array(const Deal *deal, Delivery *route, void *items, size_t s
 
 // The values go last.
 static bool finish_route(Deal *deal, Delivery *route, Triplets *items) {
-    deal->own.value = deal_array(deal, route, items->value, sizeof *items->value, deal->own.value);
+    deal->own.value = deal_array(deal, route, items->value, value_bytes(deal->is_complex), deal->own.value);
+    deal->own.is_complex = deal->is_complex;
     *items = (Triplets){0};
     free(route->start);
     free(route->owner);
@@ -104,9 +105,9 @@ bool deal_values(Deal *deal, Triplets *values, int64_t first) {
     return finish_route(deal, &route, values);
 }
 
-bool deal_images(Deal *deal, double factor) {
+bool deal_images(Deal *deal, Mirror mirror) {
     const Triplets *own = &deal->own;
-    Triplets images = {0};
+    Triplets images = {.is_complex = deal->is_complex};
     const bool room = deal->wide ? triplets_reserve_wide(&images, own->count, deal->error)
                                  : triplets_reserve(&images, own->count, deal->error);
     for (int64_t k = 0; room && k < own->count; k++) {
@@ -119,7 +120,7 @@ bool deal_images(Deal *deal, double factor) {
             images.row[images.count] = (int32_t)at.column;
             images.column[images.count] = (int32_t)at.row;
         }
-        images.value[images.count++] = factor * own->value[k];
+        set_triplet_value(&images, images.count++, mirror_image(mirror, triplet_value(own, k)));
     }
     return deal_entries(deal, &images, NULL);
 }

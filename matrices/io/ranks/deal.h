@@ -9,7 +9,7 @@ typedef struct {
     Ranks *ranks;
     Error *error;
     int64_t *first_row; // of each rank, and then the count of all
-    bool wide;
+    bool wide, is_complex;
     Triplets own;  // received so far, with the whole matrix's indices
     int64_t *line; // of each, where they were given
 } Deal;
@@ -32,7 +32,7 @@ bool deal_entries(Deal *deal, Triplets *entries, int64_t *lines);
 // The values of a dense array, column after column, from number `first` on.
 bool deal_values(Deal *deal, Triplets *values, int64_t first);
 
-// Adds the mirror image of each own entry off the diagonal, with its value times `factor`, and no line.
-bool deal_images(Deal *deal, double factor);
+// Adds the mirror image of each own entry off the diagonal, with no line.
+bool deal_images(Deal *deal, Mirror mirror);
 
 void deal_free(Deal *deal);

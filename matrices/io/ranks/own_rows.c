@@ -105,7 +105,7 @@ static bool refuse_pair(const TriangleMerge *merge, int32_t row, int64_t stored,
         first++;
     const WidePosition at = {merge->numbers->first_own + row, long_column(merge->numbers, column)};
     return refuse_unequal_pair(merge->reader, merge->deal->line[first], merge->mirror, at,
-                               merge->stored.value[stored], merge->turned.value[turned]);
+                               csr_value(&merge->stored, stored), csr_value(&merge->turned, turned));
 }
 
 // Of a pair, the entry below the diagonal counts.
@@ -117,12 +117,14 @@ static bool merge_row(TriangleMerge *merge, int32_t i, Csr *a) {
         const int32_t next_turned = t < turned->row_start[i + 1] ? turned->column[t] : INT32_MAX;
         const bool upper_of_pair = next_stored == next_turned &&
                                    long_column(merge->numbers, next_stored) > merge->numbers->first_own + i;
-        if (upper_of_pair && !matches_image(stored->value[s], merge->mirror * turned->value[t]))
+        const Complex value = upper_of_pair || next_turned < next_stored
+                                  ? mirror_image(merge->mirror, csr_value(turned, t))
+                                  : csr_value(stored, s);
+        if (upper_of_pair && !matches_image(csr_value(stored, s), value))
             return refuse_pair(merge, i, s, t);
         merge->pairs += upper_of_pair;
         a->column[a->nnz] = (int32_t)min64(next_stored, next_turned);
-        a->value[a->nnz++] =
-            upper_of_pair || next_turned < next_stored ? merge->mirror * turned->value[t] : stored->value[s];
+        set_value(a->value, a->is_complex, a->nnz++, value);
         s += next_stored <= next_turned;
         t += next_turned <= next_stored;
     }
@@ -135,12 +137,15 @@ static bool merge_triangles(TriangleMerge *merge, int64_t stored, Csr *a) {
     const Reader *reader = merge->reader;
     const Triplets *all = &merge->deal->own;
     const int32_t rows = (int32_t)merge->numbers->own;
-    const Triplets given = {stored, .row = all->row, all->column, all->value};
+    const Triplets given = {stored, .row = all->row, all->column, all->value, .is_complex = all->is_complex};
     const Triplets images = {all->count - stored, .row = all->row + stored, all->column + stored,
-                             all->value + stored};
+                             all->value + stored * value_parts(all->is_complex),
+                             .is_complex = all->is_complex};
     bool ok = triplets_copy_to_csr(given, rows, 0, reader->threads, &merge->stored, reader->error) &&
               triplets_copy_to_csr(images, rows, 0, reader->threads, &merge->turned, reader->error) &&
-              csr_alloc(a, rows, 0, merge->stored.nnz + merge->turned.nnz, reader->error);
+              csr_alloc_like(
+                  a, (Csr){rows, 0, merge->stored.nnz + merge->turned.nnz, .is_complex = all->is_complex},
+                  reader->error);
     if (ok)
         a->row_start[0] = a->nnz = 0;
     for (int32_t i = 0; ok && i < rows; i++)
@@ -164,7 +169,8 @@ bool assemble_dealt(const Reader *reader, Deal *deal, FileShape shape, bool both
         deal->line = NULL;
     }
     TriangleMerge merge = {reader, deal, &numbers, .mirror = shape.mirror};
-    const bool ok = (shape.mirror == MIRROR_NONE || deal_images(deal, both_triangles ? 1 : shape.mirror)) &&
+    const bool ok = (shape.mirror == MIRROR_NONE ||
+                     deal_images(deal, both_triangles ? MIRROR_SYMMETRIC : shape.mirror)) &&
                     number_locally(deal, &numbers) &&
                     (both_triangles ? merge_triangles(&merge, stored, &a->own)
                                     : triplets_to_csr(&deal->own, (int32_t)numbers.own, 0, MIRROR_NONE,

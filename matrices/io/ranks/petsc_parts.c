@@ -45,22 +45,41 @@ static bool check_file_reaches(const SharedRead *read, int64_t end) {
     return end <= read->file_bytes || refuse_short_petsc(&read->reader);
 }
 
+// Notes whether the `count` values at `position` are complex. Returns where they end.
+static int64_t measure_values(SharedRead *read, NumberType integer, int64_t position, int64_t count) {
+    const int64_t bytes = count * PETSC_SCALAR.bytes, end = position + bytes;
+    Span next;
+    read->part_start = end;
+    const bool go_on = end < read->file_bytes && file_source_select(&read->file, end, read->file_bytes) &&
+                       source_peek(&read->file.source, &next) &&
+                       petsc_values_go_on(&read->reader, integer, next);
+    read->object.is_complex = read->deal.is_complex = read->deal.own.is_complex = go_on;
+    return go_on ? end + bytes : end;
+}
+
 static bool read_values(SharedRead *read, int64_t position, int64_t first, int64_t count, double *values) {
-    for (ArrayRun run = start_run(read, position, PETSC_SCALAR, first, count); next_batch(&run);)
-        take_values(&read->reader, &run.batch, values + (run.batch.before - first));
+    const bool is_complex = read->object.is_complex;
+    const int64_t parts = value_parts(is_complex);
+    for (ArrayRun run = start_run(read, position, PETSC_SCALAR, first * parts, count * parts);
+         next_batch(&run);) {
+        NumberArray batch = packed_values(PETSC_SCALAR, run.batch.real, run.batch.count / parts, is_complex);
+        batch.before = run.batch.before / parts;
+        take_values(&read->reader, &batch, values + (batch.before - first) * parts);
+    }
     return read->reader.error->status == STATUS_OK;
 }
 
 // Returns where the object ends.
-static int64_t read_dense_rows(SharedRead *read, int64_t position) {
+static int64_t read_dense_rows(SharedRead *read, NumberType integer, int64_t position) {
     const SharedObject object = read->object;
     const int64_t rows = deal_own_rows(&read->deal), count = rows * object.columns;
-    const int64_t end = position + object.rows * object.columns * PETSC_SCALAR.bytes;
+    const int64_t end = measure_values(read, integer, position, object.rows * object.columns);
+    const bool is_complex = read->object.is_complex;
     Dense *own = &read->slots[object.slot].dense;
     Error *error = read->reader.error;
     if (check_file_reaches(read, end) &&
-        host_require(error, (size_t)count * sizeof(double), "the file's values") &&
-        dense_alloc(own, object.columns, rows, error) &&
+        host_require(error, (size_t)count * value_bytes(is_complex), "the file's values") &&
+        dense_alloc(own, object.columns, rows, is_complex, error) &&
         read_values(read, position, deal_first_row(&read->deal) * object.columns, count, own->values))
         dense_transpose(own, error);
     return end;
@@ -105,7 +124,8 @@ static int64_t read_entries(SharedRead *read, const ReadOrder *order, const int6
     const int64_t first = first_entry[rank], count = first_entry[rank + 1] - first;
     const int64_t total = first_entry[rank_count(read->ranks)];
     const int64_t indices = order->position + read->object.rows * order->integer.bytes;
-    const int64_t values = indices + total * order->integer.bytes, end = values + total * PETSC_SCALAR.bytes;
+    const int64_t values = indices + total * order->integer.bytes,
+                  end = measure_values(read, order->integer, values, total);
     const FileShape shape = {.rows = read->object.rows, .columns = read->object.columns};
     Triplets *own = &read->deal.own;
     if (!check_petsc_entries(reader, total, read->object.nnz) || !check_file_reaches(read, end) ||
@@ -132,7 +152,8 @@ static int64_t read_sparse_rows(SharedRead *read, const ReadOrder *order) {
 }
 
 int64_t read_own_petsc_rows(SharedRead *read, const ReadOrder *order) {
-    return read->object.dense ? read_dense_rows(read, order->position) : read_sparse_rows(read, order);
+    return read->object.dense ? read_dense_rows(read, order->integer, order->position)
+                              : read_sparse_rows(read, order);
 }
 
 bool share_petsc_object(Source *source, const Reader *reader, NumberType integer, SharedObject *object) {

@@ -53,7 +53,9 @@ static void scatter_sparse(SharedRead *read, const Csr *whole) {
     const int ranks = rank_count(read->ranks);
     const Deal *deal = &read->deal;
     CsrPart *a = &read->slots[read->object.slot].sparse;
-    *a = (CsrPart){.own = {.rows = (int32_t)deal_own_rows(deal), .columns = (int32_t)read->object.columns},
+    *a = (CsrPart){.own = {.rows = (int32_t)deal_own_rows(deal),
+                           .columns = (int32_t)read->object.columns,
+                           .is_complex = read->object.is_complex},
                    .first_row = deal_first_row(deal),
                    read->object.rows,
                    read->object.columns,
@@ -68,7 +70,7 @@ static void scatter_sparse(SharedRead *read, const Csr *whole) {
     int64_t *lengths = scatter_items(read, whole->row_start ? deal->first_row : first_entry, whole->row_start,
                                      sizeof *lengths);
     a->own.column = scatter_items(read, first_entry, whole->column, sizeof *whole->column);
-    a->own.value = scatter_items(read, first_entry, whole->value, sizeof *whole->value);
+    a->own.value = scatter_items(read, first_entry, whole->value, value_bytes(a->own.is_complex));
     a->own.row_start = host_zeroed(error, (int64_t)a->own.rows + 1, sizeof *a->own.row_start);
     for (int32_t i = 0; lengths && a->own.row_start && i < a->own.rows; i++)
         a->own.row_start[i + 1] = a->own.nnz += lengths[i];
@@ -89,9 +91,10 @@ static void scatter(SharedRead *read, const Csr *sparse, Dense *dense) {
 
 // On rank 0: shares out one of the two, which it had to read whole.
 static SharedObject share_whole(SharedRead *read, const Csr *sparse, Dense *dense, ObjectSlot slot) {
-    const SharedObject object = dense->values
-                                    ? (SharedObject){dense->rows, dense->columns, 0, true, slot}
-                                    : (SharedObject){sparse->rows, sparse->columns, sparse->nnz, false, slot};
+    const SharedObject object =
+        dense->values
+            ? (SharedObject){dense->rows, dense->columns, 0, true, slot, dense->is_complex}
+            : (SharedObject){sparse->rows, sparse->columns, sparse->nnz, false, slot, sparse->is_complex};
     if (begin_object(read, object, &(Layout){0}) && give_order(read, &(ReadOrder){.kind = ORDER_SCATTER}))
         scatter(read, sparse, dense);
     end_order(read);
@@ -163,6 +166,7 @@ static void take_dense(SharedRead *read, SharedObject object, Dense *dense) {
         return;
     *dense = read->slots[object.slot].dense;
     read->slots[object.slot].dense = (Dense){0};
+    narrow_vectors(dense, read->ranks, read->reader.error);
 }
 
 static void take_results(SharedRead *read, const ReadOrder *last, CsrPart *a, Content *content) {
@@ -176,6 +180,7 @@ static void take_results(SharedRead *read, const ReadOrder *last, CsrPart *a, Co
     } else if (hold_as_sparse(read, last->object)) {
         *a = read->slots[last->object.slot].sparse;
         read->slots[last->object.slot].sparse = (CsrPart){0};
+        narrow_matrix(&a->own, read->ranks, error);
         take_dense(read, last->rhs, &content->rhs);
     }
 }
@@ -221,7 +226,9 @@ bool read_matrix_on_ranks(Ranks *ranks, const char *path, const Reader *reader, 
     *content = (Content){0};
     if (generator) {
         describe(content, "generated");
-        generate_named_rows(generator, own_rank(ranks), rank_count(ranks), reader->threads, a, reader->error);
+        if (generate_named_rows(generator, own_rank(ranks), rank_count(ranks), reader->threads, a,
+                                reader->error))
+            check_generated(path, reader, &a->own);
         a->nnz = ranks_sum(ranks, reader->error, a->own.nnz);
     } else {
         read_file_on_ranks(ranks, path, reader, NULL, a, content);

@@ -15,6 +15,7 @@ typedef struct {
     int64_t rows, columns, nnz;
     bool dense;
     ObjectSlot slot;
+    bool is_complex;
 } SharedObject;
 
 // Whether an object of that size goes to the ranks while it is read, and the limit on its size if it does.

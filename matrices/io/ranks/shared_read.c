@@ -82,6 +82,7 @@ void start_object(SharedRead *read, const ReadOrder *order) {
     dense_free(&read->slots[order->object.slot].dense);
     deal_free(&read->deal);
     read->deal = (Deal){read->ranks, read->reader.error, .wide = order->layout.wide,
+                        .is_complex = order->object.is_complex,
                         .first_row = host_alloc(read->reader.error, ranks + 1, sizeof(int64_t))};
     for (int r = 0; read->deal.first_row && r <= ranks; r++)
         read->deal.first_row[r] = first_row_for(read, order->object.rows, r);

@@ -197,7 +197,8 @@ bool share_body(Text *text, const Layout *layout, FileShape shape, int64_t limit
                 int64_t *count) {
     const Reader *reader = text->reader;
     SharedRead *read = reader->shared;
-    const SharedObject object = {shape.rows, shape.columns, .dense = !layout->indices, .slot = SLOT_MAIN};
+    const SharedObject object = {shape.rows, shape.columns, .dense = !layout->indices, .slot = SLOT_MAIN,
+                                 .is_complex = layout->is_complex};
     const bool ok = begin_object(read, object, layout) && (limit > 0 && ranks_can_open(reader, text->source)
                                                                ? parse_in_parts(read, text, limit, body)
                                                                : stream_body(read, text, limit, body));
@@ -210,7 +211,7 @@ void assemble_own_rows(SharedRead *read, const ReadOrder *order) {
     Deal *deal = &read->deal;
     OwnRows *own = &read->slots[read->object.slot];
     if (read->object.dense) {
-        own->dense = (Dense){deal_own_rows(deal), read->object.columns, deal->own.value};
+        own->dense = (Dense){deal_own_rows(deal), read->object.columns, deal->own.value, deal->is_complex};
         deal->own.value = NULL;
     } else {
         assemble_dealt(&read->reader, deal, order->shape, order->both_triangles, &own->sparse);

@@ -104,7 +104,10 @@ bool names_no_number(Span field) {
 bool looks_complex(Span field) {
     field.end -= span_ends_with(field, ")");
     field.end -= span_ends_with(field, "im");
-    return span_length(field) >= 2 && is_one_of(field.end[-1], "ij") && is_digit(field.end[-2]);
+    if (span_length(field) < 2 || !is_one_of(lower_case(field.end[-1]), "ij"))
+        return false;
+    field = span_trim((Span){field.start, field.end - 1});
+    return field.start < field.end && is_one_of(field.end[-1], "0123456789.+-*");
 }
 
 static const char *why_not_a_number(Span field) {
@@ -115,7 +118,8 @@ static const char *why_not_a_number(Span field) {
     if (span_has(field, '\0'))
         return "is not a number: zero bytes mean a binary or incomplete file; fetch or export it again";
     if (looks_complex(field))
-        return "is complex, which is not supported yet; solve the equivalent real system";
+        return "is complex, where a real number belongs; declare the file complex, or write its first values "
+               "like 1+0i too";
     if (span_has(field, ','))
         return "is not a number; write it with a decimal point and no thousands separators";
     return "is not a number; correct it";
