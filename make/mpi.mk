@@ -54,7 +54,7 @@ install: $(BUILD)/cgsolve-mpi.pc
 
 # The tests that run on several ranks. tests/ranks/test_ranks.py starts them. The parsers' tests lend their samples.
 RANKS_TEST_OBJECTS := $(call mpi_objects_of,$(wildcard tests/ranks/*.c)) $(call objects_of,tests/allocations/ledger.c) \
-                      $(call objects_of,$(patsubst %,tests/unit/matrices/io/test_%.c,matrix_market petsc read_tables)) \
+                      $(call objects_of,$(patsubst %,tests/unit/matrices/io/test_%.c,matrix_market petsc read_tables complex_files)) \
                       $(filter-out $(call objects_of,$(call find_files,tests/unit,test_*)),$(UNIT_OBJECTS))
 
 $(BUILD)/unit-ranks: $(RANKS_TEST_OBJECTS) $(MPI_OBJECTS) $(INTERNAL_LIBRARY) $(BUILD)/mpi.inputs

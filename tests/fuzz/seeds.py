@@ -35,6 +35,9 @@ def matrix_market_files() -> Iterator[bytes]:
     yield market("vector coordinate real general", "3 2\n1 5\n3 1e-400\n")
     yield market("matrix array real symmetric", "2 2\n" + VALUES)
     yield market("matrix array real skew-symmetric", "3 3\n" + VALUES)
+    yield market("matrix coordinate complex hermitian", "3 3 4\n1 1 2 0\n2 1 1 -1\n1 2 1 1\n2 3 0 4\n")
+    yield market("matrix array complex skew-symmetric", "3 3\n1 2\n3 4\n5 6\n")
+    yield market("matrix coordinate complex general\n%%AMGX diagonal rhs", "2 2 1\n1 2 3 4\n1 2 3 4\n5 6\n7 8\n")
     general = "matrix coordinate real general\n"
     yield market(general + "%%AMGX diagonal rhs", "3 3 4\n" + LOWER + VALUES + VALUES)
     yield market(general + "%%NVAMG 1 1 rhs solution", f"3 3 4\n{LOWER}3\n{VALUES}0\n")
@@ -54,6 +57,10 @@ def headerless_files() -> Iterator[bytes]:
         "index;b\n1;1,5\n2;2\n3;1,234\n",
         "# dense\n1 2\n3 4\n",
         "nan inf (1+2j) **** <html>",
+        " (1.5e+00+-2j)\n-i\n3 - 4im\n",
+        "(1,2) ( 3. , 4. )\n(5,6),(7,8)\n",
+        "1 1 1+2i\n2 2 3\n",
+        "i j re im\n1 1 1 2\n2 2 3 4\n",
     ):
         yield text.encode()
 
@@ -66,6 +73,7 @@ def harwell_boeing_files() -> Iterator[bytes]:
     yield f"title\n2 1 1 0\npza 3 3 4\n{formats}{columns}".encode()
     yield f"title\n5 1 1 2 1\nRUA 3 3 4 0\n{formats}F 1 0\n{columns}{values}1. 2. 3.\n".encode()
     yield f"title\n7 1 1 2 3\nRUA 3 3 4 0\n{formats}MNN 1 1\n{columns}{values}1 2\n2\n7.\n".encode()
+    yield f"title\n5 1 1 3 1\nCHA 3 3 4 0\n{formats}F 1 0\n{columns}1. 0. 2.\n3. 4. 0.\n5. 0.\n1. 2. 3.\n4. 5. 6.\n".encode()
     yield b"title\nrhsrd case     r 3 2 6\n(2(1X,ES9.2E2))\n1. 2.\n3.\n4. 5.\n6.\n"
     yield b"title\nrhsrs case     r 3 1 1\n(2I2) (1I2) (1G9.2)\n 1 2\n 3\n1.5\n"
 
@@ -76,7 +84,7 @@ def npy_files() -> Iterator[bytes]:
             header = f"{{'descr': '{kind}', 'fortran_order': {order}, 'shape': (3, 2), }}\n".encode()
             yield b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack(packing, *range(6))
     header = b"{'descr': '<c16', 'fortran_order': False, 'shape': (3,), }\n"
-    yield b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header + struct.pack("<6d", 1, 0, 2, 0, 3, 0)
+    yield b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header + struct.pack("<6d", 1, 0, 2, 0, 3, 4)
 
 
 def tar(members: dict[str, bytes], layout: int = tarfile.USTAR_FORMAT) -> bytes:
@@ -107,6 +115,7 @@ def npz_files() -> Iterator[bytes]:
         ("bsr", {"indptr": small(0, 2), "indices": small(2, 0), "data": small(*range(6), shape=(2, 3, 1))}),
         ("coo", {"row": small(0, 2), "col": small(1, 1), "data": small(4, 5)}),
         ("coo", {"coords": small(0, 2, 1, 1, shape=(2, 2), by_columns=True), "data": small(4, 5)}),
+        ("coo", {"row": small(2), "col": small(1), "data": npy("<c8", (1,), struct.pack("<2f", 1, 2))}),
         ("dia", {"offsets": small(-1, 1), "data": small(*range(6), shape=(2, 3))}),
     ]
     for layout, parts in layouts:
@@ -120,6 +129,7 @@ def petsc_binary_files() -> Iterator[bytes]:
         vector = struct.pack(f">2{integer}3d", 1211214, 3, 1, 2, 3)
         yield struct.pack(f">11{integer}4d", 1211216, 3, 3, 4, 2, 1, 1, 0, 2, 1, 2, 4, 5, 6, 7) + vector
         yield struct.pack(f">4{integer}9d", 1211216, 3, 3, -1, *range(9)) + vector + vector
+        yield struct.pack(f">8{integer}2d2{integer}6d", 1211216, 3, 3, 1, 0, 1, 0, 2, 4, 5, 1211214, 3, *range(6))
         yield struct.pack(f">3{integer}", 1211218, 1, 0) + vector
 
 
@@ -140,6 +150,7 @@ def petsc_text_files() -> Iterator[bytes]:
 def hypre_files() -> Iterator[bytes]:
     yield f"1 3 1 3\n{LOWER}".encode()
     yield b"0 1 0 2\n0 0 4.0e+00\n1 2 -1.0e+00\n"
+    yield b"0 1 0 1\n0 0 4.0e+00 , 1\n1 1 -1 , 2\n"
     yield b"0 2\n0 1.5\n1 -2\n2 3e1\n"
     yield b"3\n1\n3\n4\n5\n1\n3\n2\n3\n4.5\n-1\n2\n7\n"
 

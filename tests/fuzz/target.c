@@ -70,6 +70,10 @@ static void repair_checksums(char *file, size_t size) {
     }
 }
 
+static bool is_finite(Complex value) {
+    return isfinite(real_part(value)) && isfinite(imaginary_part(value));
+}
+
 static void check_sparse(const Csr *a) {
     require(a->rows > 0 && a->columns > 0, "a matrix has rows and columns");
     require(a->row_start[0] == 0 && a->row_start[a->rows] == a->nnz, "the offsets span the entries");
@@ -78,7 +82,7 @@ static void check_sparse(const Csr *a) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
             int32_t previous = k > a->row_start[i] ? a->column[k - 1] : -1;
             require(previous < a->column[k] && a->column[k] < a->columns, "the columns rise, in range");
-            require(isfinite(a->value[k]), "the entries are finite");
+            require(is_finite(csr_value(a, k)), "the entries are finite");
         }
     }
 }
@@ -86,7 +90,7 @@ static void check_sparse(const Csr *a) {
 static void check_columns(const Dense *d, int64_t rows) {
     require(d->rows == rows && d->columns > 0, "vectors have the wanted length");
     for (int64_t k = 0; k < d->rows * d->columns; k++)
-        require(isfinite(d->values[k]), "vectors are finite");
+        require(is_finite(get_value(d->values, d->is_complex, k)), "vectors are finite");
 }
 
 typedef struct {
@@ -97,7 +101,13 @@ typedef struct {
 static ReadOutcome read_checked(Span file, int64_t rows, int64_t chunk_bytes) {
     ReadOutcome outcome = {0};
     Warnings warnings = {0};
-    Reader reader = {"input", 1, rows, chunk_bytes, .error = &outcome.error, .warnings = &warnings};
+    Reader reader = {"input",
+                     1,
+                     rows,
+                     chunk_bytes,
+                     .error = &outcome.error,
+                     .warnings = &warnings,
+                     .allow_complex = span_length(file) % 4 != 0};
     bool ok = read_from_memory(file.start, span_length(file), &reader, &outcome.content);
     require(outcome.error.status == (ok ? STATUS_OK : STATUS_BAD_INPUT), "the status matches the result");
     require(ok || strncmp(outcome.error.message, "input", 5) == 0, "a refusal names the file");
@@ -119,9 +129,12 @@ static bool same_items(const void *a, const void *b, int64_t count, size_t size)
 static bool same_content(const Content *a, const Content *b) {
     const Csr *p = &a->sparse, *q = &b->sparse;
     return p->rows == q->rows && p->columns == q->columns && p->nnz == q->nnz &&
+           p->is_complex == q->is_complex && a->dense.is_complex == b->dense.is_complex &&
            same_items(p->column, q->column, p->nnz, sizeof *p->column) &&
-           same_items(p->value, q->value, p->nnz, sizeof *p->value) && a->dense.columns == b->dense.columns &&
-           same_items(a->dense.values, b->dense.values, a->dense.rows * a->dense.columns, sizeof(double));
+           same_items(p->value, q->value, p->nnz, value_bytes(p->is_complex)) &&
+           a->dense.columns == b->dense.columns &&
+           same_items(a->dense.values, b->dense.values, a->dense.rows * a->dense.columns,
+                      value_bytes(a->dense.is_complex));
 }
 
 // What comes after this check is matio's.

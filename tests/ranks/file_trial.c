@@ -47,10 +47,12 @@ static void check_rows(const CsrPart *part, const Csr *whole) {
 }
 
 static void check_vectors(const Dense *own, const Dense *whole) {
-    CHECK(own->columns == whole->columns && !own->values == !whole->values);
-    const int64_t first = first_of_own(own->rows, whole->rows);
+    CHECK(own->columns == whole->columns && !own->values == !whole->values &&
+          own->is_complex == whole->is_complex);
+    const int64_t first = first_of_own(own->rows, whole->rows), parts = value_parts(whole->is_complex);
     for (int64_t j = 0; j < whole->columns; j++)
-        CHECK(same_bits(own->values + j * own->rows, whole->values + j * whole->rows + first, own->rows));
+        CHECK(same_bits(own->values + j * own->rows * parts,
+                        whole->values + (j * whole->rows + first) * parts, own->rows * parts));
 }
 
 bool check_read(const char *path, Reader settings) {
@@ -60,6 +62,7 @@ bool check_read(const char *path, Reader settings) {
     CsrPart part = {0};
     Reader reader = settings;
     reader.threads = 1;
+    reader.allow_complex = true;
     reader.error = &alone;
     reader.warnings = &warned_alone;
     const bool accepted = read_path(path, &reader, &whole);

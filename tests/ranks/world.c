@@ -57,11 +57,15 @@ Share share_of(int32_t rows, int node_size, Sharing sharing) {
 Csr rows_of(const Csr *whole, Share share) {
     const int64_t *start = whole->row_start + share.first;
     Csr part;
-    CHECK(csr_alloc(&part, share.count, whole->columns, start[share.count] - start[0], &(Error){0}));
+    CHECK(csr_alloc_like(
+        &part,
+        (Csr){share.count, whole->columns, start[share.count] - start[0], .is_complex = whole->is_complex},
+        &(Error){0}));
     for (int32_t i = 0; i <= share.count; i++)
         part.row_start[i] = start[i] - start[0];
     memcpy(part.column, whole->column + start[0], (size_t)part.nnz * sizeof *part.column);
-    memcpy(part.value, whole->value + start[0], (size_t)part.nnz * sizeof *part.value);
+    memcpy(part.value, whole->value + start[0] * precision_parts(csr_precision(whole)),
+           (size_t)csr_value_count(&part) * sizeof *part.value);
     return part;
 }
 

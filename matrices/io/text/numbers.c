@@ -107,7 +107,8 @@ bool looks_complex(Span field) {
     if (span_length(field) < 2 || !is_one_of(lower_case(field.end[-1]), "ij"))
         return false;
     field = span_trim((Span){field.start, field.end - 1});
-    return field.start < field.end && is_one_of(field.end[-1], "0123456789.+-*");
+    return field.start < field.end && is_one_of(*field.start, "(0123456789.+-\xe2") &&
+           is_one_of(field.end[-1], "0123456789.+-*");
 }
 
 static const char *why_not_a_number(Span field) {

@@ -2,6 +2,7 @@
 
 #include "matrices/generate.h"
 #include "matrices/inspect.h"
+#include "matrices/search.h"
 #include "runtime/memory.h"
 
 #include <math.h>
@@ -66,6 +67,25 @@ TEST(generated_stencils) {
     check_middle_row("poisson2d:3", (int32_t[]){1, 3, 4, 5, 7}, (double[]){-1, -1, 4, -1, -1}, 5);
     check_middle_row("poisson3d:3", STAR, (double[]){-1, -1, -1, 6, -1, -1, -1}, 7);
     check_middle_row("convdiff3d:3", STAR, (double[]){-3.5, -6, -11, 23.5, -1, -1, -1}, 7);
+}
+
+TEST(generated_waves_are_symmetric_or_hermitian) {
+    for (int hermitian = 0; hermitian < 2; hermitian++) {
+        const char *name = hermitian ? "magnetic3d:21" : "helmholtz3d:21";
+        Csr a = generated(name, 1), again = generated(name, 3);
+        CHECK(a.is_complex && a.nnz == 62181 && same_csr(&a, &again) && has_imaginary_part(a.value, a.nnz));
+        for (int32_t i = 0; i < a.rows; i++) {
+            double others = 0;
+            for (int64_t k = a.row_start[i]; k < a.row_start[i + 1]; k++) {
+                const Complex image = scalar_at(&a, a.column[k], i);
+                CHECK(csr_value(&a, k) == (hermitian ? conjugate(image) : image));
+                others += a.column[k] == i ? 0 : magnitude_of(image);
+            }
+            CHECK(!hermitian || real_part(scalar_at(&a, i, i)) > others - 1e-14);
+        }
+        csr_free(&a);
+        csr_free(&again);
+    }
 }
 
 TEST(generators_refuse_bad_names) {

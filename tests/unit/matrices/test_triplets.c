@@ -34,7 +34,7 @@ static Triplets random_triplets(TripletOrder order, Mirror mirror, double *sums)
 
 static void check_assembly(TripletOrder order, Mirror mirror, int threads) {
     Error error = {0};
-    Dense sums = {SIZE, SIZE, calloc((size_t)SIZE * SIZE, sizeof(double))};
+    Dense sums = {SIZE, SIZE, calloc((size_t)SIZE * SIZE, sizeof(double)), false};
     CHECK(sums.values);
     Triplets entries = random_triplets(order, mirror, sums.values);
     Csr found, expected;

@@ -69,9 +69,10 @@ bool same_bits(const double *a, const double *b, int64_t count) {
 
 bool same_csr(const Csr *a, const Csr *b) {
     return a->rows == b->rows && a->columns == b->columns && a->nnz == b->nnz &&
+           a->is_complex == b->is_complex &&
            memcmp(a->row_start, b->row_start, ((size_t)a->rows + 1) * sizeof *a->row_start) == 0 &&
            memcmp(a->column, b->column, (size_t)a->nnz * sizeof *a->column) == 0 &&
-           same_bits(a->value, b->value, a->nnz);
+           same_bits(a->value, b->value, csr_value_count(a));
 }
 
 static void check_content(const char *file, Content *content, const Expected *expected) {
@@ -80,27 +81,47 @@ static void check_content(const char *file, Content *content, const Expected *ex
     CHECK(expected->vector_rows || dense_from_csr(&content->sparse, &content->dense, &error));
     CHECK_THAT(found->rows == expected->rows && found->columns == expected->columns,
                "the size is %" PRId64 " x %" PRId64 " in:\n%.400s", found->rows, found->columns, file);
+    const bool pairs = expected->is_complex;
+    CHECK_THAT(found->is_complex == pairs, "the values are %s in:\n%.400s", pairs ? "real" : "complex", file);
     for (int i = 0; i < expected->rows; i++)
         for (int j = 0; j < expected->columns; j++)
-            CHECK_THAT(found->values[i + j * found->rows] == expected->values[i * expected->columns + j],
-                       "(%d, %d) is %.17g in:\n%.400s", i + 1, j + 1, found->values[i + j * found->rows],
-                       file);
+            CHECK_THAT(dense_at(found, i, j) == get_value(expected->values, pairs, i * expected->columns + j),
+                       "(%d, %d) is (%.17g, %.17g) in:\n%.400s", i + 1, j + 1,
+                       real_part(dense_at(found, i, j)), imaginary_part(dense_at(found, i, j)), file);
     CHECK_THAT(!content->rhs.values == !expected->rhs, "a right-hand side is lost or made up in:\n%.400s",
                file);
-    CHECK(!expected->rhs || same_bits(content->rhs.values, expected->rhs, expected->rows));
+    CHECK(!expected->rhs ||
+          (content->rhs.is_complex == pairs &&
+           same_bits(content->rhs.values, expected->rhs, expected->rows * value_parts(pairs))));
 }
 
 void (*also_check_sample)(Bytes file, int64_t vector_rows);
 
+static void check_refused_as_complex(Bytes file, int64_t vector_rows) {
+    Error error = {0};
+    Content content;
+    CHECK_THAT(!read_from_memory(file.data, (int64_t)file.size,
+                                 &(Reader){"sample", 1, vector_rows, .error = &error}, &content) &&
+                   error.status == STATUS_BAD_INPUT,
+               "it was taken unasked:\n%.400s", file.data);
+}
+
 void expect_values(Bytes file, Expected expected) {
+    if (expected.is_complex)
+        check_refused_as_complex(file, expected.vector_rows);
     if (also_check_sample)
         also_check_sample(file, expected.vector_rows);
     for (size_t k = 0; k < sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES; k++) {
         Error error = {0};
         Warnings warnings = {0};
         Content content;
-        Reader reader = {
-            "sample", 1, expected.vector_rows, CHUNK_SIZES[k], .error = &error, .warnings = &warnings};
+        Reader reader = {"sample",
+                         1,
+                         expected.vector_rows,
+                         CHUNK_SIZES[k],
+                         .error = &error,
+                         .warnings = &warnings,
+                         .allow_complex = expected.is_complex || k % 2 == 0};
         CHECK_THAT(read_from_memory(file.data, (int64_t)file.size, &reader, &content), "%s, in:\n%.400s",
                    error.message, file.data);
         check_content(file.data, &content, &expected);
@@ -118,7 +139,7 @@ void expect_refusal(Bytes file, int64_t vector_rows, const char *message) {
     for (size_t k = 0; k < sizeof CHUNK_SIZES / sizeof *CHUNK_SIZES; k++) {
         Error error = {0};
         Content content;
-        Reader reader = {"sample", 1, vector_rows, CHUNK_SIZES[k], .error = &error};
+        Reader reader = {"sample", 1, vector_rows, CHUNK_SIZES[k], .error = &error, .allow_complex = true};
         bool accepted = read_from_memory(file.data, (int64_t)file.size, &reader, &content);
         CHECK_THAT(!accepted && error.status == STATUS_BAD_INPUT &&
                        strncmp(error.message, "sample", 6) == 0 && strstr(error.message, message),

@@ -23,6 +23,7 @@ typedef struct {
     const double *values; // row after row
     const double *rhs;    // one column; NULL where the file must have none
     const char *warning;  // part of it; NULL where there must be none
+    bool is_complex;      // both arrays then hold pairs, and a reader that allows none must refuse the file
 } Expected;
 
 // Each reads the file with several chunk sizes. `message` is part of the refusal.

@@ -64,7 +64,7 @@ TEST(read_harwell_boeing_right_hand_sides) {
 
 TEST(read_harwell_boeing_refusals) {
     static const FileSample SAMPLES[] = {
-        {HEADER(CUA, "(5F6.2)"), "line 3: complex"},
+        {HEADER(CUA, "(5F6.2)") PATTERN VALUES, "ends after 5 of 10 values"},
         {HEADER(RUE, "(5F6.2)"), "line 3: type RUE is not supported"},
         {HEADER(RUA, "(5A6)"), "line 4: expected a Fortran format"},
         {TITLE CARDS(0) SIZES(RUA), "ends inside its header"},
@@ -96,7 +96,8 @@ TEST(read_rutherford_boeing_names_other_supplements) {
          "eigenvalues"},
         {TITLE "rhsre CASE1    r             3             1             3\n(3F3.0)\n 3. 1. 2.\n",
          "elemental"},
-        {TITLE "slnr  CASE1    c             3             1             3\n(3F3.0)\n 3. 1. 2.\n", "complex"},
+        {TITLE "slnr  CASE1    c             3             1             3\n(3F3.0)\n 3. 1. 2.\n",
+         "ends after 3 of 6"},
         {TITLE "rhsrs CASE1    p             3             1             1\n(2I2) (1I2)\n 1 2\n 1\n",
          "no values"},
         {TITLE "slnr  CASE1    r             3             2             6\n(3F3.0)\n 3. 1. 2.\n",

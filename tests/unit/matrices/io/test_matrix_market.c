@@ -120,7 +120,7 @@ TEST(read_matrix_market_refuses_bad_bodies) {
         {ARRAY "2 1\n1 2 3\n", "line 3: there is more data"},
         {ARRAY "2 2\n1 2\n3 4\n", "line 3: expected 1 field (value) but found 2"},
         {BANNER("coordinate pattern general") "3 3 5\n" GENERAL_ENTRIES, "should say 'real'"},
-        {BANNER("coordinate complex general") "1 1 1\n1 1 2 3\n", "line 3: the imaginary part is not zero"},
+
         {SKEW "2 2 2\n2 1 1\n2 2 1\n", "line 4: a skew-symmetric matrix has a zero diagonal"},
         {SKEW "2 2 2\n2 1 1\n1 2 1\n", "line 4: the header says skew-symmetric"},
         {SYMMETRIC "3 3 6\n% c\n" LOWER_ENTRIES "\n2 3 0.2500001\n",

@@ -57,6 +57,25 @@ TEST(read_petsc_binary_with_either_integer) {
     }
 }
 
+TEST(read_petsc_binary_tells_complex_values_by_their_length) {
+    static const double A[] = {1, 2, 0, 0, 3, 0, 0, -4}, B[] = {5, 0, 0, 6};
+    const Expected system = {0, 2, 2, A, B, "read as complex", true};
+    for (int bytes = 4; bytes <= 8; bytes += 4) {
+        for (int dense = 0; dense < 2; dense++) {
+            Bytes file = {0};
+            if (dense)
+                ADD_INTEGERS(&file, bytes, MATRIX, 2, 2, -1);
+            else
+                ADD_INTEGERS(&file, bytes, MATRIX, 2, 2, 3, 1, 2, 0, 0, 1);
+            add_values(&file, A, dense ? 4 : 2);
+            add_values(&file, A + 4, 4);
+            ADD_INTEGERS(&file, bytes, VECTOR, 2);
+            add_values(&file, B, 4);
+            expect_values(file, system);
+        }
+    }
+}
+
 TEST(read_petsc_binary_warns_of_half_a_symmetric_matrix) {
     Bytes file = {0};
     ADD_INTEGERS(&file, 4, MATRIX, 4, 4, 9, 3, 2, 2, 2, 0, 1, 3, 0, 1, 2, 3, 2, 3);
@@ -75,8 +94,8 @@ TEST(read_petsc_binary_refusals) {
         expect_refusal(part, 0, "truncated");
     }
     free(whole.data);
-    add_values(&alone, (double[]){1, 0, 2, 0, 3}, 5);
-    expect_refusal(alone, 0, "complex");
+    add_values(&alone, (double[]){1, 0, 2}, 3);
+    expect_refusal(alone, 0, "in double precision");
     Bytes huge = {0}, miscounted = {0}, outside = {0};
     ADD_INTEGERS(&huge, 8, MATRIX, 1, 2000000000, 1000000000000, 1000000000000, 0);
     expect_refusal(huge, 0, "truncated");
@@ -136,7 +155,7 @@ TEST(read_petsc_view_refusals) {
         {HEADING("seqaij") ROWS_0_AND_1 "row 2: (0, 0.2", "line 5: the PETSc view ends inside a line"},
         {HEADING("seqaij") ROWS_0_AND_1 "row 3: (0, 1.)\n", "line 5: row 3 stands where"},
         {HEADING("seqaij") ROWS_0_AND_1 "KSP converged\nrow 2: (2, 1.)\n", "line 5: 'KSP converged'"},
-        {HEADING("seqaij") "row 0: (0, 1. + 2. i)\n", "line 3: complex"},
+        {HEADING("seqsbaij") "row 0: (0, 1. + 2. i)\n", "symmetric or Hermitian"},
         {HEADING("seqaij") "row 0: (0, nan.)\n", "line 3: in this PETSc view"},
         {HEADING("seqaij") "  rows=3, cols=3\n", "only a summary"},
         {HEADING("seqaij") ROWS "Vec Object: 1 MPI process\n", "truncated"},

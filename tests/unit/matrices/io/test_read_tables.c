@@ -45,7 +45,7 @@ TEST(read_refuses_unclear_headerless_matrices) {
         {"col,row,value\n" GENERAL_ENTRIES, "the order row, column, value"},
         {"# A\n# col row value\n" GENERAL_ENTRIES, "line 2: this comment names the fields in another order"},
         {"% data, i, j\n" GENERAL_ENTRIES, "line 1: this comment names the fields in another order"},
-        {"1 1 2 0.5\n2 2 3 0.5\n", "complex"},
+        {"a b c\n1 1 2 0.5\n2 2 3 0.5\n", "neither triplets"},
         {"1 1 1\n2000000000 2000000000 0.5\n", "nearly all rows"},
         {"Dear reader,\nthis is a letter.\n", "there are words here"},
         {"% nothing\n\n", "empty but for comments"},
@@ -99,7 +99,7 @@ TEST(read_refuses_unclear_text_vectors) {
         {"1.0,2,3\n4,,6\n7,8,9\n", "line 2: a value is missing"},
         {"1\n#DIV/0!\n3\n", "line 2: '#DIV/0!' is not a number"},
         {"NaN\n1\n2\n3\n", "line 1: 'NaN' is not a finite number"},
-        {" (1.5e+00+1.0e+00j)\n (2+0j)\n (3+0j)\n", "line 1: '(1.5e+00+1.0e+00j)' is complex"},
+
         {"load\n\"\"\n2\n3\n", "line 1: only 2 rows follow this heading"},
         {"l.5\n2\n3\n", "line 1: only 2 rows follow this heading"},
         {"0\n" VECTOR_VALUES, "header=False"},
@@ -126,6 +126,12 @@ TEST(read_npy_types_and_orders) {
     expect_values(npy("'<f4'", "False", "(1L, 3L)", (float[]){1.5F, -2, 30}, 12), VECTOR_SAMPLE);
     expect_values(npy("'>f2'", "False", "(3, 1)", "\x3e\0\xc0\0\x4f\x80", 6), VECTOR_SAMPLE);
     expect_values(npy("'<c16'", "False", "(3,)", (double[]){1.5, 0, -2, 0, 30, 0}, 48), VECTOR_SAMPLE);
+    expect_values(npy("'<c16'", "False", "(3,)", TWO_COLUMNS, 48),
+                  (Expected){3, 3, 1, TWO_COLUMNS, .is_complex = true});
+    expect_values(npy("'<c8'", "True", "(2, 2)", (float[]){1, 2, 3, 4, 5, 6, 7, 8}, 32),
+                  (Expected){0, 2, 2, (double[]){1, 2, 5, 6, 3, 4, 7, 8}, .is_complex = true});
+    expect_values(npy("'>c8'", "False", "(1,)", "\x3f\xc0\0\0\xc0\0\0\0", 8),
+                  (Expected){1, 1, 1, (double[]){1.5, -2}, .is_complex = true});
     expect_values(npy("'<f8'", "False", "(3, 2)", TWO_COLUMNS, 48), pair);
     expect_values(npy("'|u1'", "True", "(3, 2)", "\1\3\5\2\4\6", 6), pair);
     expect_values(npy("'>i2'", "False", "(2, 1)", "\xff\xfe\1\0", 4),
@@ -138,7 +144,7 @@ TEST(read_npy_refusals) {
     expect_refusal(npy("'<f8'", "False", "(2000000000, 2000000000)", TWO_COLUMNS, 8), 3, "truncated");
     expect_refusal(npy("'<f8'", "False", "(3,)", TWO_COLUMNS, 32), 3, "more data follows");
     expect_refusal(npy("'<f8'", "False", "(3,)", (double[]){1, NAN, 3}, 24), 3, "value 2 is not a finite");
-    expect_refusal(npy("'<c16'", "False", "(3,)", TWO_COLUMNS, 48), 3, "complex");
+    expect_refusal(npy("'<c16'", "False", "(1,)", (double[]){1, NAN}, 16), 1, "value 1 is not a finite");
     expect_refusal(npy("'|O'", "False", "()", "", 0), 3, "plain numbers");
     expect_refusal(npy("[('a', '<f8')]", "False", "(3,)", TWO_COLUMNS, 24), 3, "plain numbers");
     expect_refusal(npy("'<f8'", "False", "(3, 1, 2)", TWO_COLUMNS, 48), 3, "one or two dimensions");

@@ -24,15 +24,20 @@ static void expect_text(const char *path, const char *text) {
     free(file.data);
 }
 
-static void expect_round_trip(const char *name, const double *values, int32_t rows, int32_t columns) {
+static void expect_round_trip(const char *name, const double *values, bool is_complex, int32_t rows,
+                              int32_t columns) {
     const char *path = test_path(name);
     Error error = {0};
     Content content;
-    CHECK_THAT(write_vectors(path, values, rows, columns, &(Writer){2, .error = &error}) &&
-                   read_path(path, &(Reader){.threads = 2, .vector_rows = rows, .error = &error}, &content),
-               "%s", error.message);
-    CHECK_THAT(content.dense.columns == columns &&
-                   same_bits(content.dense.values, values, (int64_t)rows * columns),
+    CHECK_THAT(
+        (is_complex ? write_complex_vectors : write_vectors)(path, values, rows, columns,
+                                                             &(Writer){2, .error = &error}) &&
+            read_path(path,
+                      &(Reader){.threads = 2, .vector_rows = rows, .error = &error, .allow_complex = true},
+                      &content),
+        "%s", error.message);
+    CHECK_THAT(content.dense.columns == columns && content.dense.is_complex == is_complex &&
+                   same_bits(content.dense.values, values, value_parts(is_complex) * rows * columns),
                "%s, %d x %d", name, rows, columns);
     content_free(&content);
 }
@@ -48,8 +53,10 @@ TEST(write_vectors_that_read_back_to_the_same_bits) {
     for (size_t k = 0; k < sizeof NAMES / sizeof *NAMES; k++) {
         for (int32_t rows = 1; rows <= 3; rows++)
             for (int32_t columns = 1; columns <= 3; columns++)
-                expect_round_trip(NAMES[k], values, rows, columns);
-        expect_round_trip(NAMES[k], values, COUNT / 2, 2);
+                for (int is_complex = 0; is_complex < 2; is_complex++)
+                    expect_round_trip(NAMES[k], values, is_complex, rows, columns);
+        expect_round_trip(NAMES[k], values, false, COUNT / 2, 2);
+        expect_round_trip(NAMES[k], values, true, COUNT / 4, 2);
     }
 }
 
