@@ -24,18 +24,14 @@ static BoundaryRows boundary_rows(const Solver *solver) {
                           BOUNDARY_ROUNDINGS *
                               precision_epsilon(single_x ? PRECISION_SINGLE : PRECISION_DOUBLE),
                           solver->a->precision,
-                          NULL};
+                          solver->complex_diagonal};
 }
 
-static void relax_boundary(Solver *solver) {
-    BoundaryRows job = boundary_rows(solver);
-    Complex *diagonal =
-        solver->facts.is_complex ? device_alloc(solver->device, solver->a->rows, sizeof *diagonal) : NULL;
-    if (diagonal)
-        operator_diagonal(solver->a, (double *)diagonal);
-    job.diagonal = diagonal;
-    relax_boundary_rows(solver->device, solver->a->rows, job);
-    device_free(solver->device, diagonal);
+static void take_complex_diagonal(Solver *solver) {
+    if (!solver->facts.is_complex || solver->complex_diagonal)
+        return;
+    solver->complex_diagonal = device_alloc(solver->device, solver->a->rows, sizeof(Complex));
+    operator_diagonal(solver->a, (double *)solver->complex_diagonal);
 }
 
 void ignore_boundary_rows(Solver *solver, bool all) {
@@ -66,7 +62,7 @@ static double rest_of_b(Solver *solver) {
     Device *device = solver->device;
     device_fill(device, solver->outer.vector[OUTER_X], 0, vector_size(solver));
     device_fill(device, solver->largest_boundary_value, 0, sizeof(int64_t));
-    relax_boundary(solver);
+    relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
     find_largest_boundary_value(device, solver->a->rows, boundary_rows(solver));
     share_largest_boundary_value(solver);
     queue_residual_of_x(solver);
@@ -90,6 +86,7 @@ bool settle_boundary_rows(Solver *solver, const double *x0) {
     solver->settling = (Settling){0};
     if (!boundary || !(others || solver->needs_settling))
         return false;
+    take_complex_diagonal(solver);
     device_copy(device, solver->outer.vector[Q], solver->outer.vector[OUTER_B], vector_size(solver));
     solver->settling = (Settling){.rows = boundary, .b_norm = measure_q(solver)};
     const double whole = solver->settling.b_norm, rest = rest_of_b(solver);
@@ -103,7 +100,7 @@ bool settle_boundary_rows(Solver *solver, const double *x0) {
     if (x0) {
         device_copy(device, solver->outer.vector[OUTER_X], x0, vector_size(solver));
         queue_residual_of_x(solver);
-        relax_boundary(solver);
+        relax_boundary_rows(device, solver->a->rows, boundary_rows(solver));
     }
     return true;
 }

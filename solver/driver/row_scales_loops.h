@@ -12,7 +12,7 @@ typedef struct {
     int64_t *largest_bits; // of the boundary values' magnitudes
     double rounding;       // of those values, relative to the largest
     Precision precision;
-    const Complex *diagonal; // for relaxing complex rows, whose traits lack its phase
+    const Complex *diagonal; // of a complex matrix, since the traits lack its phase; otherwise NULL
 } BoundaryRows;
 
 // A boundary row's diagonal is its largest entry, or close to that.

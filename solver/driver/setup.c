@@ -32,10 +32,11 @@ static void derive_working_facts(Solver *solver) {
 }
 
 static void forget_inspection(Solver *solver) {
-    device_free_each(solver->device, solver->rows.traits, solver->rows.largest);
+    device_free_each(solver->device, solver->rows.traits, solver->rows.largest, solver->complex_diagonal);
     value_sample_destroy(solver->device, solver->sample);
     solver->rows = (RowFacts){0};
     solver->sample = NULL;
+    solver->complex_diagonal = NULL;
 }
 
 // Messages name the first such entry in the caller's order, which only the matrix in that order can tell.

@@ -48,6 +48,7 @@ typedef struct cgsolve_solver {
     CsrFacts facts;
     CsrFacts working_facts;     // as the methods meet the matrix, which may be without its isolated rows
     RowFacts rows;              // either array is NULL where no solve needs it
+    Complex *complex_diagonal;  // from the first solve with boundary rows on
     bool needs_settling;        // the isolated rows are all that keeps the method from the matrix
     struct ValueSample *sample; // from the first new values on
     bool facts_stale, values_refused;

@@ -33,8 +33,8 @@ static cgsolve_status agreed(RankTrial *trial, cgsolve_status status) {
 
 static void take_values(RankTrial *trial) {
     const Csr *a = &trial->whole.a;
-    memcpy(trial->rows.value, a->value + a->row_start[trial->share.first],
-           (size_t)trial->rows.nnz * sizeof *a->value);
+    memcpy(trial->rows.value, a->value + (a->row_start[trial->share.first] << a->is_complex),
+           (size_t)csr_value_count(&trial->rows) * sizeof *a->value);
 }
 
 cgsolve_status rank_trial_create(RankTrial *trial, cgsolve_options options) {
@@ -55,15 +55,16 @@ cgsolve_status rank_trial_set_values(RankTrial *trial) {
 
 cgsolve_status rank_trial_solve(RankTrial *trial, const double *x0) {
     SolveTrial *whole = &trial->whole;
-    const int32_t first = trial->share.first;
+    const int32_t first = trial->share.first << whole->a.is_complex,
+                  doubles = whole->a.rows << whole->a.is_complex;
     whole->result.size = sizeof whole->result;
     whole->last.size = sizeof whole->last;
     whole->history.size = sizeof whole->history;
-    memset(whole->x, 0, (size_t)whole->a.rows * sizeof *whole->x);
+    memset(whole->x, 0, (size_t)doubles * sizeof *whole->x);
     if (agreed(trial, cgsolve_solve(whole->solver, whole->b + first, x0 ? x0 + first : NULL, whole->x + first,
                                     CGSOLVE_HOST, &whole->result, &trial->error)))
         return trial->error.status;
-    MPI_Allreduce(MPI_IN_PLACE, whole->x, whole->a.rows, MPI_INT64_T, MPI_BOR, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, whole->x, doubles, MPI_INT64_T, MPI_BOR, MPI_COMM_WORLD);
     CHECK(cgsolve_solver_attempt(whole->solver, whole->result.attempts - 1, &whole->last));
     CHECK(cgsolve_solver_history(whole->solver, &whole->history));
     check_same_everywhere(&whole->result, offsetof(cgsolve_result, convert_seconds), "their result");

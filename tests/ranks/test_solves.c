@@ -4,6 +4,7 @@
 
 #include "matrices/inspect.h"
 #include "mpi/cgsolve_mpi.h"
+#include "solver/methods/method.h"
 #include "tests/ranks/rank_trial.h"
 #include "tests/unit/hard_systems.h"
 #include "tests/unit/solver/boundary_systems.h"
@@ -36,6 +37,7 @@ static void check_same_facts(Device *device, Csr whole) {
             SAME(empty_rows);
         SAME(first_empty_row), SAME(balanced_rows), SAME(zero_sum_rows), SAME(longest_row),
             SAME(largest_magnitude);
+        SAME(unconjugated), SAME(has_imaginary_parts);
         SAME(smallest_row), SAME(boundary_rows), SAME(positive_isolated), SAME(isolated_rows_are_read);
         CHECK(shared.longest_column >= alone.longest_column);
         csr_device_free(device, &part);
@@ -48,6 +50,8 @@ static void check_same_facts(Device *device, Csr whole) {
 TEST_ON_RANKS(ranks_find_the_facts_of_the_whole_matrix) {
     check_same_facts(device, hard_stokes(5));
     check_same_facts(device, hard_random(60, 3, 1));
+    for (PreconditionerShape shape = SHAPE_ANY; shape <= SHAPE_SYMMETRIC; shape++)
+        check_same_facts(device, hard_with_phases(hard_stokes(3), shape, 1));
     check_same_facts(device, amg_plane((AmgPlane){.size = 6, .hubs = 1}));
     check_same_facts(device, hard_from_rows(3, (const double[]){1, 0, 2, 0, 0, 0, 0, 0, -3}));
     for (Imposition how = BY_PENALTY; how <= BY_ROW_AND_COLUMN; how++) {
@@ -64,7 +68,7 @@ TEST_ON_DEVICES(every_method_follows_the_course_of_one_process) {
     enum { ITERATIONS = 7 };
     cgsolve_options options;
     for (cgsolve_method method = CGSOLVE_METHOD_CG; cgsolve_method_name(method); method++) {
-        const bool symmetric = method == CGSOLVE_METHOD_CG || method == CGSOLVE_METHOD_MINRES;
+        const bool symmetric = method_of(method)->needs_symmetry;
         RankTrial trial = rank_trial_open(plane(9, !symmetric), 1, UNEVEN_SHARES);
         FOR_EACH_ENGINE (options) {
             options.method = method;

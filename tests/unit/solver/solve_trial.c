@@ -1,5 +1,6 @@
 #include "tests/unit/solver/solve_trial.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,11 +18,11 @@ bool engine_options(const Device *device, int index, cgsolve_options *options) {
 }
 
 SolveTrial solve_trial_open(Csr a) {
-    const size_t size = (size_t)a.rows * sizeof(double);
+    const size_t size = (size_t)a.rows * precision_bytes(csr_precision(&a));
     SolveTrial trial = {.a = a, .b = malloc(size), .x = malloc(size)};
     CHECK(trial.b && trial.x);
     uint64_t seed = 7;
-    for (int i = 0; i < a.rows; i++)
+    for (int i = 0; i < a.rows << a.is_complex; i++)
         trial.b[i] = test_uniform(&seed);
     return trial;
 }
@@ -41,15 +42,17 @@ cgsolve_sparse public_view(const Csr *a) {
                             .row = a->row_start,
                             .row_type = CGSOLVE_INT64,
                             .column = a->column,
-                            .values = a->value};
+                            .values = a->value,
+                            .value_type = a->is_complex ? CGSOLVE_COMPLEX128 : CGSOLVE_FLOAT64};
 }
 
 void check_reported_residual(const SolveTrial *trial) {
     const Csr *a = &trial->a;
     long double residual = 0, terms = 0;
-    for (int i = 0; i < a->rows; i++) {
+    for (int i = 0; i < a->rows << a->is_complex; i++) {
         CHECK_THAT(isfinite(trial->x[i]), "x[%d] = %g", i, trial->x[i]);
-        const ExactRow row = exact_row(a, i, trial->x, trial->b[i]);
+        const ExactRow row = a->is_complex ? exact_part(a, i / 2, i % 2, trial->x, trial->b[i])
+                                           : exact_row(a, i, trial->x, trial->b[i]);
         residual += row.residual * row.residual;
         terms += row.terms * row.terms;
     }
@@ -105,20 +108,20 @@ bool solve_trial_warns(const SolveTrial *trial, const char *words) {
 }
 
 // `rows` has n + 1 entries to a row, the last from b. It leaves the solution there.
-static void eliminate(long double *rows, size_t n) {
+static void eliminate(long double complex *rows, size_t n) {
     const size_t width = n + 1;
     for (size_t j = 0; j < n; j++) {
         size_t pivot = j;
         for (size_t i = j; i < n; i++)
-            pivot = fabsl(rows[i * width + j]) > fabsl(rows[pivot * width + j]) ? i : pivot;
-        const long double divisor = rows[pivot * width + j];
+            pivot = cabsl(rows[i * width + j]) > cabsl(rows[pivot * width + j]) ? i : pivot;
+        const long double complex divisor = rows[pivot * width + j];
         for (size_t c = j; c <= n; c++) {
-            const long double entry = rows[pivot * width + c];
+            const long double complex entry = rows[pivot * width + c];
             rows[pivot * width + c] = rows[j * width + c];
             rows[j * width + c] = entry / divisor;
         }
         for (size_t i = 0; i < n; i++) {
-            const long double factor = i <= j ? 0 : rows[i * width + j];
+            const long double complex factor = i <= j ? 0 : rows[i * width + j];
             for (size_t c = j; c <= n && factor != 0; c++)
                 rows[i * width + c] -= factor * rows[j * width + c];
         }
@@ -130,22 +133,24 @@ static void eliminate(long double *rows, size_t n) {
 
 double solve_trial_error(const SolveTrial *trial) {
     const size_t n = (size_t)trial->a.rows;
-    long double *rows = calloc(n * (n + 1), sizeof *rows), error = 0, largest = 0;
+    const Precision precision = csr_precision(&trial->a);
+    long double complex *rows = calloc(n * (n + 1), sizeof *rows);
+    long double error = 0, largest = 0;
     CHECK(rows);
     for (size_t i = 0; i < n; i++) {
         for (int64_t k = trial->a.row_start[i]; k < trial->a.row_start[i + 1]; k++)
-            rows[i * (n + 1) + (size_t)trial->a.column[k]] = trial->a.value[k];
-        rows[i * (n + 1) + n] = trial->b[i];
+            rows[i * (n + 1) + (size_t)trial->a.column[k]] = csr_value(&trial->a, k);
+        rows[i * (n + 1) + n] = load_scalar(trial->b, precision, (int64_t)i);
         long double scale = LDBL_MIN; // pivoting needs rows of one size
         for (size_t j = 0; j < n; j++)
-            scale = fmaxl(scale, fabsl(rows[i * (n + 1) + j]));
+            scale = fmaxl(scale, cabsl(rows[i * (n + 1) + j]));
         for (size_t j = 0; j <= n; j++)
             rows[i * (n + 1) + j] /= scale;
     }
     eliminate(rows, n);
     for (size_t i = 0; i < n; i++) {
-        error = fmaxl(error, fabsl(rows[i * (n + 1) + n] - trial->x[i]));
-        largest = fmaxl(largest, fabsl(rows[i * (n + 1) + n]));
+        error = fmaxl(error, cabsl(rows[i * (n + 1) + n] - load_scalar(trial->x, precision, (int64_t)i)));
+        largest = fmaxl(largest, cabsl(rows[i * (n + 1) + n]));
     }
     free(rows);
     return (double)(error / largest);

@@ -21,7 +21,7 @@ bool engine_options(const Device *device, int index, cgsolve_options *options);
 #define FOR_EACH_ENGINE(options)                                                                             \
     for (int engine_index = 0; engine_options(device, engine_index, &(options)); engine_index++)
 
-// Uses up `a`, and draws b from [0, 1).
+// Uses up `a`, and draws b from [0, 1). The vectors are complex if `a` is.
 SolveTrial solve_trial_open(Csr a);
 void solve_trial_close(SolveTrial *trial);
 
