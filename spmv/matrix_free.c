@@ -25,7 +25,7 @@ static void destroy(Operator *a) {
     free(a);
 }
 
-Operator *matrix_free_create(Device *device, const Callback *callback, Precision precision) {
+Operator *matrix_free_create(Device *device, const Callback *callback) {
     MatrixFree *m = device_ok(device) ? host_zeroed(&device->error, 1, sizeof *m) : NULL;
     if (!m)
         return NULL;
@@ -33,10 +33,11 @@ Operator *matrix_free_create(Device *device, const Callback *callback, Precision
     m->base = (Operator){.device = device,
                          .rows = (int32_t)callback->rows,
                          .columns = (int32_t)callback->rows,
-                         .precision = precision,
+                         .precision = callback->precision,
                          .apply = apply,
                          .destroy = destroy,
-                         .unfinished_y = device_zeroed(device, callback->rows, precision_bytes(precision)),
+                         .unfinished_y =
+                             device_zeroed(device, callback->rows, precision_bytes(callback->precision)),
                          .calls_back = true};
     if (device_ok(device))
         return &m->base;

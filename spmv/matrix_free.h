@@ -5,4 +5,4 @@
 #include "spmv/operator.h"
 
 // In double, or complex. `callback` outlives it. NULL on failure.
-Operator *matrix_free_create(Device *device, const Callback *callback, Precision precision);
+Operator *matrix_free_create(Device *device, const Callback *callback);

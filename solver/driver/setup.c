@@ -90,7 +90,7 @@ void solver_take_matrix(Solver *solver, Csr *a) {
 void solver_take_operator(Solver *solver, bool symmetric) {
     const cgsolve_method method = solver->options.method;
     symmetric |= method != CGSOLVE_METHOD_AUTO && method_of(method)->needs_symmetry;
-    solver->a = matrix_free_create(solver->device, &solver->callers_a, PRECISION_DOUBLE);
+    solver->a = matrix_free_create(solver->device, &solver->callers_a);
     const bool is_complex = solver->callers_a.precision == PRECISION_COMPLEX;
     solver->facts = (CsrFacts){.rows = solver->callers_a.rows,
                                .is_complex = is_complex,
