@@ -65,8 +65,8 @@ static EngineTiming time_engine(Bench *bench, Problem *problem, ResultRow *row, 
 // A share of CSR, and the vectors of the method as textbooks give it, with b, x and the diagonal.
 static double textbook_bytes(const Csr *a, cgsolve_method method, double share) {
     const int vectors = method == CGSOLVE_METHOD_CG ? 7 : 10, in_a_product = 2;
-    const double vector = (double)a->rows * sizeof(double);
-    return share * (csr_product_bytes(a, PRECISION_DOUBLE) - in_a_product * vector) + vectors * vector;
+    const double vector = (double)a->rows * (double)precision_bytes(csr_precision(a));
+    return share * (csr_product_bytes(a, csr_precision(a)) - in_a_product * vector) + vectors * vector;
 }
 
 static void bench_method(Bench *bench, Problem *problem, ResultRow *row, cgsolve_method method) {

@@ -12,7 +12,7 @@
 
 static const char usage[] =
     "usage: bench [options] [WORD...]\n"
-    "  WORD           a section to run, KIND:SIZE to generate, or part of the name of a matrix\n"
+    "  WORD           a section to run, KIND:SIZE to generate, part of the name of a matrix, or complex\n"
     "  --files DIR    also take the Matrix Market files in DIR on which CG takes over 100 iterations\n"
     "  --fem FILE     take this system, in any format, in place of the generated FEM four; up to four times\n"
     "  --one-pool     keep one memory pool for all matrices\n"
@@ -27,13 +27,13 @@ static const struct {
     int groups;
     bool only_if_named;
 } sections[] = {
-    {"spmv", bench_spmv, LARGE | FEM | MESH | EXTRA, false},
-    {"sweep", bench_sweep, LARGE | MESH | EXTRA, true},
+    {"spmv", bench_spmv, LARGE | FEM | MESH | COMPLEX_GRID | EXTRA, false},
+    {"sweep", bench_sweep, LARGE | MESH | COMPLEX_GRID | EXTRA, true},
     {"placement", bench_placement, LARGE | EXTRA, true},
     {"conversion", bench_conversion, LARGE | FEM | EXTRA, false},
     {"values", bench_values, LARGE | FEM | EXTRA, false},
     {"cg", bench_cg, LARGE | FEM | SMALL_GRID | FROM_FILE | EXTRA, false},
-    {"bicgstab", bench_bicgstab, LARGE | SMALL_GRID | BUS | EXTRA, false},
+    {"bicgstab", bench_bicgstab, LARGE | COMPLEX_GRID | SMALL_GRID | BUS | EXTRA, false},
     {"overhead", bench_overhead, SMALL_GRID | BUS, false},
     {"profile", bench_profile, LARGE | SMALL_GRID | EXTRA, false},
     {"mixed", bench_mixed, LARGE_GRID | EXTRA, false},
@@ -54,6 +54,7 @@ static const struct {
     {"box3d:128", "box3d:5", LARGE | LARGE_GRID | LARGEST_GRID | BOX},
     {"block3d:64", "block3d:3", LARGE | LARGE_GRID | LARGEST_GRID},
     {"mesh3d:128", "mesh3d:5", MESH},
+    {"helmholtz3d:193", "helmholtz3d:6", COMPLEX_GRID},
     {"grid2d:128", "grid2d:8", SMALL_GRID},
     {"box3d:32", "box3d:4", SMALL_GRID},
     {"poisson3d:50", "poisson3d:4", POISSON},
@@ -122,7 +123,8 @@ static bool is_wanted(const Choices *choices, const char *source, int groups) {
     name_problem(source, groups, name, sizeof name);
     for (int i = 0; i < choices->word_count; i++)
         named |= strstr(name, choices->words[i]) ||
-                 (groups & FROM_FILE && strcmp(choices->words[i], "files") == 0);
+                 (groups & FROM_FILE && strcmp(choices->words[i], "files") == 0) ||
+                 (groups & COMPLEX_GRID && strcmp(choices->words[i], "complex") == 0);
     return measured && named;
 }
 
@@ -170,7 +172,8 @@ static void measure(Bench *bench, const Choices *choices, const char *source, in
         finish_rows(bench, results->count - 1);
     }
     for (size_t s = 0; suits && s < COUNT(sections); s++) {
-        if (!choices->runs[s] || !(sections[s].groups & problem.groups))
+        if (!choices->runs[s] || !(sections[s].groups & problem.groups) ||
+            (problem.host.is_complex && !(sections[s].groups & COMPLEX_GRID)))
             continue;
         const int first = results->count;
         sections[s].run(bench, &problem, add_row(results, sections[s].name, problem.name, problem.groups));

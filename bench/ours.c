@@ -40,6 +40,7 @@ Ours open_ours(Bench *bench, Problem *problem, ResultRow *row, cgsolve_options o
                                    .row = a->row_start,
                                    .column = a->column,
                                    .values = a->value,
+                                   .value_type = a->is_complex ? CGSOLVE_COMPLEX128 : CGSOLVE_FLOAT64,
                                    .row_type = CGSOLVE_INT64,
                                    .memory = CGSOLVE_GPU};
     Ours ours = {bench, problem, row, options, NULL, CGSOLVE_INIT(cgsolve_result), NAN};

@@ -31,56 +31,84 @@ struct Peer {
     Operator *a;
     const Cublas *blas;
     const Problem *problem;
-    bool bicgstab, on_host;
+    bool bicgstab, on_host, is_complex;
     double *v[VECTORS];
     double *s; // the scalars: host_scalars, or device_scalars
-    double host_scalars[SCALARS], *device_scalars;
+    alignas(Complex) double host_scalars[2 * SCALARS];
+    double *device_scalars;
 };
 
-PORTABLE void take_step(PeerStep step, double *s) {
+template <typename Scalar>
+PORTABLE void take_step(PeerStep step, Scalar *s) {
     if (step == SET_ONES) {
         s[ONE] = s[BETA_FACTOR] = 1;
     } else if (step == SET_ALPHA) {
-        s[ALPHA] = s[RHO] / s[PIVOT];
+        s[ALPHA] = ratio_of(s[RHO], s[PIVOT]);
         s[MINUS_ALPHA] = -s[ALPHA];
     } else if (step == SET_OMEGA) {
-        s[OMEGA] = s[TS] / s[TT];
+        s[OMEGA] = ratio_of(s[TS], s[TT]);
         s[MINUS_OMEGA] = -s[OMEGA];
-        s[BETA_FACTOR] = s[ALPHA] / s[OMEGA];
+        s[BETA_FACTOR] = ratio_of(s[ALPHA], s[OMEGA]);
     } else {
-        s[BETA] = s[BETA_FACTOR] * s[NEXT_RHO] / s[RHO];
+        s[BETA] = ratio_of(product_of(s[BETA_FACTOR], s[NEXT_RHO]), s[RHO]);
         s[RHO] = s[NEXT_RHO];
     }
 }
 
-static __global__ void take_step_kernel(PeerStep step, double *s) {
+template <typename Scalar>
+static __global__ void take_step_kernel(PeerStep step, Scalar *s) {
     take_step(step, s);
 }
 
-static __global__ void invert_entries(int count, double *diagonal) {
+template <typename Scalar>
+static __global__ void invert_entries(int count, Scalar *diagonal) {
     const int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < count)
-        diagonal[i] = 1 / diagonal[i];
+        diagonal[i] = ratio_of<Scalar>(1, diagonal[i]);
 }
 
-static __global__ void multiply_entries(int count, const double *__restrict__ a, const double *__restrict__ b,
-                                        double *__restrict__ product) {
+template <typename Scalar>
+static __global__ void multiply_entries(int count, const Scalar *__restrict__ a, const Scalar *__restrict__ b,
+                                        Scalar *__restrict__ product) {
     const int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < count)
-        product[i] = a[i] * b[i];
+        product[i] = product_of(a[i], b[i]);
+}
+
+// Calls `action` with a zero of the problem's type.
+template <typename Action>
+static void with_scalar_type(const Peer *peer, Action action) {
+    if (peer->is_complex)
+        action(Complex());
+    else
+        action(double());
+}
+
+static int place_of(const Peer *peer, PeerScalar scalar) {
+    return scalar * precision_parts(peer->a->precision);
+}
+
+static cuDoubleComplex *as_pairs(const double *parts) {
+    return (cuDoubleComplex *)parts;
 }
 
 static void scalars(Peer *peer, PeerStep step) {
-    if (peer->on_host)
-        take_step(step, peer->s);
-    else
-        launch(peer->device, take_step_kernel, 1, 1, 0, step, peer->s);
+    with_scalar_type(peer, [&](auto zero) {
+        using Scalar = decltype(zero);
+        if (peer->on_host)
+            take_step(step, (Scalar *)peer->s);
+        else
+            launch(peer->device, take_step_kernel<Scalar>, 1, 1, 0, step, (Scalar *)peer->s);
+    });
 }
 
 static void jacobi(Peer *peer, const double *from, double *to) {
     const int n = peer->a->rows;
-    launch(peer->device, multiply_entries, divide_up(n, BLOCK), BLOCK, 0, n, peer->v[INVERSE_DIAGONAL], from,
-           to);
+    with_scalar_type(peer, [&](auto zero) {
+        using Scalar = decltype(zero);
+        launch(peer->device, multiply_entries<Scalar>, divide_up(n, BLOCK), BLOCK, 0, n,
+               (const Scalar *)peer->v[INVERSE_DIAGONAL], (const Scalar *)from, (Scalar *)to);
+    });
 }
 
 static void product(Peer *peer, const double *x, double *y) {
@@ -93,22 +121,37 @@ static void product(Peer *peer, const double *x, double *y) {
 
 static void dot(Peer *peer, const double *x, const double *y, PeerScalar result) {
     const Cublas *blas = peer->blas;
-    (void)CUBLAS_CALL(peer->device,
-                      blas->cublasDdot_v2(blas->handle, peer->a->rows, x, 1, y, 1, peer->s + result));
+    const int n = peer->a->rows;
+    double *sum = peer->s + place_of(peer, result);
+    if (peer->is_complex)
+        (void)CUBLAS_CALL(peer->device, blas->cublasZdotc_v2(blas->handle, n, as_pairs(x), 1, as_pairs(y), 1,
+                                                             as_pairs(sum)));
+    else
+        (void)CUBLAS_CALL(peer->device, blas->cublasDdot_v2(blas->handle, n, x, 1, y, 1, sum));
 }
 
 static void axpy(Peer *peer, PeerScalar factor, const double *x, double *y) {
     const Cublas *blas = peer->blas;
-    (void)CUBLAS_CALL(peer->device,
-                      blas->cublasDaxpy_v2(blas->handle, peer->a->rows, peer->s + factor, x, 1, y, 1));
+    const int n = peer->a->rows;
+    const double *by = peer->s + place_of(peer, factor);
+    if (peer->is_complex)
+        (void)CUBLAS_CALL(peer->device, blas->cublasZaxpy_v2(blas->handle, n, as_pairs(by), as_pairs(x), 1,
+                                                             as_pairs(y), 1));
+    else
+        (void)CUBLAS_CALL(peer->device, blas->cublasDaxpy_v2(blas->handle, n, by, x, 1, y, 1));
 }
 
 // p = from + beta p
 static void update_direction(Peer *peer, const double *from) {
     const Cublas *blas = peer->blas;
+    const int n = peer->a->rows;
+    const double *beta = peer->s + place_of(peer, BETA);
     scalars(peer, SET_BETA);
-    (void)CUBLAS_CALL(peer->device,
-                      blas->cublasDscal_v2(blas->handle, peer->a->rows, peer->s + BETA, peer->v[P], 1));
+    if (peer->is_complex)
+        (void)CUBLAS_CALL(peer->device,
+                          blas->cublasZscal_v2(blas->handle, n, as_pairs(beta), as_pairs(peer->v[P]), 1));
+    else
+        (void)CUBLAS_CALL(peer->device, blas->cublasDscal_v2(blas->handle, n, beta, peer->v[P], 1));
     axpy(peer, ONE, from, peer->v[P]);
 }
 
@@ -165,14 +208,18 @@ Peer *peer_create(Operator *cusparse, const Problem *problem, bool bicgstab, Pee
     peer->blas = device_cublas(device);
     peer->problem = problem;
     peer->bicgstab = bicgstab;
+    peer->is_complex = problem->host.is_complex;
     peer->on_host = style == PEER_TEXTBOOK;
     for (double *&vector : peer->v)
-        vector = (double *)device_zeroed(device, cusparse->rows, sizeof(double));
-    peer->device_scalars = (double *)device_zeroed(device, SCALARS, sizeof(double));
+        vector = (double *)device_zeroed(device, 1, vector_bytes(problem));
+    peer->device_scalars = (double *)device_zeroed(device, SCALARS, sizeof(Complex));
     peer->s = peer->on_host ? peer->host_scalars : peer->device_scalars;
     operator_diagonal(cusparse, peer->v[INVERSE_DIAGONAL]);
-    launch(device, invert_entries, divide_up(cusparse->rows, BLOCK), BLOCK, 0, cusparse->rows,
-           peer->v[INVERSE_DIAGONAL]);
+    with_scalar_type(peer, [&](auto zero) {
+        using Scalar = decltype(zero);
+        launch(device, invert_entries<Scalar>, divide_up(cusparse->rows, BLOCK), BLOCK, 0, cusparse->rows,
+               (Scalar *)peer->v[INVERSE_DIAGONAL]);
+    });
     if (peer->on_host)
         set_pointer_mode(peer, CUBLAS_POINTER_MODE_HOST);
     if (device_ok(device))
@@ -192,7 +239,7 @@ void peer_destroy(Peer *peer) {
 }
 
 void peer_restart(Peer *peer) {
-    const size_t bytes = peer->a->rows * sizeof(double);
+    const size_t bytes = vector_bytes(peer->problem);
     double *r = peer->v[R], *p = peer->v[P];
     device_fill(peer->device, peer->problem->x, 0, bytes);
     device_copy(peer->device, r, peer->problem->b, bytes);
@@ -211,7 +258,8 @@ void peer_iterate(Peer *peer, int iterations) {
 }
 
 double peer_residual(Peer *peer) {
+    const int place = place_of(peer, RR);
     if (!peer->on_host)
-        device_download(peer->device, peer->host_scalars + RR, peer->s + RR, sizeof(double));
-    return device_wait(peer->device) ? sqrt(peer->host_scalars[RR]) : NAN;
+        device_download(peer->device, peer->host_scalars + place, peer->s + place, sizeof(double));
+    return device_wait(peer->device) ? sqrt(peer->host_scalars[place]) : NAN;
 }

@@ -10,7 +10,7 @@ enum { BATCH = 32, TINY_BATCH = 2, RUNS = 5, MOST_ITERATIONS = 20000 };
 static void check_peer(Bench *bench, Problem *problem, ResultRow *row, Peer *peer, int iterations) {
     const double claimed = peer_residual(peer);
     double found;
-    if (device_download(bench->device, problem->host_x, problem->x, problem->host.rows * sizeof(double)) &&
+    if (device_download(bench->device, problem->host_x, problem->x, vector_bytes(problem)) &&
         !residual_is(problem, claimed, 4.0 * iterations, bench->device->threads, &found))
         fail_row(row, "a peer claims a residual of %g after %d iterations, but it is %g", claimed, iterations,
                  found);

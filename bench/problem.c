@@ -72,18 +72,18 @@ static bool suits_cg(const Problem *problem) {
 }
 
 static bool make_vectors(Device *device, Problem *problem) {
-    const Csr *a = &problem->host;
+    const int64_t parts = (int64_t)(vector_bytes(problem) / sizeof(double));
     const bool has_load = problem->host_b != NULL;
     if (!has_load)
-        problem->host_b = host_zeroed(&device->error, a->rows, sizeof(double));
-    problem->host_x = host_zeroed(&device->error, a->rows, sizeof(double));
-    problem->b = device_alloc(device, a->rows, sizeof(double));
-    problem->x = device_zeroed(device, a->rows, sizeof(double));
+        problem->host_b = host_zeroed(&device->error, parts, sizeof(double));
+    problem->host_x = host_zeroed(&device->error, parts, sizeof(double));
+    problem->b = device_alloc(device, parts, sizeof(double));
+    problem->x = device_zeroed(device, parts, sizeof(double));
     if (!device_ok(device))
         return false;
     if (!has_load)
-        generate_random_vector(problem->host_b, a->rows, device->threads);
-    device_upload(device, problem->b, problem->host_b, a->rows * sizeof(double));
+        generate_random_vector(problem->host_b, parts, device->threads);
+    device_upload(device, problem->b, problem->host_b, vector_bytes(problem));
     return device_wait(device);
 }
 
@@ -116,20 +116,21 @@ void free_problem(Device *device, Problem *problem) {
 Csr copy_of_matrix(Device *device, const Problem *problem) {
     const Csr *a = &problem->on_device;
     Csr copy = {0};
-    if (csr_device_alloc(device, &copy, a->rows, a->columns, a->nnz)) {
+    if (csr_device_alloc_like(device, &copy, *a)) {
         device_copy(device, copy.row_start, a->row_start, (a->rows + (size_t)1) * sizeof *a->row_start);
         device_copy(device, copy.column, a->column, a->nnz * sizeof *a->column);
-        device_copy(device, copy.value, a->value, a->nnz * sizeof *a->value);
+        device_copy(device, copy.value, a->value, csr_value_count(a) * sizeof *a->value);
     }
     return copy;
 }
 
 bool residual_is(const Problem *problem, double claimed, double drift, int threads, double *found) {
+    const Precision precision = csr_precision(&problem->host);
     long double residual_squares = 0, magnitude_squares = 0;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(+ : residual_squares, magnitude_squares) num_threads(threads_granted(threads, problem->host.nnz))
-    for (int32_t row = 0; row < problem->host.rows; row++) {
-        const ReferenceRow product = reference_row(&problem->host, row, PRECISION_DOUBLE, problem->host_x);
-        const long double residual = problem->host_b[row] - product.sum;
+    for (int64_t i = 0; i < (int64_t)problem->host.rows * precision_parts(precision); i++) {
+        const ReferenceRow product = reference_row(&problem->host, i, precision, problem->host_x);
+        const long double residual = problem->host_b[i] - product.sum;
         residual_squares += residual * residual;
         magnitude_squares += product.magnitude * product.magnitude;
     }

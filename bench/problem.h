@@ -27,6 +27,7 @@ enum {
     ONE_TRIANGLE = 65536, // not a matrix, but a row whose solver held it so
     LINEAR_POISSON = 131072,
     LINEAR_ELASTICITY = 262144,
+    COMPLEX_GRID = 524288,
 };
 
 typedef struct {
@@ -54,6 +55,11 @@ void free_problem(Device *device, Problem *problem);
 
 // What a problem from `source` is called.
 void name_problem(const char *source, int groups, char *name, size_t size);
+
+// Of b or x.
+PORTABLE size_t vector_bytes(const Problem *problem) {
+    return (size_t)problem->host.rows * precision_bytes(csr_precision(&problem->host));
+}
 
 // A copy of the device's CSR, for an operator to adopt.
 Csr copy_of_matrix(Device *device, const Problem *problem);

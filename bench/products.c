@@ -84,7 +84,7 @@ Operator *fastest_cusparse(Bench *bench, Problem *problem, ResultRow *row) {
 
 static double best_sell_seconds(Bench *bench, const Problem *problem, ResultRow *row) {
     double best = NAN;
-    for (int slice_rows = 32; slice_rows <= 128; slice_rows *= 2)
+    for (int slice_rows = 32; slice_rows <= 128 && !problem->host.is_complex; slice_rows *= 2)
         best = fmin(best, seconds_then_destroy(sell_create(bench->device, problem, slice_rows), problem,
                                                "cuSPARSE SELL", row));
     return best;
@@ -124,9 +124,12 @@ void bench_spmv(Bench *bench, Problem *problem, ResultRow *row) {
 void bench_sweep(Bench *bench, Problem *problem, ResultRow *row) {
     static const char *const codings[] = {"auto",      "plain",   "windows", "bands",
                                           "diagonals", "patches", "hubs"};
+    const bool is_complex = problem->host.is_complex;
     bool first = true;
-    for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
-        for (const int *sigma = csr5_sigmas(bench->device); *sigma && device_ok(bench->device); sigma++) {
+    for (Precision precision = PRECISION_DOUBLE;
+         precision <= (is_complex ? PRECISION_DOUBLE : PRECISION_SINGLE); precision++) {
+        for (const int *sigma = csr5_sigmas(bench->device, is_complex); *sigma && device_ok(bench->device);
+             sigma++) {
             // Single precision is swept over sigma alone.
             const ColumnCoding last = precision == PRECISION_DOUBLE ? CODING_HUBS : CODING_AUTO;
             for (ColumnCoding coding = CODING_AUTO; coding <= last; coding++, first = false) {

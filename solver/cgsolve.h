@@ -502,7 +502,8 @@ CGSOLVE_API cgsolve_status cgsolve_batch_solve(cgsolve_batch *batch, const cgsol
 
 typedef struct cgsolve_operator cgsolve_operator;
 
-/* Any shape. Uses the options' device, threads, spmv, sigma, stream and precision (double or single). */
+/* Any shape. Uses the options' device, threads, spmv, sigma, stream, complex_vectors and precision (double,
+ * or with real values single). */
 CGSOLVE_API cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_options *options,
                                                    cgsolve_operator **op, cgsolve_error *error);
 CGSOLVE_API void cgsolve_operator_destroy(cgsolve_operator *op);
@@ -519,7 +520,8 @@ CGSOLVE_API cgsolve_status cgsolve_operator_multiply(cgsolve_operator *op, doubl
                                                      double beta, void *y, cgsolve_memory memory,
                                                      cgsolve_error *error);
 
-/* The same with the transpose of A. The first call makes a transposed copy, which follows new values. */
+/* The same with the transpose of A, which is not conjugated. The first call makes a transposed copy, which
+ * follows new values. */
 CGSOLVE_API cgsolve_status cgsolve_operator_multiply_transposed(cgsolve_operator *op, double alpha,
                                                                 const void *x, double beta, void *y,
                                                                 cgsolve_memory memory, cgsolve_error *error);

@@ -78,7 +78,8 @@ __global__ void search_diagonal(int64_t rows, CusparseCsr m, double *diagonal) {
         else
             high = middle;
     }
-    diagonal[row] = low < end && m.column.get(low) == row ? load_real(m.value, m.base.precision, low) : 0;
+    store_scalar(diagonal, given_precision(m.base.precision), row,
+                 low < end && m.column.get(low) == row ? load_scalar(m.value, m.base.precision, low) : 0);
 }
 
 __global__ void sum_residual(int64_t lanes, CusparseCsr m, Residual residual) {
@@ -87,10 +88,14 @@ __global__ void sum_residual(int64_t lanes, CusparseCsr m, Residual residual) {
     Compensated sum = {};
 #pragma unroll 4
     for (int64_t k = lane < lanes ? m.row_start.get(row) + lane % ROW_LANES : 0; k < end; k += ROW_LANES)
-        sum += compensated_product(((const double *)m.value)[k], residual.x[m.column.get(k)]);
+        sum += residual_term(residual, (const double *)m.value, k, (int32_t)m.column.get(k));
     segmented_sum(sum, lane % ROW_LANES == 0);
     if (lane < lanes && lane % ROW_LANES == ROW_LANES - 1)
         finish_residual(residual, row, sum);
+}
+
+int64_t parts_of(const Operator *a, int64_t entries) {
+    return entries * precision_parts(a->precision);
 }
 
 bool is_aligned(const void *vector) {
@@ -101,20 +106,20 @@ void multiply(Operator *a, const Product *product) {
     const CusparseCsr *m = (CusparseCsr *)a;
     Device *device = a->device;
     if (a->nnz == 0) {
-        launch_over(device, copy_reals, a->rows, product->y, a->precision, product->z, a->precision,
-                    product->beta);
+        launch_over(device, copy_reals, parts_of(a, a->rows), product->y, a->precision, product->z,
+                    a->precision, product->beta);
         return;
     }
-    const size_t real_bytes = precision_bytes(a->precision);
+    const size_t entry_bytes = precision_bytes(a->precision);
     void *x = is_aligned(product->x) ? (void *)product->x : m->aligned_x;
     void *y = is_aligned(product->y) ? product->y : m->aligned_y;
     if (x != product->x)
-        device_copy(device, x, product->x, a->columns * real_bytes);
+        device_copy(device, x, product->x, a->columns * entry_bytes);
     if (product->beta != 0 && y != product->z)
-        device_copy(device, y, product->z, a->rows * real_bytes);
+        device_copy(device, y, product->z, a->rows * entry_bytes);
     m->call.multiply(product->alpha, x, product->beta, y);
     if (y != product->y)
-        device_copy(device, product->y, y, a->rows * real_bytes);
+        device_copy(device, product->y, y, a->rows * entry_bytes);
 }
 
 void write_residual(Operator *a, Residual residual) {
@@ -128,8 +133,9 @@ void write_diagonal(Operator *a, double *diagonal) {
 double set_values(Operator *a, const double *values, double *diagonal) {
     Device *device = a->device;
     int64_t *largest_bits = (int64_t *)device_zeroed(device, 1, sizeof(int64_t));
-    launch(device, store_values, min64(divide_up(a->nnz, BLOCK), MOST_VALUE_BLOCKS), BLOCK, 0, a->nnz,
-           ((CusparseCsr *)a)->value, a->precision, values, a->scale_exponent, largest_bits);
+    launch(device, store_values, min64(divide_up(a->nnz, BLOCK), MOST_VALUE_BLOCKS), BLOCK, 0,
+           parts_of(a, a->nnz), ((CusparseCsr *)a)->value, a->precision, values, a->scale_exponent,
+           largest_bits);
     if (diagonal)
         write_diagonal(a, diagonal);
     double largest = 0;
@@ -143,7 +149,8 @@ void export_csr(Operator *a, Csr *csr) {
     Device *device = a->device;
     launch_over(device, copy_indices, (int64_t)a->rows + 1, IndexArray{csr->row_start, true}, m->row_start);
     launch_over(device, copy_indices, a->nnz, IndexArray{csr->column, false}, m->column);
-    launch_over(device, copy_reals, a->nnz, csr->value, PRECISION_DOUBLE, m->value, a->precision, 1.0);
+    launch_over(device, copy_reals, parts_of(a, a->nnz), csr->value, PRECISION_DOUBLE, m->value, a->precision,
+                1.0);
 }
 
 void destroy(Operator *a) {
@@ -168,32 +175,32 @@ IndexArray adopt_indices(Device *device, Index **array, int64_t count, bool wide
 
 void adopt_arrays(CusparseCsr *m, Csr *a, bool wide) {
     Device *device = m->base.device;
-    const size_t real_bytes = precision_bytes(m->base.precision), index_bytes = wide ? 8 : 4;
+    const size_t entry_bytes = precision_bytes(m->base.precision), index_bytes = wide ? 8 : 4;
     const double *values = a->value;
     m->row_start = adopt_indices(device, &a->row_start, (int64_t)a->rows + 1, wide);
     m->column = adopt_indices(device, &a->column, a->nnz, wide);
-    if (m->base.precision == PRECISION_DOUBLE) {
+    if (m->base.precision != PRECISION_SINGLE) {
         m->value = a->value;
         a->value = nullptr;
     } else {
-        m->value = device_alloc(device, a->nnz, real_bytes);
+        m->value = device_alloc(device, a->nnz, entry_bytes);
     }
     if (m->value != values || m->base.scale_exponent != 0)
         operator_set_values(&m->base, values, nullptr);
-    m->aligned_x = device_zeroed(device, a->columns, real_bytes);
-    m->base.unfinished_y = m->aligned_y = device_zeroed(device, a->rows, real_bytes);
+    m->aligned_x = device_zeroed(device, a->columns, entry_bytes);
+    m->base.unfinished_y = m->aligned_y = device_zeroed(device, a->rows, entry_bytes);
     m->base.bytes_read =
-        (double)a->nnz * (double)(real_bytes + index_bytes) + (a->rows + 1.0) * (double)index_bytes;
+        (double)a->nnz * (double)(entry_bytes + index_bytes) + (a->rows + 1.0) * (double)index_bytes;
 }
 
 void describe_and_preprocess(CusparseCsr *m) {
     const Operator *a = &m->base;
     CusparseCall *call = &m->call;
     const cusparseIndexType_t index = m->column.wide ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
-    (void)CUSPARSE_CALL(a->device,
-                        call->library->cusparseCreateCsr(&call->matrix, a->rows, a->columns, a->nnz,
-                                                         m->row_start.data, m->column.data, m->value, index,
-                                                         index, CUSPARSE_INDEX_BASE_ZERO, call->real_type()));
+    (void)CUSPARSE_CALL(
+        a->device, call->library->cusparseCreateCsr(&call->matrix, a->rows, a->columns, a->nnz,
+                                                    m->row_start.data, m->column.data, m->value, index, index,
+                                                    CUSPARSE_INDEX_BASE_ZERO, call->value_type()));
     call->prepare(a->rows, a->columns, m->aligned_x, m->aligned_y);
     // The first product loads kernels, which is best kept out of a capture.
     call->multiply(1, m->aligned_x, 0, m->aligned_y);
@@ -215,7 +222,7 @@ Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options)
         m->base.entries = &ENTRIES;
         m->call.device = device;
         m->call.library = library;
-        m->call.precision = options->precision;
+        m->call.precision = m->base.precision;
         m->call.algorithm = options->cusparse_alg1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
         // The margin keeps cuSPARSE's own 32-bit arithmetic clear of overflow.
         adopt_arrays(m, a, options->cusparse_wide_indices || a->nnz + a->rows > INT32_MAX - (1 << 20));

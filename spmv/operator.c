@@ -38,9 +38,9 @@ Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options)
     return csr5_adopt(device, a, options);
 }
 
-const int *csr5_sigmas(const Device *device) {
-    static const int gpu_sigmas[] = {GPU_SIGMAS, 0};
-    return device->is_gpu ? gpu_sigmas : csr5_cpu_sigmas();
+const int *csr5_sigmas(const Device *device, bool is_complex) {
+    static const int real_sigmas[] = {REAL_SIGMAS, 0}, complex_sigmas[] = {COMPLEX_SIGMAS, 0};
+    return !device->is_gpu ? csr5_cpu_sigmas() : is_complex ? complex_sigmas : real_sigmas;
 }
 
 StageClock start_stage_clock(Device *device, const OperatorOptions *options) {

@@ -124,7 +124,7 @@ Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options)
 int csr5_node_size(Device *device, const Csr *a);
 
 // The values of sigma that this device's CSR5 supports, ending in 0.
-const int *csr5_sigmas(const Device *device);
+const int *csr5_sigmas(const Device *device, bool is_complex);
 
 // Queued on the stream. It allocates nothing, can be captured, and gives the same bits every time. Products
 // with one operator share scratch space, so they must not overlap. Returns whether it took the sums too.

@@ -66,11 +66,12 @@ double time_work(Device *device, void (*work)(void *context), void *context) {
 
 // On the host, uniform in [-0.5, 0.5).
 static void *seeded_x(int32_t count, Precision precision, int threads, Error *error) {
-    double *uniform = host_alloc(error, count, sizeof *uniform);
+    const int64_t parts = (int64_t)count * precision_parts(precision);
+    double *uniform = host_alloc(error, parts, sizeof *uniform);
     void *x = uniform ? host_alloc(error, count, precision_bytes(precision)) : NULL;
     if (x) {
-        generate_random_vector(uniform, count, threads);
-        for (int32_t i = 0; i < count; i++)
+        generate_random_vector(uniform, parts, threads);
+        for (int64_t i = 0; i < parts; i++)
             store_real(x, precision, i, uniform[i] - 0.5);
     }
     free(uniform);
@@ -89,16 +90,16 @@ static void call_operator(void *context) {
 
 TimedProduct time_product(Operator *op, const Csr *a) {
     Device *device = op->device;
-    const size_t real_bytes = precision_bytes(op->precision);
+    const size_t entry_bytes = precision_bytes(op->precision);
     void *host_x = seeded_x(a->columns, op->precision, device->threads, &device->error);
-    void *host_y = host_alloc(&device->error, a->rows, real_bytes);
-    void *x = device_uploaded(device, host_x, a->columns, real_bytes);
-    void *y = device_alloc(device, a->rows, real_bytes);
-    device_fill(device, y, 0xff, a->rows * real_bytes); // NaN, so that a row left unwritten is wrong
+    void *host_y = host_alloc(&device->error, a->rows, entry_bytes);
+    void *x = device_uploaded(device, host_x, a->columns, entry_bytes);
+    void *y = device_alloc(device, a->rows, entry_bytes);
+    device_fill(device, y, 0xff, a->rows * entry_bytes); // NaN, so that a row left unwritten is wrong
 
     OperatorCall call = {op, {.alpha = 1, .x = x, .y = y}};
     TimedProduct timed = {.seconds = time_work(device, call_operator, &call)};
-    if (device_download(device, host_y, y, a->rows * real_bytes))
+    if (device_download(device, host_y, y, a->rows * entry_bytes))
         timed.verdict =
             judge_product(a, op->precision, host_x, host_y, 0.5 * op->fixed_point_error, device->threads);
     device_free_each(device, x, y);
@@ -119,18 +120,20 @@ typedef struct {
     void *y;
 } SequentialCall;
 
-#define SEQUENTIAL_PRODUCT(name, Real)                                                                       \
+#define PLAIN_PRODUCT(a, b) ((a) * (b))
+#define SEQUENTIAL_PRODUCT(name, Scalar, times)                                                              \
     static void name(void *context) {                                                                        \
         const SequentialCall call = *(SequentialCall *)context;                                              \
         for (int32_t row = 0; row < call.a->rows; row++) {                                                   \
-            Real sum = 0;                                                                                    \
+            Scalar sum = 0;                                                                                  \
             for (int64_t k = call.a->row_start[row]; k < call.a->row_start[row + 1]; k++)                    \
-                sum += ((const Real *)call.value)[k] * ((const Real *)call.x)[call.a->column[k]];            \
-            ((Real *)call.y)[row] = sum;                                                                     \
+                sum += times(((const Scalar *)call.value)[k], ((const Scalar *)call.x)[call.a->column[k]]);  \
+            ((Scalar *)call.y)[row] = sum;                                                                   \
         }                                                                                                    \
     }
-SEQUENTIAL_PRODUCT(multiply_in_double, double)
-SEQUENTIAL_PRODUCT(multiply_in_single, float)
+SEQUENTIAL_PRODUCT(multiply_in_double, double, PLAIN_PRODUCT)
+SEQUENTIAL_PRODUCT(multiply_in_single, float, PLAIN_PRODUCT)
+SEQUENTIAL_PRODUCT(multiply_in_complex, Complex, product_of)
 
 double time_sequential_product(const Csr *a, Precision precision, Error *error) {
     const bool single = precision == PRECISION_SINGLE;
@@ -143,7 +146,11 @@ double time_sequential_product(const Csr *a, Precision precision, Error *error) 
         for (int64_t k = 0; single && k < a->nnz; k++)
             rounded[k] = (float)a->value[k];
         SequentialCall call = {a, single ? (void *)rounded : a->value, x, y};
-        seconds = time_work(host, single ? multiply_in_single : multiply_in_double, &call);
+        seconds = time_work(host,
+                            a->is_complex ? multiply_in_complex
+                            : single      ? multiply_in_single
+                                          : multiply_in_double,
+                            &call);
         if (!device_ok(host))
             fail(error, host->error.status, "%s", host->error.message);
     }

@@ -4,7 +4,17 @@
 
 #include "runtime/clock.h"
 #include "solver/api/arguments.h"
-#include "solver/api/import.h"
+
+Import *import_for_products(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
+                            Csr *a) {
+    Import *import = import_for_vectors(device, input, options->complex_vectors != 0, a);
+    if (!import || !a->is_complex || options->precision != CGSOLVE_PRECISION_SINGLE)
+        return import;
+    fail(&device->error, STATUS_BAD_ARGUMENT, "single and mixed precision don't take complex values yet");
+    csr_device_free(device, a);
+    import_destroy(import);
+    return NULL;
+}
 
 HeldMatrix hold_matrix(Device *device, Csr *a, HoldingRequest request) {
     HeldMatrix held = {0};
@@ -55,7 +65,7 @@ static void find_layout(Device *device, const cgsolve_sparse *input, const cgsol
     Csr a;
     CsrFacts facts = {0};
     require_room_for_system(device, input);
-    Import *import = import_create(device, input, &a);
+    Import *import = import_for_products(device, input, options, &a);
     if (!import)
         return;
     csr_inspect(device, &a, &facts);

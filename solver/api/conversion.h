@@ -1,6 +1,7 @@
 // Converts a matrix as a solver would, for the calls that time or describe that.
 #pragma once
 
+#include "solver/api/import.h"
 #include "solver/driver/holding.h"
 
 BEGIN_C
@@ -18,6 +19,10 @@ typedef struct {
     bool timed;                     // measure the stages, which makes the host wait after each
     Csr *renumbered;                // may be NULL; gets a copy on the host if the matrix is renumbered
 } HoldingRequest;
+
+// As import_for_vectors(), but it refuses complex values in single precision.
+Import *import_for_products(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
+                            Csr *a);
 
 // Uses up `a`, which is on the device and may have any shape.
 HeldMatrix hold_matrix(Device *device, Csr *a, HoldingRequest request);

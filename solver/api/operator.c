@@ -6,7 +6,8 @@
 #include "precond/amg/blocks.h"
 #include "runtime/memory.h"
 #include "solver/api/arguments.h"
-#include "solver/api/import.h"
+#include "solver/api/conversion.h"
+#include "solver/api/operator_loops.h"
 #include "spmv/operator.h"
 
 struct cgsolve_operator {
@@ -27,11 +28,12 @@ static bool fits_single(Device *device, double largest) {
                 "the matrix has a value of %g, too large for single precision", largest);
 }
 
-static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input) {
+static void build_operator(cgsolve_operator *op, const cgsolve_sparse *input,
+                           const cgsolve_options *options) {
     Device *device = op->device;
     Csr a;
     CsrFacts facts;
-    op->import = import_create(device, input, &a);
+    op->import = import_for_products(device, input, options, &a);
     if (op->import && op->tiling.precision == PRECISION_SINGLE && csr_inspect(device, &a, &facts))
         fits_single(device, facts.largest_magnitude);
     op->a = operator_adopt(device, &a, &op->tiling);
@@ -43,11 +45,13 @@ static void build_transposed(cgsolve_operator *op) {
     BlockCsr a = {.height = 1, .width = 1};
     if (!operator_export_csr(op->a, &a.csr))
         return;
-    BlockCsr transposed = transposed_pattern(device, &a);
-    transposed.csr.value = device_alloc(device, a.csr.nnz + CSR_PADDING, sizeof(double));
-    transpose_values(device, &a, &transposed);
+    Csr transposed = transposed_pattern(device, &a).csr;
+    transposed.is_complex = a.csr.is_complex;
+    transposed.value = device_alloc(device, a.csr.nnz + CSR_PADDING, precision_bytes(csr_precision(&a.csr)));
+    const int lanes = lanes_for(device, transposed.rows, transposed.nnz);
+    mirror_values(device, (int64_t)transposed.rows * lanes, (Mirroring){a.csr, transposed, lanes});
     csr_device_free(device, &a.csr);
-    op->transposed = operator_adopt(device, &transposed.csr, &op->tiling);
+    op->transposed = operator_adopt(device, &transposed, &op->tiling);
     device_trim(device);
 }
 
@@ -87,7 +91,7 @@ cgsolve_status cgsolve_operator_create(const cgsolve_sparse *a, const cgsolve_op
     op->stream = options.stream;
     op->tiling = tiling;
     device_enter(op->device, true, op->stream);
-    build_operator(op, a);
+    build_operator(op, a, &options);
     const cgsolve_status status = leave(op, out);
     if (status == CGSOLVE_OK)
         *created = op;
@@ -146,8 +150,10 @@ static bool check_product(cgsolve_operator *op, bool transposed, const Product *
     const uintptr_t x = (uintptr_t)product->x, y = (uintptr_t)product->y;
     if (op->values_refused)
         return fail(&device->error, STATUS_BAD_INPUT, "the last values were refused: set good ones first");
-    return check_array(device, "x", product->x, x_length, size, memory) &&
-           check_array(device, "y", product->y, y_length, size, memory) &&
+    // Only a GPU loads a complex entry whole.
+    const int items = memory == CGSOLVE_HOST ? precision_parts(op->a->precision) : 1;
+    return check_array(device, "x", product->x, (int64_t)x_length * items, size / items, memory) &&
+           check_array(device, "y", product->y, (int64_t)y_length * items, size / items, memory) &&
            (x + (size_t)x_length * size <= y || y + (size_t)y_length * size <= x ||
             fail(&device->error, STATUS_BAD_ARGUMENT, "x and y overlap"));
 }

@@ -12,9 +12,10 @@
 enum { STAGES = 5, MOST_CONVERSIONS = 15 };
 static const double ENOUGH_SECONDS = 0.05;
 
-static bool canonical_host_copy(Device *device, const cgsolve_sparse *input, Csr *host) {
+static bool canonical_host_copy(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
+                                Csr *host) {
     Csr a;
-    Import *import = import_create(device, input, &a);
+    Import *import = import_for_products(device, input, options, &a);
     if (!import)
         return false;
     const bool copied = csr_download(device, &a, host);
@@ -26,12 +27,12 @@ static bool canonical_host_copy(Device *device, const cgsolve_sparse *input, Csr
 // Brings the largest magnitude near 1, as a solve does, so that no row overflows.
 static void scale_by_power_of_two(Csr *a) {
     double largest = 0;
-    for (int64_t k = 0; k < a->nnz; k++)
+    for (int64_t k = 0; k < csr_value_count(a); k++)
         largest = fabs(a->value[k]) > largest ? fabs(a->value[k]) : largest;
     if (largest == 0 || (largest > 0x1p-40 && largest < 0x1p40))
         return;
     const int exponent = -ilogb(largest);
-    for (int64_t k = 0; k < a->nnz; k++)
+    for (int64_t k = 0; k < csr_value_count(a); k++)
         a->value[k] = ldexp(a->value[k], exponent);
 }
 
@@ -150,13 +151,14 @@ static double time_best_cusparse(Device *device, const Csr *host, OperatorOption
 static void time_all(Device *device, const cgsolve_sparse *input, const cgsolve_options *options,
                      OperatorOptions tiling, cgsolve_spmv_timing *timing) {
     Csr a = {0};
-    if (canonical_host_copy(device, input, &a)) {
+    if (canonical_host_copy(device, input, options, &a)) {
         scale_by_power_of_two(&a);
         time_csr5(device, &a, *options, timing);
         timing->cusparse_seconds = time_best_cusparse(device, &a, tiling);
     }
     if (device_ok(device))
-        timing->cpu_seconds = time_sequential_product(&a, tiling.precision, &device->error);
+        timing->cpu_seconds =
+            time_sequential_product(&a, a.is_complex ? PRECISION_COMPLEX : tiling.precision, &device->error);
     csr_free(&a);
 }
 

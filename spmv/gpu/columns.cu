@@ -72,7 +72,7 @@ static __device__ __forceinline__ bool cover(const int (&column)[SIGMA], unsigne
 }
 
 template <int SIGMA, ColumnCoding CODING>
-constexpr bool IS_SUPPORTED = supports(SIGMA, CODING);
+constexpr bool IS_SUPPORTED = supports(false, SIGMA, CODING) || supports(true, SIGMA, CODING);
 
 template <int SIGMA, ColumnCoding CODING>
 static __device__ __forceinline__ void count_if_fits(const int (&column)[SIGMA], unsigned desc,

@@ -20,7 +20,7 @@ static double coded_tile_bytes(const Tiles &a, ColumnCoding coding) {
 
 static void describe_layout(Csr5Gpu *m) {
     const Tiles &a = m->tiles;
-    const int value_bits = a.narrow_values ? 32 : 64;
+    const int value_bits = 8 * (int)value_bytes(a);
     const double descriptor = sizeof(TilePtr) + WARP * sizeof(unsigned);
     m->base.bytes_read = a.count * (coded_tile_bytes(a, a.coding) + descriptor) +
                          (double)a.nnz * value_bits / 8 + m->misfits * coded_tile_bytes(a, CODING_PLAIN);
@@ -34,12 +34,16 @@ static void describe_layout(Csr5Gpu *m) {
 }
 
 static void multiply(Operator *base, const Product *product) {
-    (base->precision == PRECISION_SINGLE ? multiply_single : multiply_double)((Csr5Gpu *)base, product);
+    Csr5Gpu *m = (Csr5Gpu *)base;
+    if (base->precision == PRECISION_COMPLEX)
+        multiply_complex(m, product);
+    else
+        (base->precision == PRECISION_SINGLE ? multiply_single : multiply_double)(m, product);
 }
 
 static void *allocate_values(Csr5Gpu *m, bool narrow) {
     return device_alloc(m->base.device, m->tiles.count * tile_size(m->tiles),
-                        narrow ? sizeof(float) : sizeof(double));
+                        narrow ? sizeof(float) : precision_bytes(given_precision(m->base.precision)));
 }
 
 static bool lost_digits(const Csr5Gpu *m, const Census &census) {
@@ -108,6 +112,8 @@ static int sigma_for(Csr5Gpu *m) {
     if (nnz < (1 << 19))
         return 4; // many tiles, to fill the card
     const int usual = usual_row_length(m);
+    if (m->tiles.is_complex)
+        return usual == 7 ? 7 : 8;
     if (usual == 5 || usual == 10)
         return 10;
     if (usual == 7 || usual == 14)
@@ -126,7 +132,7 @@ static ColumnCoding best_coding(const Tiles &a, const Census &census, int sample
         const double bytes = coded_tile_bytes(a, coding) +
                              plain * (samples - census.sampled_fit[i]) / samples -
                              (coding == CODING_PATCHES ? PATCH_CREDIT_BYTES : 0);
-        if (census.sampled_fit[i] > 0 && bytes < least) {
+        if (supports(a.is_complex, a.sigma, coding) && census.sampled_fit[i] > 0 && bytes < least) {
             least = bytes;
             best = coding;
         }
@@ -179,9 +185,8 @@ static void spread_work(Csr5Gpu *m, int most_rows) {
     s.threads = product_threads(a.coding);
     s.staged_rows = most_rows;
     const int64_t warps = s.threads / WARP, multiprocessors = device->gpu.multiprocessors;
-    const int registers =
-        lane_registers(a.sigma, precision_bytes(m->base.precision), a.narrow_values ? 4 : 8);
-    const int64_t wave = multiprocessors * product_blocks(registers, a.coding) * warps;
+    const int registers = lane_registers(a.sigma, precision_bytes(m->base.precision), value_bytes(a));
+    const int64_t wave = multiprocessors * product_blocks(registers, a.coding, a.is_complex) * warps;
     const int64_t x_bytes = m->base.rows * (int64_t)precision_bytes(m->base.precision);
     const int64_t waves = a.hubs ? HUB_WAVES
                                  : max64(divide_up(a.nnz, wave * WARP * MOST_LANE_ENTRIES),
@@ -190,13 +195,14 @@ static void spread_work(Csr5Gpu *m, int most_rows) {
     const int64_t for_empty_rows =
         min64(divide_up(a.empty_count, 4 * (int64_t)s.threads), 4 * multiprocessors);
     s.blocks = (int)max64(1, max64(divide_up(a.count, warps * s.run), for_empty_rows));
-    s.carries = (Slot *)device_alloc(device, 4 * (int64_t)s.blocks, sizeof(Slot));
+    const int64_t slots = block_slots(a.is_complex) * (int64_t)s.blocks;
+    s.carries = (Slot *)device_alloc(device, slots + s.blocks, sizeof(Slot));
     if (a.hubs)
         s.hub_x = device_alloc(device, a.hubs, precision_bytes(m->base.precision));
     if (!device_ok(device))
         return;
-    s.sums = s.carries + s.blocks;
-    s.first_block = (int *)(s.sums + 2 * (size_t)s.blocks);
+    s.sums = s.carries + precision_parts(m->base.precision) * (size_t)s.blocks;
+    s.first_block = (int *)(s.carries + slots);
     prepare_blocks(m);
 }
 
@@ -220,7 +226,7 @@ static void fill_tiles(Conversion &c, const int *hub_codes, int most_rows) {
     store_values(m, csr.value, nullptr);
     c.lap(&m->statistics.conversion.transpose);
     spread_work(m, most_rows);
-    if (m->base.precision == PRECISION_DOUBLE)
+    if (m->base.precision != PRECISION_SINGLE)
         cut_stretches(m);
     c.lap(&m->statistics.conversion.tile_ptr);
 
@@ -250,18 +256,19 @@ static void convert(Conversion &c, const OperatorOptions *options) {
 
     Census census = lay_out(c, options->sigma ? options->sigma : sigma_for(m));
     const auto coding = [&] { return options->coding == CODING_AUTO ? a.coding : options->coding; };
-    if (!options->sigma && (!supports(a.sigma, coding()) || (a.sigma > 8 && !is_narrow(coding()))))
+    if (!options->sigma &&
+        (!supports(a.is_complex, a.sigma, coding()) || (!is_among<4, 8>(a.sigma) && !is_narrow(coding()))))
         census = lay_out(c, 8); // it suits every coding
-    a.coding = supports(a.sigma, coding()) ? coding() : CODING_PLAIN;
-    a.narrow_values = m->base.precision == PRECISION_SINGLE || !census.sampled_inexact;
+    a.coding = supports(a.is_complex, a.sigma, coding()) ? coding() : CODING_PLAIN;
+    a.narrow_values = m->base.precision == PRECISION_SINGLE || (!a.is_complex && !census.sampled_inexact);
     if (census.empty_rows) {
         list_empty_rows(m, census.empty_rows);
         c.lap(&m->statistics.conversion.tile_desc);
     }
 
     int *hub_codes = nullptr;
-    if (a.coding == CODING_HUBS ||
-        (a.coding == CODING_PLAIN && options->coding == CODING_AUTO && supports(a.sigma, CODING_HUBS))) {
+    if (a.coding == CODING_HUBS || (a.coding == CODING_PLAIN && options->coding == CODING_AUTO &&
+                                    supports(a.is_complex, a.sigma, CODING_HUBS))) {
         hub_codes = choose_hubs(m, c.csr, a.coding == CODING_HUBS);
         a.coding = hub_codes ? CODING_HUBS : CODING_PLAIN;
         c.lap(&m->statistics.conversion.transpose);
@@ -273,19 +280,19 @@ static void convert(Conversion &c, const OperatorOptions *options) {
     c.lap(&m->statistics.conversion.allocation);
 }
 
-static void check_sigma(Device *device, int sigma) {
+static void check_sigma(Device *device, int sigma, bool is_complex) {
     char known[64] = "";
-    for (const int *supported = csr5_sigmas(device); *supported; supported++) {
+    for (const int *supported = csr5_sigmas(device, is_complex); *supported; supported++) {
         if (sigma == 0 || sigma == *supported)
             return;
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s%d", *known ? ", " : "", *supported);
     }
-    fail(&device->error, STATUS_BAD_ARGUMENT, "sigma is %d, but on the GPU it must be one of %s", sigma,
-         known);
+    fail(&device->error, STATUS_BAD_ARGUMENT, "sigma is %d, but %son the GPU it must be one of %s", sigma,
+         is_complex ? "for complex values " : "", known);
 }
 
 Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOptions *options) {
-    check_sigma(device, options->sigma);
+    check_sigma(device, options->sigma, a->is_complex);
     Csr5Gpu *m = device_ok(device) ? (Csr5Gpu *)host_zeroed(&device->error, 1, sizeof *m) : nullptr;
     if (m) {
         m->base = operator_base(device, a, options);
@@ -297,6 +304,7 @@ Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOpti
         m->statistics.node_size = 1;
         m->tiles.columns = a->columns;
         m->tiles.nnz = a->nnz;
+        m->tiles.is_complex = a->is_complex;
         Conversion conversion = {m, a, adopt, start_stage_clock(device, options)};
         convert(conversion, options);
     }

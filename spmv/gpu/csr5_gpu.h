@@ -5,7 +5,9 @@
 
 BEGIN_C
 
-#define GPU_SIGMAS 4, 8, 10, 14, 16
+// A lane's registers hold half as many complex entries.
+#define REAL_SIGMAS 4, 8, 10, 14, 16
+#define COMPLEX_SIGMAS 4, 7, 8
 
 // With `adopt` it uses up `a`, as csr5_adopt() does.
 Operator *csr5_gpu_create(Device *device, Csr *a, bool adopt, const OperatorOptions *options);

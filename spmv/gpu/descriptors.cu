@@ -127,7 +127,8 @@ static __global__ void start_blocks(Tiles a, Spread spread, const int64_t *row_s
     follow_earlier_kernel();
     if (block >= spread.blocks)
         return;
-    spread.carries[block] = spread.sums[2 * block] = spread.sums[2 * block + 1] = EMPTY_SLOT;
+    for (int i = 0; i < block_slots(a.is_complex); i++)
+        spread.carries[i * (int64_t)spread.blocks + block] = EMPTY_SLOT; // the sums follow
     const int64_t t = block * tiles;
     spread.first_block[block] =
         (int)(t < a.count ? row_start[a.tile_ptr[t].first_row] / (tiles * WARP * a.sigma) : block);

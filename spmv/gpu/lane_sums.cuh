@@ -4,17 +4,17 @@
 #include "spmv/gpu/tile_values.cuh"
 
 // A warp's places in shared memory.
-template <typename Real>
+template <typename Scalar>
 struct WarpRoom {
-    uint4 *parked; // values on their way
-    Real *x;       // the block's hubs, or the warp's patches
-    Real *staged;  // the sums of the rows that end in the tile
+    uint4 *parked;  // values on their way
+    Scalar *x;      // the block's hubs, or the warp's patches
+    Scalar *staged; // the sums of the rows that end in the tile
 };
 
 // Each lane takes one column of a patch, so the reads lie side by side, which the tile's own would not.
-template <typename Real>
-static __device__ __forceinline__ void copy_patches(const Tiles &a, int own_base, const Real *x,
-                                                    Real *patches) {
+template <typename Scalar>
+static __device__ __forceinline__ void copy_patches(const Tiles &a, int own_base, const Scalar *x,
+                                                    Scalar *patches) {
     constexpr int PATCH_COLUMNS = 1 << offset_bits(CODING_PATCHES);
 #pragma unroll
     for (int first = 0; first < patch_room(CODING_PATCHES); first += WARP) {
@@ -31,20 +31,22 @@ static __device__ __forceinline__ void copy_patches(const Tiles &a, int own_base
 //
 // The compiler moves no load past __syncwarp(). Placed before the sums, where it also shows that the last
 // tile's rows are read, it puts all the gathers in flight together.
-template <typename Real, typename Value, int SIGMA, ColumnCoding CODING, typename Action>
-static __device__ __forceinline__ Real sum_segments(const Tiles &a, int t, const TilePtr &tile, unsigned desc,
-                                                    const Real *x, const WarpRoom<Real> &room, Real sum,
-                                                    Action meanwhile) {
+template <typename Scalar, typename Value, int SIGMA, ColumnCoding CODING, typename Action>
+static __device__ __forceinline__ Scalar sum_segments(const Tiles &a, int t, const TilePtr &tile,
+                                                      unsigned desc, const Scalar *x,
+                                                      const WarpRoom<Scalar> &room, Scalar sum,
+                                                      Action meanwhile) {
     LaneColumns<SIGMA, CODING> columns;
-    TileValues<Real, Value, SIGMA, CODING> values;
+    TileValues<Scalar, Value, SIGMA, CODING> values;
     columns.load(a, t);
     values.request(a, t, room.parked);
     const auto sum_with = [&](auto x_of_entry) {
         __syncwarp();
-        Real *next = room.staged + y_offset(desc);
+        Scalar *next = room.staged + y_offset(desc);
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
-            sum += (Real)values.take(a, t, room.parked, i) * x_of_entry(i);
+            const Scalar value = values.take(a, t, room.parked, i);
+            add_product(sum, value, x_of_entry(i));
             if (desc >> i & 1) {
                 *next++ = sum;
                 sum = 0;
@@ -64,16 +66,16 @@ static __device__ __forceinline__ Real sum_segments(const Tiles &a, int t, const
         sum_with([&](int i) {
             if (i > 0 && i % AT_ONCE == 0)
                 plain.load(a.plain_columns, tile.plain, i, i + AT_ONCE);
-            return __ldg(x + (int)plain.word[i]);
+            return load_read_only(x + (int)plain.word[i]);
         });
     } else if constexpr (CODING == CODING_PATCHES) {
         sum_with([&](int i) { return room.x[columns.code(i)]; });
     } else {
-        Real gathered[SIGMA];
+        Scalar gathered[SIGMA];
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
             const int column = columns.column(i, desc);
-            gathered[i] = CODING == CODING_HUBS && column < 0 ? room.x[~column] : __ldg(x + column);
+            gathered[i] = CODING == CODING_HUBS && column < 0 ? room.x[~column] : load_read_only(x + column);
         }
         sum_with([&](int i) { return gathered[i]; });
     }

@@ -29,10 +29,14 @@ struct Spread {
     int blocks, threads, run;
     int staged_rows;  // the most rows that end in one tile
     int *first_block; // for each block, the one in which its first row begins
-    Slot *carries;    // one for each block
-    Slot *sums;       // two for each block
+    Slot *carries;    // for each block, one for each part of an entry
+    Slot *sums;       // and one more than that
     void *hub_x;
 };
+
+constexpr __host__ __device__ int block_slots(bool is_complex) {
+    return is_complex ? 5 : 3;
+}
 
 // How a compensated residual is spread: a warp takes a stretch of consecutive tiles.
 struct Stretches {
@@ -46,7 +50,7 @@ struct Csr5Gpu {
     Tiles tiles;
     Spread spread;
     int64_t *row_start;
-    Stretches stretches; // only in double precision
+    Stretches stretches; // not in single precision
     Census *census;
     int values_turn; // of the last store
     int misfits;
@@ -95,8 +99,9 @@ void export_diagonal(Operator *base, double *diagonal);
 void cut_stretches(Csr5Gpu *m);
 void write_residual(Operator *base, Residual residual);
 
-// product_double.cu and product_single.cu. With no product, they prepare the kernel.
+// Each in a product_*.cu of its own. With no product, they prepare the kernel.
 void multiply_double(Csr5Gpu *m, const Product *product);
+void multiply_complex(Csr5Gpu *m, const Product *product);
 void multiply_single(Csr5Gpu *m, const Product *product);
 
 // Hubs need a large block, since all its warps share one table.
@@ -109,7 +114,7 @@ constexpr __host__ __device__ int lane_registers(int sigma, size_t real_size, si
     return sigma * (int)(real_size + value_size) / 4;
 }
 
-// How many blocks a multiprocessor should hold.
-constexpr __host__ __device__ int product_blocks(int registers, ColumnCoding coding) {
-    return coding == CODING_HUBS ? 1 : coding == CODING_PATCHES || registers <= 40 ? 4 : 3;
+// How many blocks a multiprocessor should hold. Complex sums take the registers of a fourth.
+constexpr __host__ __device__ int product_blocks(int registers, ColumnCoding coding, bool is_complex) {
+    return coding == CODING_HUBS ? 1 : coding == CODING_PATCHES || (registers <= 40 && !is_complex) ? 4 : 3;
 }

@@ -7,6 +7,7 @@ template <typename Value, int SIGMA, ColumnCoding CODING>
 static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Residual residual,
                                                                      Stretches stretches) {
     const int lane = (int)threadIdx.x % WARP;
+    residual.is_complex = IS_COMPLEX_TYPE<Value>; // for the compiler to fold
     FOR_EACH_TILE (stretch, stretches.count) {
         StretchEnds *ends = stretches.ends + stretch;
         Compensated sum = {};
@@ -18,10 +19,10 @@ static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Re
             values.load(a.values, t);
             int column[SIGMA];
             decode_columns<SIGMA, CODING>(a, t, tile.plain, desc, column);
-            double x[SIGMA];
+            Widened<Value> x[SIGMA];
 #pragma unroll
             for (int i = 0; i < SIGMA; i++)
-                x[i] = __ldg(residual.x + column[i]);
+                x[i] = load_read_only((const Widened<Value> *)residual.x + column[i]);
 
             const auto finish = [&](int segment, Compensated total) {
                 finish_residual(residual, row_of(a, tile, segment), total);
@@ -30,7 +31,10 @@ static __global__ __launch_bounds__(TILE_THREADS) void sum_stretches(Tiles a, Re
             int segment = y_offset(desc);
 #pragma unroll
             for (int i = 0; i < SIGMA; i++) {
-                sum += compensated_product(values.get(i), x[i]);
+                if constexpr (IS_COMPLEX_TYPE<Value>)
+                    sum += compensated_part(values.get(i), x[i], residual.part);
+                else
+                    sum += compensated_product(values.get(i), x[i]);
                 if (!(desc >> i & 1))
                     continue;
                 if (segment == y_offset(desc))
@@ -81,12 +85,12 @@ void cut_stretches(Csr5Gpu *m) {
 void write_residual(Operator *base, Residual residual) {
     const Csr5Gpu *m = (Csr5Gpu *)base;
     const Tiles &a = m->tiles;
-    with_shape(a, [&](auto shape) {
-        constexpr int SIGMA = decltype(shape)::sigma;
-        constexpr ColumnCoding CODING = decltype(shape)::coding;
-        launch(base->device,
-               a.narrow_values ? sum_stretches<float, SIGMA, CODING> : sum_stretches<double, SIGMA, CODING>,
-               tile_blocks(base->device, m->stretches.count), TILE_THREADS, 0, a, residual, m->stretches);
+    with_value_type(a, [&](auto zero) {
+        using Value = decltype(zero);
+        with_shape_for<Value>(a, [&](auto shape) {
+            launch(base->device, sum_stretches<Value, decltype(shape)::sigma, decltype(shape)::coding>,
+                   tile_blocks(base->device, m->stretches.count), TILE_THREADS, 0, a, residual, m->stretches);
+        });
     });
     launch(base->device, finish_other_rows, divide_up(max64(m->stretches.count, a.empty_count), 128), 128, 0,
            a, residual, m->stretches);

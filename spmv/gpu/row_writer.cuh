@@ -2,74 +2,80 @@
 #pragma once
 
 #include "runtime/overlap.cuh"
-#include "runtime/relay.cuh"
+#include "spmv/gpu/scalars.cuh"
 #include "spmv/gpu/segmented_sum.cuh"
 #include "spmv/operator.h"
 
 // Finishes rows as a Product describes, and keeps this thread's share of its sums.
-template <typename Real>
+template <typename Scalar>
 struct RowWriter {
     const Product &p;
-    double dot, square;
+    Widened<Scalar> dot;
+    double square;
 
-    __device__ __forceinline__ Real finished(int row, Real sum) const {
-        Real y = (Real)p.alpha * sum;
+    __device__ __forceinline__ Scalar finished(int row, Scalar sum) const {
+        Scalar y = (PartOf<Scalar>)p.alpha * sum;
         if (p.beta != 0)
-            y += (Real)p.beta * ((const Real *)p.z)[row];
+            y += (PartOf<Scalar>)p.beta * ((const Scalar *)p.z)[row];
         if (p.scale)
-            y *= ((const Real *)p.scale)[row];
+            y = product_of(y, ((const Scalar *)p.scale)[row]);
         if (p.add)
-            y += ((const Real *)p.add)[row];
+            y += ((const Scalar *)p.add)[row];
         return y;
     }
 
-    __device__ __forceinline__ void write(int row, Real sum) { store(row, finished(row, sum)); }
+    __device__ __forceinline__ void write(int row, Scalar sum) { store(row, finished(row, sum)); }
 
     __device__ __forceinline__ bool is_plain() const { return p.beta == 0 && !p.scale && !p.add; }
 
     // What the rows need besides x comes from memory while the tile is summed.
     __device__ __forceinline__ void prefetch_rows(int first_row, int rows) const {
-        const int segment = (int)threadIdx.x % WARP * (64 / (int)sizeof(Real));
+        const int segment = (int)threadIdx.x % WARP * (64 / (int)sizeof(Scalar));
         const void *vector = p.beta != 0 ? p.z : p.dot_with;
         if (vector && vector != p.x && segment < rows)
-            prefetch((const Real *)vector + first_row + segment);
+            prefetch((const Scalar *)vector + first_row + segment);
     }
 
-    __device__ __forceinline__ void store(int row, Real y) {
-        store(row, y, p.sums ? ((const Real *)p.dot_with)[row] : 0);
+    __device__ __forceinline__ void store(int row, Scalar y) {
+        store(row, y, p.sums ? ((const Scalar *)p.dot_with)[row] : 0);
     }
 
-    __device__ __forceinline__ void store(int row, Real y, Real dot_with) {
+    __device__ __forceinline__ void store(int row, Scalar y, Scalar dot_with) {
         if (p.sums) {
-            dot += (double)dot_with * (double)y;
-            square += (double)y * (double)y;
+            add_product<Widened<Scalar>>(dot, p.unconjugated ? dot_with : conjugate(dot_with), y);
+            square += squared_magnitude<Widened<Scalar>>(y);
         }
-        ((Real *)p.y)[row] = y;
+        ((Scalar *)p.y)[row] = y;
     }
 };
 
 // What a warp leaves for calibration.
-template <typename Real>
+template <typename Scalar>
 struct RunEnds {
     int head_row; // the first row that ends in the run, or -1
-    Real head;    // the run's part of that row
-    Real open;    // its part of the row that goes on after it
+    Scalar head;  // the run's part of that row
+    Scalar open;  // its part of the row that goes on after it
 };
 
-// Run by one warp, whose lanes stand for the block's warps. `carries` has a slot for each block, and the
-// block's first row begins in `first_block`.
-template <typename Real>
-static __device__ __forceinline__ void calibrate(Slot *carries, int first_block, RunEnds<Real> ends,
-                                                 RowWriter<Real> &writer) {
+// Run by one warp, whose lanes stand for the block's warps. `carries` has a slot for each block and part,
+// and the block's first row begins in `first_block`.
+template <typename Scalar>
+static __device__ __forceinline__ void calibrate(Slot *carries, int first_block, RunEnds<Scalar> ends,
+                                                 RowWriter<Scalar> &writer) {
     const int lane = (int)threadIdx.x % WARP, block = (int)blockIdx.x;
     const unsigned with_heads = __ballot_sync(ALL_LANES, ends.head_row >= 0);
-    Real earlier = segmented_sum(ends.open, ends.head_row >= 0);
+    Scalar earlier = segmented_sum(ends.open, ends.head_row >= 0);
     if (lane == WARP - 1)
-        post(carries + block, (double)ends.open);
+        for_parts(ends.open,
+                  [&](double part, int index) { post(carries + (size_t)index * gridDim.x + block, part); });
     if (with_heads && first_block < block) {
-        const double carried = warp_sum(take_slots(carries + first_block, block - first_block, lane, WARP));
+        Widened<Scalar> carried = 0;
+        for_parts(carried, [&](double &part, int index) {
+            part = warp_sum(take_slots(carries + (size_t)index * gridDim.x + first_block, block - first_block,
+                                       lane, WARP));
+        });
         if (lane == __ffs((int)with_heads) - 1)
-            earlier += (Real)carried;
+            earlier += (Scalar)carried;
     }
     if (ends.head_row >= 0)
         writer.write(ends.head_row, earlier + ends.head);

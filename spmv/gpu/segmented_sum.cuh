@@ -9,6 +9,10 @@ static __device__ __forceinline__ Real from_earlier_lane(Real value, int distanc
     return __shfl_up_sync(ALL_LANES, value, distance);
 }
 
+static __device__ __forceinline__ Complex from_earlier_lane(Complex value, int distance) {
+    return {from_earlier_lane(value.re, distance), from_earlier_lane(value.im, distance)};
+}
+
 static __device__ __forceinline__ Compensated from_earlier_lane(Compensated value, int distance) {
     return {from_earlier_lane(value.sum, distance), from_earlier_lane(value.lost, distance),
             from_earlier_lane(value.slack, distance)};

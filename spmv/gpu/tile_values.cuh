@@ -8,14 +8,14 @@
 #include "runtime/overlap.cuh"
 #include "spmv/gpu/matrix.cuh"
 
-template <typename Real, typename Value, int SIGMA, ColumnCoding CODING>
+template <typename Scalar, typename Value, int SIGMA, ColumnCoding CODING>
 struct TileValues {
-    static constexpr int REGISTERS = lane_registers(SIGMA, sizeof(Real), sizeof(Value));
+    static constexpr int REGISTERS = lane_registers(SIGMA, sizeof(Scalar), sizeof(Value));
     static constexpr int WORDS = SIGMA * sizeof(Value) / 4;
     static constexpr int EARLY_WORDS = REGISTERS > 32 ? (WORDS / 2 + 3) & ~3 : WORDS;
     // With more blocks to a multiprocessor, the room would take too much from the L1 cache.
-    static constexpr bool PARKS =
-        CODING == CODING_DIAGONALS && sizeof(Value) == 8 && product_blocks(REGISTERS, CODING) == 3;
+    static constexpr bool PARKS = CODING == CODING_DIAGONALS && sizeof(Value) >= 8 &&
+                                  product_blocks(REGISTERS, CODING, IS_COMPLEX_TYPE<Value>) == 3;
     static constexpr int PARKED_PIECES = PARKS ? (WORDS - EARLY_WORDS) / 4 * WARP : 0; // of a warp
 
     LaneValues<Value, SIGMA> own;
@@ -39,7 +39,7 @@ struct TileValues {
     // Called for each i in order.
     __device__ __forceinline__ Value take(const Tiles &a, int t, const uint4 *parked, int i) {
         if constexpr (PARKS) {
-            const int w = 2 * i;
+            const int w = i * (int)sizeof(Value) / 4;
             if (w == EARLY_WORDS)
                 finish_copies_to_shared();
             if (w >= EARLY_WORDS && w % 4 == 0)

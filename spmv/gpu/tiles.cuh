@@ -4,8 +4,8 @@
 // 16 bytes, so that a warp's loads lie side by side. The tail is a tile padded with zeros that end no row.
 #pragma once
 
-#include "runtime/relay.cuh"
 #include "spmv/gpu/csr5_gpu.h"
+#include "spmv/gpu/scalars.cuh"
 
 struct __align__(16) TilePtr {
     int first_row;    // the row of the tile's first entry
@@ -40,6 +40,7 @@ struct Tiles {
 
     void *values;
     bool narrow_values; // floats
+    bool is_complex;
 
     ColumnCoding coding;
     unsigned *codes;
@@ -149,24 +150,33 @@ using LaneCodes = LaneWords<code_words(SIGMA, CODING)>;
 
 template <typename Value, int SIGMA>
 struct LaneValues : LaneWords<SIGMA * sizeof(Value) / 4> {
+    __device__ __forceinline__ double double_at(int i) const {
+        return __hiloint2double((int)this->word[2 * i + 1], (int)this->word[2 * i]);
+    }
+
     __device__ __forceinline__ Value get(int i) const {
         if constexpr (sizeof(Value) == 4)
             return __uint_as_float(this->word[i]);
+        else if constexpr (IS_COMPLEX_TYPE<Value>)
+            return {double_at(2 * i), double_at(2 * i + 1)};
         else
-            return __hiloint2double((int)this->word[2 * i + 1], (int)this->word[2 * i]);
+            return double_at(i);
     }
 
     __device__ __forceinline__ void set(int i, Value value) {
         if constexpr (sizeof(Value) == 4) {
             this->word[i] = __float_as_uint(value);
         } else {
-            this->word[2 * i] = (unsigned)__double2loint(value);
-            this->word[2 * i + 1] = (unsigned)__double2hiint(value);
+            for_parts(value, [&](double part, int index) {
+                const int w = 2 * (PART_COUNT<Value> * i + index);
+                this->word[w] = (unsigned)__double2loint(part);
+                this->word[w + 1] = (unsigned)__double2hiint(part);
+            });
         }
     }
 };
 
-// The value of nonzero k, in CSR order.
+// The value of nonzero k of a real matrix, in CSR order.
 static __device__ __forceinline__ double value_at(const Tiles &a, int64_t k) {
     const int each = a.narrow_values ? 1 : 2, words = a.sigma * each;
     const int64_t lane = k / a.sigma;
@@ -174,6 +184,16 @@ static __device__ __forceinline__ double value_at(const Tiles &a, int64_t k) {
     const unsigned *at = (const unsigned *)a.values + (lane / WARP * words + (w & -size)) * WARP +
                          lane % WARP * size + (w & (size - 1));
     return a.narrow_values ? (double)*(const float *)at : *(const double *)at;
+}
+
+// Copies it from a matrix of either kind to to[i].
+static __device__ __forceinline__ void copy_value(const Tiles &a, int64_t k, double *to, int64_t i) {
+    const int64_t lane = k / a.sigma;
+    if (a.is_complex)
+        ((Complex *)to)[i] =
+            ((const Complex *)a.values)[(lane / WARP * a.sigma + k % a.sigma) * WARP + lane % WARP];
+    else
+        to[i] = value_at(a, k);
 }
 
 // A lane's columns in a tile that fits its coding. The whole warp uses it together.
@@ -227,10 +247,19 @@ struct Shape {
     static constexpr ColumnCoding coding = CODING;
 };
 
+template <int... SIGMA>
+constexpr bool is_among(int sigma) {
+    return ((sigma == SIGMA) || ...);
+}
+
 // Each pair is a kernel to compile, so there are only those that some matrix would choose.
-constexpr bool supports(int sigma, ColumnCoding coding) {
+constexpr bool supports(bool is_complex, int sigma, ColumnCoding coding) {
+    if (!(is_complex ? is_among<COMPLEX_SIGMAS>(sigma) : is_among<REAL_SIGMAS>(sigma)))
+        return false;
     if (coding == CODING_PLAIN)
         return true;
+    if (is_complex)
+        return coding == CODING_DIAGONALS ? sigma > 4 : coding == CODING_WINDOWS && sigma == 8;
     if (coding == CODING_HUBS)
         return sigma == 8;
     if (coding == CODING_PATCHES)
@@ -238,26 +267,53 @@ constexpr bool supports(int sigma, ColumnCoding coding) {
     return coding == CODING_WINDOWS ? sigma == 8 || sigma == 16 : sigma > 4;
 }
 
-template <int SIGMA, ColumnCoding CODING, typename Action>
+template <bool IS_COMPLEX, int SIGMA, ColumnCoding CODING, typename Action>
 static void if_coding(const Tiles &a, Action action) {
-    if constexpr (supports(SIGMA, CODING))
+    if constexpr (supports(IS_COMPLEX, SIGMA, CODING))
         if (a.sigma == SIGMA && a.coding == CODING)
             action(Shape<SIGMA, CODING>());
 }
 
-template <int... SIGMA, typename Action>
+template <bool IS_COMPLEX, int... SIGMA, typename Action>
 static void among_sigmas(const Tiles &a, Action action) {
-    (if_coding<SIGMA, CODING_PLAIN>(a, action), ...);
-    (if_coding<SIGMA, CODING_WINDOWS>(a, action), ...);
-    (if_coding<SIGMA, CODING_BANDS>(a, action), ...);
-    (if_coding<SIGMA, CODING_DIAGONALS>(a, action), ...);
-    (if_coding<SIGMA, CODING_PATCHES>(a, action), ...);
-    (if_coding<SIGMA, CODING_HUBS>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_PLAIN>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_WINDOWS>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_BANDS>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_DIAGONALS>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_PATCHES>(a, action), ...);
+    (if_coding<IS_COMPLEX, SIGMA, CODING_HUBS>(a, action), ...);
 }
 
+template <typename Value, typename Action>
+static void with_shape_for(const Tiles &a, Action action) {
+    if constexpr (IS_COMPLEX_TYPE<Value>)
+        among_sigmas<true, COMPLEX_SIGMAS>(a, action);
+    else
+        among_sigmas<false, REAL_SIGMAS>(a, action);
+}
+
+// For kernels that don't touch the values.
 template <typename Action>
 static void with_shape(const Tiles &a, Action action) {
-    among_sigmas<GPU_SIGMAS>(a, action);
+    if (a.is_complex)
+        with_shape_for<Complex>(a, action);
+    else
+        with_shape_for<double>(a, action);
+}
+
+// Calls `action` with a zero of the type that the values have.
+template <typename Action>
+static void with_value_type(const Tiles &a, Action action) {
+    if (a.is_complex)
+        action(Complex());
+    else if (a.narrow_values)
+        action(0.0F);
+    else
+        action(0.0);
+}
+
+constexpr size_t value_bytes(const Tiles &a) {
+    return a.is_complex ? sizeof(Complex) : a.narrow_values ? sizeof(float) : sizeof(double);
 }
 
 // The tiles of a CSR5 operator on the GPU, or NULL for any other operator.

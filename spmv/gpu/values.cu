@@ -4,8 +4,8 @@
 // Reads side by side in CSR order, turns the tile in shared memory, and writes side by side again.
 // `values` may be the tiles' own array.
 template <typename Value, int SIGMA>
-static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const double *values,
-                                                                 PowerOfTwo factor, double *diagonal,
+static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const Widened<Value> *values,
+                                                                 PowerOfTwo factor, Widened<Value> *diagonal,
                                                                  Census *census, int turn) {
     constexpr int STRIDE = SIGMA | 1; // odd, against bank conflicts
     __shared__ Value turned[TILE_WARPS][WARP * STRIDE];
@@ -14,11 +14,11 @@ static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const 
     unsigned long long largest = 0; // magnitudes order as their bits do, with NaN above infinity
     bool inexact = false;
     FOR_EACH_TILE (t, a.count) {
-        double given[SIGMA];
+        Widened<Value> given[SIGMA];
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
             const int64_t k = ((int64_t)t * SIGMA + i) * WARP + lane;
-            given[i] = k < a.nnz ? __ldcs(values + k) : 0;
+            given[i] = k < a.nnz ? load_streaming(values + k) : 0;
         }
         const TilePtr ptr = a.tile_ptr[t];
         const unsigned desc = a.tile_desc[(size_t)t * WARP + lane];
@@ -26,10 +26,14 @@ static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const 
 #pragma unroll
         for (int i = 0; i < SIGMA; i++) {
             const int k = i * WARP + lane;
-            const Value value = (Value)times_power(given[i], factor);
+            Widened<Value> scaled = given[i];
+            for_parts(scaled, [&](double &part, int) { part = times_power(part, factor); });
+            const Value value = (Value)scaled;
             tile[k / SIGMA * STRIDE + k % SIGMA] = value;
-            inexact |= (double)value != times_power(given[i], factor);
-            largest = max(largest, (unsigned long long)__double_as_longlong(given[i]) << 1 >> 1);
+            inexact |= (Widened<Value>)value != scaled;
+            for_parts(given[i], [&](double part, int) {
+                largest = max(largest, (unsigned long long)__double_as_longlong(part) << 1 >> 1);
+            });
         }
         __syncwarp();
         LaneValues<Value, SIGMA> own;
@@ -62,18 +66,22 @@ static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const 
 
 static void clear_absent_diagonal(Csr5Gpu *m, double *diagonal) {
     if (diagonal && !m->full_diagonal)
-        device_fill(m->base.device, diagonal, 0, (size_t)m->base.rows * sizeof(double));
+        device_fill(m->base.device, diagonal, 0,
+                    (size_t)m->base.rows * precision_bytes(given_precision(m->base.precision)));
 }
 
 void store_values(Csr5Gpu *m, const double *values, double *diagonal) {
     Device *device = m->base.device;
     clear_absent_diagonal(m, diagonal);
     m->values_turn = 1 - m->values_turn;
-    with_shape(m->tiles, [&](auto shape) {
-        constexpr int SIGMA = decltype(shape)::sigma;
-        launch(device, m->tiles.narrow_values ? transpose<float, SIGMA> : transpose<double, SIGMA>,
-               tile_blocks(device, m->tiles.count), TILE_THREADS, 0, m->tiles, values,
-               power_of_two(m->base.scale_exponent), diagonal, m->census, m->values_turn);
+    with_value_type(m->tiles, [&](auto zero) {
+        using Value = decltype(zero);
+        with_shape_for<Value>(m->tiles, [&](auto shape) {
+            launch(device, transpose<Value, decltype(shape)::sigma>, tile_blocks(device, m->tiles.count),
+                   TILE_THREADS, 0, m->tiles, (const Widened<Value> *)values,
+                   power_of_two(m->base.scale_exponent), (Widened<Value> *)diagonal, m->census,
+                   m->values_turn);
+        });
     });
 }
 
@@ -82,7 +90,7 @@ static __global__ void read_values(Tiles a, double *values) {
 #pragma unroll
     for (int j = 0; j < 4; j++)
         if (const int64_t k = first + (int64_t)j * blockDim.x; k < a.nnz)
-            values[k] = value_at(a, k);
+            copy_value(a, k, values, k);
 }
 
 void export_values(Csr5Gpu *m, double *values) {
@@ -94,8 +102,8 @@ static __global__ void read_diagonal(Tiles a, double *diagonal) {
         const size_t lane = (size_t)t * WARP + threadIdx.x % WARP;
         for (unsigned left = a.on_diagonal[lane]; left; left &= left - 1) {
             const int i = __ffs((int)left) - 1;
-            diagonal[row_of(a, a.tile_ptr[t], segment_of(a.tile_desc[lane], i))] =
-                value_at(a, (int64_t)lane * a.sigma + i);
+            copy_value(a, (int64_t)lane * a.sigma + i, diagonal,
+                       row_of(a, a.tile_ptr[t], segment_of(a.tile_desc[lane], i)));
         }
     }
 }

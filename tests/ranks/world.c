@@ -73,14 +73,14 @@ static void sort_rows(Csr *a) {
     for (int32_t i = 0; i < a->rows; i++) {
         for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++) {
             const int32_t column = a->column[k];
-            const double value = a->value[k];
+            const Complex value = csr_value(a, k);
             int64_t at = k;
             for (; at > a->row_start[i] && a->column[at - 1] > column; at--) {
                 a->column[at] = a->column[at - 1];
-                a->value[at] = a->value[at - 1];
+                store_scalar(a->value, csr_precision(a), at, csr_value(a, at - 1));
             }
             a->column[at] = column;
-            a->value[at] = value;
+            store_scalar(a->value, csr_precision(a), at, value);
         }
     }
 }

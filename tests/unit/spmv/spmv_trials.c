@@ -50,6 +50,9 @@ typedef struct {
 // A sigma or a kernel of 0 is the default.
 static void try_variant(Sweep *sweep, int sigma, int kernel) {
     const bool gpu = sweep->device->is_gpu;
+    if (gpu && sweep->a.is_complex && kernel != CODING_AUTO && kernel != CODING_PLAIN &&
+        kernel != CODING_WINDOWS && kernel != CODING_DIAGONALS)
+        return; // it would be plain again
     const Precision last = sweep->a.is_complex ? PRECISION_DOUBLE : PRECISION_SINGLE;
     for (Precision precision = PRECISION_DOUBLE; precision <= last; precision++) {
         const OperatorOptions options = {
@@ -75,7 +78,7 @@ void try_variants(Device *device, const MatrixSample *sample, Coverage coverage,
     if (coverage == ONE_VARIANT)
         try_variant(&sweep, sample->sigma, 0);
     else if (coverage != EVERY_KERNEL)
-        for (const int *sigma = csr5_sigmas(device); *sigma; sigma++)
+        for (const int *sigma = csr5_sigmas(device, sample->is_complex); *sigma; sigma++)
             for (int kernel = 0; kernel <= (coverage == EVERY_VARIANT ? last_kernel : 0); kernel++)
                 try_variant(&sweep, *sigma, kernel);
     if (coverage == EVERY_KERNEL || coverage == EVERY_SIGMA_OR_KERNEL)

@@ -20,6 +20,7 @@ static void check_choice(Device *device, const char *name, ColumnCoding coding, 
 TEST_ON_GPU(csr5_fits_its_tiles_to_the_structure) {
     check_choice(device, "grid2d:20", CODING_AUTO, 4, "32-bit columns, 64-bit values");
     check_choice(device, "poisson3d:44", CODING_AUTO, 14, "4-bit columns, 32-bit values");
+    check_choice(device, "helmholtz3d:44", CODING_AUTO, 7, "4-bit columns, 128-bit values");
     check_choice(device, "box3d:28", CODING_AUTO, 16, "8-bit columns with patches, 64-bit values");
     check_choice(device, "box3d:28", CODING_BANDS, 16, "8-bit columns, 64-bit values");
     const bool has_room = device->gpu.shared_bytes > 64 << 10; // a T4's is filled by the staged rows

@@ -67,7 +67,7 @@ TEST_ON_DEVICES(csr5_runs_of_empty_rows) {
 }
 
 TEST_ON_DEVICES(csr5_empty_rows_on_tile_edges) {
-    for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
+    for (const int *sigma = csr5_sigmas(device, false); *sigma; sigma++) {
         const int tile = entries_in_a_tile(device, *sigma);
         const MatrixSample sample = {
             .runs =
@@ -83,7 +83,7 @@ TEST_ON_DEVICES(csr5_mostly_empty_rows) {
 }
 
 TEST_ON_DEVICES(csr5_entries_at_and_next_to_a_tile_multiple) {
-    for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
+    for (const int *sigma = csr5_sigmas(device, false); *sigma; sigma++) {
         const int tile = entries_in_a_tile(device, *sigma);
         for (int last = 7; last <= 9; last++) {
             const MatrixSample sample = {.runs = {{tile / 4 - 1, 8, 8}, {1, last, last}},
@@ -96,7 +96,7 @@ TEST_ON_DEVICES(csr5_entries_at_and_next_to_a_tile_multiple) {
 }
 
 TEST_ON_DEVICES(csr5_row_across_hundreds_of_tiles) {
-    for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
+    for (const int *sigma = csr5_sigmas(device, false); *sigma; sigma++) {
         const int length = 200 * entries_in_a_tile(device, *sigma) + 3;
         const MatrixSample sample = {
             .runs = {{20, 0, 9}, {1, length, length}, {20, 0, 9}}, .columns = length + 50, .sigma = *sigma};
@@ -106,7 +106,7 @@ TEST_ON_DEVICES(csr5_row_across_hundreds_of_tiles) {
 
 // The short rows move the place in a lane at which rows end, and an empty row spoils a tile.
 TEST_ON_DEVICES(csr5_rows_as_long_as_a_lane) {
-    for (const int *sigma = csr5_sigmas(device); *sigma; sigma++) {
+    for (const int *sigma = csr5_sigmas(device, false); *sigma; sigma++) {
         const RowRun even = {150, *sigma, *sigma};
         const MatrixSample sample = {.runs = {even, {1, 1, 1}, even, {1, 0, 0}, even, {1, 2, 2}, even},
                                      .columns = 600 + 2 * *sigma,
@@ -214,7 +214,7 @@ TEST_ON_DEVICES(csr5_random_shapes) {
 }
 
 // The shapes above once more, smaller, since only the arithmetic differs.
-TEST_ON_CPU(csr5_complex_shapes) {
+TEST_ON_DEVICES(csr5_complex_shapes) {
     static const MatrixSample samples[] = {
         {.columns = 5},
         {.runs = {{70, 0, 0}}},
@@ -251,8 +251,8 @@ TEST_ON_DEVICES(csr5_many_blocks) {
             {{40000, 9, 9}, {1, 50000, 50000}, {3000, 0, 0}, {2, 20000, 30000}, {20000, 0, 50}, {9, 0, 0}},
         .column_style = COLUMNS_PATCHY};
     Csr a = sample_matrix(&sample);
-    const OperatorOptions variants[] = {{0},
-                                        {.precision = PRECISION_SINGLE, .sigma = csr5_sigmas(device)[0]}};
+    const OperatorOptions variants[] = {
+        {0}, {.precision = PRECISION_SINGLE, .sigma = csr5_sigmas(device, false)[0]}};
     for (int i = 0; i < 2; i++) {
         Trial trial = begin_trial(device, &a, &variants[i], csr5_adopt);
         trial.exact = true;

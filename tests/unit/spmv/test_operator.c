@@ -157,7 +157,7 @@ static void check_complex_operator(Trial *trial) {
     check_repeats(trial);
 }
 
-TEST_ON_CPU(complex_operator_keeps_the_same_promises) {
+TEST_ON_DEVICES(complex_operator_keeps_the_same_promises) {
     MatrixSample sample = mixed_rows(VALUES_INTEGERS);
     sample.is_complex = true;
     try_variants(device, &sample, EVERY_KERNEL, check_complex_operator);
@@ -222,7 +222,9 @@ static Operator *adopt_with_cusparse(Device *device, Csr *a, const OperatorOptio
 }
 
 static void try_cusparse(Device *device, const MatrixSample *sample, Precision precision, Adopter *adopt) {
-    Csr a = sample_matrix(sample);
+    MatrixSample in_precision = *sample;
+    in_precision.is_complex = precision == PRECISION_COMPLEX;
+    Csr a = sample_matrix(&in_precision);
     Trial trial = begin_trial(device, &a, &(OperatorOptions){.precision = precision}, adopt);
     CHECK_TRIAL(&trial, check_product(&trial, 0) == check_product(&trial, CAPTURED));
     check_product(&trial, WITH_ALPHA | WITH_BETA);
@@ -239,7 +241,7 @@ static void try_cusparse(Device *device, const MatrixSample *sample, Precision p
 
 TEST_ON_GPU(cusparse_is_an_operator_too) {
     const MatrixSample sample = mixed_rows(VALUES_DOUBLES);
-    for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_SINGLE; precision++) {
+    for (Precision precision = PRECISION_DOUBLE; precision <= PRECISION_COMPLEX; precision++) {
         try_cusparse(device, &sample, precision, adopt_with_cusparse);
         try_cusparse(device, &sample, precision, adopt_with_wide_indices);
         try_cusparse(device, &(MatrixSample){.runs = {{9, 0, 0}}}, precision, adopt_with_cusparse);
