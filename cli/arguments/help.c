@@ -59,7 +59,8 @@ static void print_operands(FILE *out, command_id command) {
         return;
     }
     fputs("\nA is a Matrix Market, Harwell-Boeing, triplet, .npz, .mat, PETSc or hypre file,\n"
-          "also compressed or in an archive; gen:KIND:SIZE; or - for standard input.\n",
+          "also compressed or in an archive; gen:KIND:SIZE; or - for standard input.\n"
+          "Its values may be real or complex.\n",
           out);
     if (command == COMMAND_SOLVE || command == COMMAND_COMPARE)
         fputs("b is such a file, or text, CSV or .npy, or 'ones' or 'random'. Without it,\n"
@@ -69,7 +70,7 @@ static void print_operands(FILE *out, command_id command) {
     if (command == COMMAND_COMPARE)
         fputs("\n--method, --precond, --precision, --blas and --spmv take lists here, such as\n"
               "cg,bicgstab, and every combination runs. By default two methods that suit the\n"
-              "matrix run with none, jacobi, ilu and amg.\n",
+              "matrix run with none, jacobi, ilu and, if it is real, amg.\n",
               out);
 }
 

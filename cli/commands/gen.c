@@ -14,7 +14,9 @@ static int write_files(const request *asked, const problem *input) {
     int status = write_matrix_file(asked->output, input->matrix, threads);
     if (status != EXIT_INTERRUPTED && asked->rhs) {
         double *b = problem_times_ones(input);
-        status = graver_status(status, write_vector_file(asked->rhs, b, input->a.rows, 1, threads));
+        status = graver_status(
+            status,
+            write_vector_file(asked->rhs, (vector_block){b, input->a.rows, 1, input->is_complex}, threads));
         free(b);
     }
     writing_end();

@@ -44,6 +44,7 @@ static void print_json(const request *asked, const problem *input, const matrix_
     json_number(&json, "frobenius_norm", info->frobenius_norm);
     json_number(&json, "largest_magnitude", info->largest_magnitude);
     json_flag(&json, "symmetric", info->symmetric);
+    json_flag(&json, "hermitian", info->hermitian);
     json_flag(&json, "one_triangle", info->one_triangle);
     json_integer(&json, "positive_diagonals", info->positive_diagonals);
     json_integer(&json, "negative_diagonals", info->negative_diagonals);

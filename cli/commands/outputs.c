@@ -33,8 +33,10 @@ int write_outputs(const solve_results *results) {
     console_flush_warnings();
     writing_begin();
     if (asked->output)
-        status = write_solution_file(asked->output, run->x, results->input->a.rows, run->columns,
-                                     run->options.threads);
+        status = write_solution_file(
+            asked->output,
+            (vector_block){run->x, results->input->a.rows, run->columns, results->input->is_complex},
+            run->options.threads);
     if (peers_rank() == 0)
         status = graver_status(status, write_records(results));
     writing_end();

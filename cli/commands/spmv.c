@@ -56,12 +56,13 @@ static void print_json(const request *asked, const problem *input, const cgsolve
 static void show_products(printer to, const problem *input, const cgsolve_spmv_timing *timing) {
     static const char *const names[] = {"CSR, one CPU core", "cuSPARSE CSR", "CSR5"};
     const double seconds[] = {timing->cpu_seconds, timing->cusparse_seconds, timing->csr5_seconds};
+    const double flops = (input->is_complex ? 8 : 2) * (double)input->a.nnz;
     table grid = table_start("Product\t>Time\t>GB/s\t>GFlop/s\t>Time / CSR5's");
     for (int i = 0; i < COUNT_OF(names); i++)
         if (isfinite(seconds[i]))
             table_row(&grid, "%s\t%s\t%s\t%s\t%s", names[i], as_seconds(seconds[i]).text,
                       as_figure(1e-9 * timing->csr_bytes / seconds[i]).text,
-                      as_figure(2e-9 * (double)input->a.nnz / seconds[i]).text,
+                      as_figure(1e-9 * flops / seconds[i]).text,
                       as_figure(seconds[i] / timing->csr5_seconds).text);
     table_finish(&grid, to);
 }

@@ -72,18 +72,19 @@ int write_matrix_file(const char *path, const cgsolve_matrix *matrix, int thread
     return finish(&file, cgsolve_matrix_write_with(matrix, path, &file.options, &file.error));
 }
 
-static int write_values(file_writing *file, const double *values, int64_t rows, int64_t columns) {
+static int write_values(file_writing *file, vector_block vectors) {
+    file->options.is_complex = vectors.is_complex;
     file->options.ranks = peers_handle();
-    cgsolve_status status =
-        cgsolve_vectors_write_with(file->path, values, rows, columns, &file->options, &file->error);
+    cgsolve_status status = cgsolve_vectors_write_with(file->path, vectors.values, vectors.rows,
+                                                       vectors.columns, &file->options, &file->error);
     file->cancelled = status == CGSOLVE_OUTPUT_FAILED && peers_any(file->cancelled);
     return finish(file, status);
 }
 
-int write_vector_file(const char *path, const double *values, int64_t rows, int64_t columns, int threads) {
+int write_vector_file(const char *path, vector_block vectors, int threads) {
     file_writing file;
     start(&file, path, threads);
-    return write_values(&file, values, rows, columns);
+    return write_values(&file, vectors);
 }
 
 int write_printed_file(const char *path, void (*print)(FILE *stream, const void *data), const void *data) {
@@ -98,15 +99,15 @@ static bool is_replaced(const char *path) {
                      cgsolve_file_check(path, replaced, sizeof replaced, NULL) == CGSOLVE_OK && replaced[0]);
 }
 
-int write_solution_file(const char *path, const double *x, int64_t rows, int64_t columns, int threads) {
-    int status = write_vector_file(path, x, rows, columns, threads);
+int write_solution_file(const char *path, vector_block x, int threads) {
+    int status = write_vector_file(path, x, threads);
     if (status != EXIT_INTERRUPTED || !is_replaced(path))
         return status;
     char *rescue = must_print("%s.interrupted.npy", path);
     file_writing file;
     start(&file, rescue, threads);
     file.ignored_interrupts = process_interrupts();
-    if (write_values(&file, x, rows, columns) == EXIT_DONE)
+    if (write_values(&file, x) == EXIT_DONE)
         complain(status, "x is kept in %s, which --x0 takes", rescue);
     free(rescue);
     return status;

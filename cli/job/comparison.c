@@ -12,6 +12,8 @@
 enum { BY_METHOD, BY_PRECOND, BY_PRECISION, BY_BLAS, BY_SPMV, DIMENSIONS };
 
 static choice_list default_methods(const matrix_summary *summary) {
+    if (summary->suggestion.first_method == CGSOLVE_METHOD_COCG)
+        return (choice_list){2, {CGSOLVE_METHOD_COCG, CGSOLVE_METHOD_BICGSTAB}};
     if (!summary->suggestion.symmetric)
         return (choice_list){2, {CGSOLVE_METHOD_BICGSTAB, CGSOLVE_METHOD_GMRES}};
     if (summary->suggestion.first_method == CGSOLVE_METHOD_CG)
@@ -19,16 +21,20 @@ static choice_list default_methods(const matrix_summary *summary) {
     return (choice_list){2, {CGSOLVE_METHOD_MINRES, CGSOLVE_METHOD_GMRES}};
 }
 
-static choice_list default_preconds(const request *asked, const matrix_summary *summary) {
+static choice_list default_preconds(const request *asked, const problem *input,
+                                    const matrix_summary *summary) {
+    if (problem_has_complex_matrix(input))
+        return (choice_list){3, {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU}};
     const bool saddle_point = asked->constraints || summary->suggestion.precond == CGSOLVE_PRECOND_SCHUR;
     return (choice_list){saddle_point ? 5 : 4,
                          {CGSOLVE_PRECOND_NONE, CGSOLVE_PRECOND_JACOBI, CGSOLVE_PRECOND_ILU,
                           CGSOLVE_PRECOND_AMG, CGSOLVE_PRECOND_SCHUR}};
 }
 
-static int combinations(choice_list lists[DIMENSIONS], const request *asked, const matrix_summary *summary) {
+static int combinations(choice_list lists[DIMENSIONS], const request *asked, const problem *input,
+                        const matrix_summary *summary) {
     lists[BY_METHOD] = asked->methods.count ? asked->methods : default_methods(summary);
-    lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds(asked, summary);
+    lists[BY_PRECOND] = asked->preconds.count ? asked->preconds : default_preconds(asked, input, summary);
     lists[BY_PRECISION] = asked->precisions;
     lists[BY_BLAS] = asked->blas;
     lists[BY_SPMV] = asked->spmv;
@@ -81,6 +87,7 @@ static double measure_spmv_share(const candidate *entry, const problem *input, d
     if (!may_move_on && (options->max_iterations < 0 || options->max_iterations > PROFILED_ITERATIONS))
         options->max_iterations = PROFILED_ITERATIONS;
     problem first_column = {.a = input->a,
+                            .is_complex = input->is_complex,
                             .columns = 1,
                             .b = input->b,
                             .x0 = input->x0,
@@ -130,7 +137,7 @@ static void release_entry(candidate *entry) {
 void comparison_run(comparison *ranking, const request *asked, const problem *input,
                     const matrix_summary *summary) {
     choice_list lists[DIMENSIONS];
-    int count = combinations(lists, asked, summary);
+    int count = combinations(lists, asked, input, summary);
     ranking->entry = must_allocate((size_t)count, sizeof *ranking->entry);
     for (int number = 0; number < count && (number == 0 || !process_interrupted()); number++) {
         candidate entry = {0};

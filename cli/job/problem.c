@@ -38,7 +38,8 @@ static cgsolve_read_options monitored_read_options(read_monitor *monitor, const 
                                   .threads = asked->options.threads,
                                   .progress = monitor_read,
                                   .progress_data = monitor,
-                                  .ranks = peers_handle()};
+                                  .ranks = peers_handle(),
+                                  .allow_complex = 1};
 }
 
 /* The exit status of a read that some rank's monitor ended, or else 0. */
@@ -51,8 +52,10 @@ static int status_of_cancelling(problem *input, const read_monitor *monitor, con
 }
 
 static cgsolve_read_options silent_read_options(const request *asked) {
-    return (cgsolve_read_options){
-        .size = sizeof(cgsolve_read_options), .threads = asked->options.threads, .ranks = peers_handle()};
+    return (cgsolve_read_options){.size = sizeof(cgsolve_read_options),
+                                  .threads = asked->options.threads,
+                                  .ranks = peers_handle(),
+                                  .allow_complex = 1};
 }
 
 static bool can_read_again(const char *path) {
@@ -105,17 +108,23 @@ static int refuse_shape(const problem *input, const request *asked) {
     return EXIT_REFUSED;
 }
 
+static int64_t parts_of_entry(const problem *input) {
+    return problem_has_complex_matrix(input) ? 2 : 1;
+}
+
 /* Most matrices show both sides of the diagonal within their first rows. */
 static bool has_one_triangle(const problem *input) {
     const cgsolve_sparse *a = &input->a;
     const int64_t *start = a->row;
     const double *value = a->values;
+    const int64_t parts = parts_of_entry(input);
     bool lower = false;
     bool upper = false;
     for (int64_t i = 0; i < a->rows && !(lower && upper); i++) {
         for (int64_t k = start[i]; k < start[i + 1]; k++) {
-            lower |= problem_column(input, k) < input->first_row + i && value[k] != 0;
-            upper |= problem_column(input, k) > input->first_row + i && value[k] != 0;
+            const bool nonzero = value[k * parts] != 0 || value[(k + 1) * parts - 1] != 0;
+            lower |= problem_column(input, k) < input->first_row + i && nonzero;
+            upper |= problem_column(input, k) > input->first_row + i && nonzero;
         }
     }
     return input->rows == a->columns && peers_any(lower) != peers_any(upper);
@@ -143,6 +152,7 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
     }
     input->a.size = sizeof input->a;
     cgsolve_matrix_view(input->matrix, &input->a);
+    input->is_complex = problem_has_complex_matrix(input);
     input->first_row = peers_combine(input->a.rows, PEERS_SUM_BEFORE);
     input->rows = peers_combine(input->a.rows, PEERS_SUM);
     input->nnz = peers_combine(input->a.nnz, PEERS_SUM);
@@ -153,8 +163,8 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
     if (input->one_triangle)
         console_warn(
             "%s: only one triangle is stored, so the matrix is taken as triangular. If it is half of "
-            "a symmetric one, its header should say 'symmetric', not 'general'.",
-            input->name);
+            "a symmetric one, its header should say 'symmetric'%s, not 'general'.",
+            input->name, input->is_complex ? " or 'hermitian'" : "");
     input->read_seconds = process_seconds() - monitor.started;
     return EXIT_DONE;
 }
@@ -162,12 +172,15 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
 double *problem_times_ones(const problem *input) {
     const int64_t *start = input->a.row;
     const double *values = input->a.values;
-    double *sums = must_allocate((size_t)input->a.rows, sizeof *sums);
+    const int64_t parts = parts_of_entry(input);
+    double *sums = must_allocate((size_t)(input->a.rows * parts), sizeof *sums);
     for (int64_t i = 0; i < input->a.rows; i++) {
-        double sum = 0;
-        for (int64_t k = start[i]; k < start[i + 1]; k++)
-            sum += values[k];
-        sums[i] = sum;
+        for (int64_t part = 0; part < parts; part++) {
+            double sum = 0;
+            for (int64_t k = start[i]; k < start[i + 1]; k++)
+                sum += values[k * parts + part];
+            sums[i * parts + part] = sum;
+        }
     }
     return sums;
 }
@@ -185,25 +198,61 @@ static int read_vectors(problem *input, const request *asked, const char *path, 
     return EXIT_DONE;
 }
 
+/* For free(). */
+static double *as_pairs(const double *values, int64_t count) {
+    double *pairs = must_allocate((size_t)(2 * count), sizeof *pairs);
+    for (int64_t i = 0; i < count; i++) {
+        pairs[2 * i] = values[i];
+        pairs[2 * i + 1] = 0;
+    }
+    return pairs;
+}
+
+/* For free(): the values, of the problem's kind. Complex ones make it complex, and with it any b it has. */
+static double *take_values(problem *input, const cgsolve_vectors *vectors) {
+    const bool are_complex = cgsolve_vectors_are_complex(vectors);
+    const int64_t columns = cgsolve_vectors_columns(vectors);
+    if (are_complex && !input->is_complex && input->b) {
+        double *real = input->b;
+        input->b = as_pairs(real, input->a.rows * input->columns);
+        free(real);
+    }
+    input->is_complex |= are_complex;
+    if (input->is_complex && !are_complex)
+        return as_pairs(cgsolve_vectors_values(vectors), input->a.rows * columns);
+    return must_copy(cgsolve_vectors_values(vectors), (size_t)(problem_column_length(input) * columns),
+                     sizeof(double));
+}
+
 static void take_b(problem *input, const cgsolve_vectors *b, const char *origin) {
     input->columns = cgsolve_vectors_columns(b);
-    input->b = must_copy(cgsolve_vectors_values(b), (size_t)(input->a.rows * input->columns), sizeof(double));
+    input->b = take_values(input, b);
     input->b_origin = must_print("%s", origin);
+    if (problem_has_complex_matrix(input) && !cgsolve_vectors_are_complex(b) && input->columns == 2) {
+        char *warning = must_print(
+            "%s: its two real columns are two right-hand sides. If they are the real and imaginary "
+            "parts of one, write it like 1+2i, or as a complex array.",
+            origin);
+        console_warn_urgently(warning);
+        free(warning);
+    }
 }
 
 static int make_b(problem *input) {
     input->columns = 1;
     input->b = problem_times_ones(input);
     input->b_origin = must_print("A*1");
+    const int64_t length = problem_column_length(input);
     int64_t finite = 0;
-    while (finite < input->a.rows && isfinite(input->b[finite]))
+    while (finite < length && isfinite(input->b[finite]))
         finite++;
+    finite /= parts_of_entry(input);
     int64_t row =
         peers_combine(finite < input->a.rows ? input->first_row + finite : input->rows, PEERS_LEAST);
     if (row < input->rows)
         return complain(EXIT_REFUSED, "%s: the sum of row %lld overflows, so b = A*1 can't be used; give a b",
                         input->name, (long long)row + 1);
-    for (int64_t i = 0; i < input->a.rows && !input->x_is_ones; i++)
+    for (int64_t i = 0; i < length && !input->x_is_ones; i++)
         input->x_is_ones = input->b[i] != 0;
     input->x_is_ones = peers_any(input->x_is_ones);
     if (!input->x_is_ones)
@@ -241,19 +290,26 @@ static int read_b(problem *input, const request *asked) {
     return status;
 }
 
+static void repeat_x0(problem *input) {
+    const int64_t length = problem_column_length(input);
+    double *column = input->x0;
+    input->x0 = must_allocate((size_t)(length * input->columns), sizeof *column);
+    for (int64_t c = 0; c < input->columns; c++)
+        memcpy(input->x0 + c * length, column, (size_t)length * sizeof *column);
+    free(column);
+}
+
 /* One column may serve for all. */
 static int read_x0(problem *input, const request *asked) {
     cgsolve_vectors *x0 = NULL;
     int status = read_vectors(input, asked, asked->x0, &x0);
     if (status)
         return status;
-    int64_t rows = input->a.rows;
     int64_t columns = cgsolve_vectors_columns(x0);
     if (columns == 1 || columns == input->columns) {
-        input->x0 = must_allocate((size_t)(rows * input->columns), sizeof(double));
-        for (int64_t c = 0; c < input->columns; c++)
-            memcpy(input->x0 + c * rows, cgsolve_vectors_values(x0) + c % columns * rows,
-                   (size_t)rows * sizeof(double));
+        input->x0 = take_values(input, x0);
+        if (columns < input->columns)
+            repeat_x0(input);
     } else {
         status = complain(EXIT_REFUSED, "%s: the first guess has %" PRId64 " columns, but b has %" PRId64,
                           name_of(asked->x0), columns, input->columns);

@@ -15,6 +15,7 @@ typedef struct {
     int64_t rows, nnz; /* on all ranks */
     bool one_triangle;
 
+    bool is_complex; /* A, b or x0 is. Each entry of b, x0 and x is then a pair. */
     int64_t columns; /* of b */
     double *b;
     double *x0; /* as many columns as b, or NULL */
@@ -37,7 +38,16 @@ static inline int64_t problem_column(const problem *input, int64_t entry) {
                                                  : ((const int32_t *)input->a.column)[entry];
 }
 
-/* The caller frees it. */
+static inline bool problem_has_complex_matrix(const problem *input) {
+    return input->a.value_type == CGSOLVE_COMPLEX128;
+}
+
+/* The doubles in a column of b, x0 or x. */
+static inline int64_t problem_column_length(const problem *input) {
+    return input->a.rows * (input->is_complex ? 2 : 1);
+}
+
+/* The caller frees it. It is complex where the matrix is. */
 double *problem_times_ones(const problem *input);
 
 void problem_drop_matrix(problem *input);

@@ -23,6 +23,7 @@ bool run_create_solver(solve_run *run, const problem *input) {
     run->options.monitor = progress_of_solve;
     run->options.setup_monitor = progress_of_setup;
     run->options.context = input->probe.context;
+    run->options.complex_vectors = input->is_complex;
     hints_lend(&input->hints, &run->options);
     if (cgsolve_solver_create(&input->a, &run->options, &run->solver, &run->error) != CGSOLVE_OK)
         return false;
@@ -121,15 +122,17 @@ static void mark_skipped(column_result *column) {
     column->result.advice[0] = '\0';
 }
 
-static double distance_from_ones(const double *x, int64_t rows) {
+static double distance_from_ones(const problem *input, const double *x) {
     double largest = 0;
-    for (int64_t i = 0; i < rows; i++)
-        largest = fabs(x[i] - 1) > largest ? fabs(x[i] - 1) : largest;
+    for (int64_t i = 0; i < input->a.rows; i++) {
+        const double distance = input->is_complex ? hypot(x[2 * i] - 1, x[2 * i + 1]) : fabs(x[i] - 1);
+        largest = distance > largest ? distance : largest;
+    }
     return largest;
 }
 
 bool run_solve(solve_run *run, const problem *input) {
-    run->x = must_allocate((size_t)(input->a.rows * input->columns), sizeof *run->x);
+    run->x = must_allocate((size_t)(problem_column_length(input) * input->columns), sizeof *run->x);
     run->column = must_allocate((size_t)input->columns, sizeof *run->column);
     run->columns = input->columns;
     solve_monitor monitor = {
@@ -148,8 +151,7 @@ bool run_solve(solve_run *run, const problem *input) {
             mark_skipped(&run->column[c]);
         add_to_totals(run, &run->column[c]);
     }
-    run->x_error =
-        solved && input->x_is_ones ? peers_largest(distance_from_ones(run->x, input->a.rows)) : NAN;
+    run->x_error = solved && input->x_is_ones ? peers_largest(distance_from_ones(input, run->x)) : NAN;
     return solved;
 }
 

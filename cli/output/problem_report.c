@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 void show_matrix(printer to, const problem *input, bool with_format) {
-    print_line(to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->rows).text,
-               as_count(input->a.columns).text, as_counted(input->nnz, "nonzero").text);
+    print_line(
+        to, "Matrix", "%s: %s x %s, %s", input->name, as_count(input->rows).text,
+        as_count(input->a.columns).text,
+        as_counted(input->nnz, problem_has_complex_matrix(input) ? "complex nonzero" : "nonzero").text);
     if (with_format)
         print_line(to, "Format", "%s", input->format);
 }
@@ -36,6 +38,10 @@ void show_device(printer to, const problem *input, const char *detail) {
 }
 
 static const char *symmetry_of(const cgsolve_matrix_info *info) {
+    if (info->is_complex && (info->hermitian || info->symmetric))
+        return info->hermitian ? "Hermitian" : "complex symmetric, not Hermitian";
+    if (info->is_complex && !info->one_triangle)
+        return "general: neither Hermitian nor symmetric";
     if (info->symmetric)
         return "symmetric";
     return info->one_triangle ? "not symmetric: one triangle only" : "not symmetric";
@@ -49,7 +55,8 @@ static void show_diagonal(printer to, const cgsolve_matrix_info *info, int64_t r
         if (counts[i])
             must_append(&text, "%s%s %s", text ? ", " : "",
                         counts[i] == rows ? "all" : as_count(counts[i]).text, kinds[i]);
-    print_line(to, "Diagonal", "%s", text ? text : "none");
+    print_line(to, "Diagonal", "%s%s", text ? text : "none",
+               info->is_complex && !info->hermitian ? ", by the first part that isn't zero" : "");
     free(text);
     print_line(to, "Dominance", "%s of %s (%s)", as_count(info->dominant_rows).text,
                as_counted(rows, "row").text, as_percent((double)info->dominant_rows, (double)rows).text);
@@ -119,6 +126,7 @@ void json_matrix(json_writer *json, const problem *input) {
     json_text(json, "matrix", input->name);
     json_integer(json, "rows", input->rows);
     json_integer(json, "nnz", input->nnz);
+    json_flag(json, "complex", input->is_complex);
 }
 
 void json_device(json_writer *json, const problem *input) {

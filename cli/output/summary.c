@@ -43,8 +43,9 @@ void show_settings(printer to, const problem *input, const solve_run *run, bool 
     show_b(to, input);
     show_device(to, input, NULL);
     show_ranks(to, &run->layout);
-    char *text = must_print("%s; %s precision, %s products", as_attempt(last).text,
-                            cgsolve_precision_name(last->precision), cgsolve_spmv_name(run->options.spmv));
+    char *text = must_print("%s; %s%s precision, %s products", as_attempt(last).text,
+                            input->is_complex ? "complex, " : "", cgsolve_precision_name(last->precision),
+                            cgsolve_spmv_name(run->options.spmv));
     if (last->engine != CGSOLVE_ENGINE_CPU)
         must_append(&text, ", %s engine", cgsolve_engine_name(last->engine));
     int64_t width = 1;

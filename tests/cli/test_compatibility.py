@@ -9,7 +9,7 @@ SOLVE_OPTIONS = {
     "--tol": ["1e-6"],
     "--atol": ["1e-30"],
     "--maxiter": ["1000"],
-    "--method": ["auto", "cg", "bicgstab", "gmres", "minres"],
+    "--method": ["auto", "cg", "bicgstab", "gmres", "minres", "cocg"],
     "--precond": ["auto", "jacobi", "none", "block-jacobi", "ilu", "amg"],
     "--x0": ["ones"],
     "--restart": ["20"],
@@ -38,7 +38,7 @@ SWITCHES += ["--keep-precond"]
 GPU_VALUES = [("--device", "auto"), ("--device", "gpu"), ("--device", "gpu:0"), ("--blas", "cublas")]
 GPU_VALUES += [("--spmv", "cusparse")]
 
-EVERY = "version matrix rows nnz warnings "
+EVERY = "version matrix rows nnz complex warnings "
 DEVICE = "device device_name why_not_gpu threads peak_bandwidth "
 SETTINGS = "blas spmv precision reorder storage tol atol "
 STOP = "converged reason iterations relative_residual method precond engine "
@@ -67,9 +67,9 @@ KEYS = {
     "spmv.held": HELD,
     "spmv.seconds": "cpu convert csr5 cusparse",
     "spmv.convert_seconds": "renumber allocation tile_ptr tile_desc transpose",
-    "info": EVERY + "columns format frobenius_norm largest_magnitude symmetric one_triangle positive_diagonals "
-    "negative_diagonals zero_diagonals dominant_rows empty_rows shortest_row median_row longest_row bandwidth "
-    "solve_bytes stored_right_hand_sides suggestion reorder storage held seconds",
+    "info": EVERY + "columns format frobenius_norm largest_magnitude symmetric hermitian one_triangle "
+    "positive_diagonals negative_diagonals zero_diagonals dominant_rows empty_rows shortest_row median_row longest_row "
+    "bandwidth solve_bytes stored_right_hand_sides suggestion reorder storage held seconds",
     "info.held": HELD,
     "info.seconds": "read total",
     "gen": EVERY,

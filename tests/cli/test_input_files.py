@@ -164,7 +164,7 @@ class NumPyArchives(InputTest):
             ({"indices": [0, 2]}, "outside the range"),
             ({"indptr": [0, 1, 1 << 40]}, "row start 3"),
             ({"shape": [1 << 30, 1 << 30]}, "row starts"),
-            ({"data": [1, 2j]}, "complex"),
+            ({"data": [1, complex(0, np.inf)]}, "not a finite"),
             ({"format": "coo"}, "lacks 'row'"),
         ):
             self.refused(message, self.savez(**{**good, **change}))
@@ -196,7 +196,6 @@ class MatlabFiles(InputTest):
     def test_refusals(self):
         a = sp.csc_matrix(np.array(ROWS, float))
         self.refused("both 'K' and 'M'", self.savemat({"K": a, "M": a}))
-        self.refused(r"\(A\): .*complex", self.savemat({"A": a * 1j}))
         self.refused(r"\(A\): .*no numeric array", self.savemat({"A": "text"}))
         self.refused("logical", self.savemat({"A": np.eye(2, dtype=bool)}))
         self.refused("version 4", self.savemat({"A": a}, format="4"))

@@ -62,6 +62,13 @@ class RanksTest(ProgramTest):
 
 
 class OneVoice(RanksTest):
+    def test_complex_files_are_those_of_one_process(self):
+        self.call("gen", "helmholtz3d", "5", "-o", "A.mtx", "--rhs", "b.mtx")
+        for a, name in ("A.mtx", "x.npy"), ("gen:helmholtz3d:5", "x.csv"):
+            self.together(a, "b.mtx", "--tol", "1e-12", "-o", name)
+            self.assertEqual(self.report("A.mtx", "b.mtx", "--x0", name, "-o", f"alone-{name}")["iterations"], 0)
+            self.assertEqual((self.folder / name).read_bytes(), (self.folder / f"alone-{name}").read_bytes())
+
     def test_every_output_comes_once(self):
         self.write_matrix(tridiagonal(50))
         self.write_vectors(range(50), [1] * 50)
