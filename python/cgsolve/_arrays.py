@@ -3,7 +3,7 @@
 import ctypes
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -11,6 +11,8 @@ import numpy as np
 
 from ._foreign import CudaMemory, gpu_library, is_foreign, is_instance, is_on_gpu, native
 from ._library import GPU, HOST, InputError
+
+REAL, COMPLEX = "float64", "complex128"
 
 
 class Space:
@@ -32,6 +34,9 @@ class Space:
     def holds_reals(self, array: Any) -> bool:
         return array.dtype.kind in "biuf" or np.can_cast(array.dtype, np.float64)  # such as JAX's bfloat16
 
+    def holds_complex(self, array: Any) -> bool:
+        return bool(array.dtype.kind == "c")
+
     def holds_integers(self, array: Any) -> bool:
         return array.dtype.kind in "iu"
 
@@ -52,9 +57,10 @@ class Space:
     def address(self, array: Any) -> int:
         return int(array.ctypes.data)
 
-    def at_address(self, address: int, length: int) -> Any:
-        """Doubles that someone else owns."""
-        return np.frombuffer(memoryview((ctypes.c_double * length).from_address(address)))
+    def at_address(self, address: int, length: int, dtype: str) -> Any:
+        """Memory that someone else owns."""
+        memory = (ctypes.c_char * (length * np.dtype(dtype).itemsize)).from_address(address)
+        return np.frombuffer(memoryview(memory), dtype)
 
     def apart_from(self, written: Any, read: Any) -> Any:
         """`read`, or a copy if it overlaps `written`. Both hold several columns, one after the other."""
@@ -133,14 +139,16 @@ class CupySpace(Space):
     def dense(self, array: Any) -> Any:
         if isinstance(array, self.cupy.ndarray) and array.device.id == self.gpu:
             return array
+        if is_instance(array, "torch", "Tensor"):  # its memory doesn't show a pending conjugation
+            array = array.resolve_conj().resolve_neg()
         with self.device:
             return self.cupy.asarray(native(array) if is_foreign(array) else array)
 
     def packed(self, array: Any, dtype: str) -> Any:
-        if array.dtype == dtype and array.flags.c_contiguous:
+        if array.dtype == dtype and array.flags.c_contiguous and array.data.ptr % array.itemsize == 0:
             return array
         with self.device:
-            return self.cupy.ascontiguousarray(array, dtype)
+            return array.astype(dtype, order="C")
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         with self.device:
@@ -160,10 +168,10 @@ class CupySpace(Space):
         with self.device:
             return self.cupy.cuda.get_current_stream().ptr or None
 
-    def at_address(self, address: int, length: int) -> Any:
+    def at_address(self, address: int, length: int, dtype: str) -> Any:
         cuda = self.cupy.cuda
-        memory = cuda.UnownedMemory(address, 8 * length, None, self.gpu)
-        return self.cupy.ndarray((length,), "float64", cuda.MemoryPointer(memory, 0))
+        memory = cuda.UnownedMemory(address, length * np.dtype(dtype).itemsize, None, self.gpu)
+        return self.cupy.ndarray((length,), dtype, cuda.MemoryPointer(memory, 0))
 
     @contextmanager
     def on_stream(self, stream: int | None) -> Iterator[None]:
@@ -224,6 +232,9 @@ class TorchSpace(Space):
     def holds_reals(self, array: Any) -> bool:
         return not array.is_complex()
 
+    def holds_complex(self, array: Any) -> bool:
+        return bool(array.is_complex())
+
     def holds_integers(self, array: Any) -> bool:
         return "int" in str(array.dtype)
 
@@ -232,7 +243,8 @@ class TorchSpace(Space):
             if self.torch.is_grad_enabled():
                 raise InputError("this call computes no gradients: use cgsolve.torch.solve, or pass tensor.detach()")
             array = array.detach()
-        return array.to(getattr(self.torch, dtype)).resolve_neg().contiguous()
+        array = array.to(getattr(self.torch, dtype)).resolve_conj().resolve_neg().contiguous()
+        return array.clone() if array.data_ptr() % array.element_size() else array
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.device)
@@ -249,10 +261,12 @@ class TorchSpace(Space):
     def stream(self) -> int | None:
         return None if self.gpu is None else self.torch.cuda.current_stream(self.device).cuda_stream or None
 
-    def at_address(self, address: int, length: int) -> Any:
+    def at_address(self, address: int, length: int, dtype: str) -> Any:
         if self.gpu is None:
-            return self.torch.from_numpy(super().at_address(address, length))
-        memory = CudaMemory({"shape": (length,), "typestr": "<f8", "data": (address, False), "version": 2})
+            return self.torch.from_numpy(super().at_address(address, length, dtype))
+        memory = CudaMemory(
+            {"shape": (length,), "typestr": np.dtype(dtype).str, "data": (address, False), "version": 2}
+        )
         return self.torch.as_tensor(memory, device=self.device)
 
     def assign(self, target: Any, source: Any) -> None:
@@ -273,7 +287,7 @@ class TorchSpace(Space):
         return super().indices(given).detach()  # a view would keep its sparse tensor alive
 
     def to_host(self, array: Any) -> Any:
-        return array.cpu().numpy()
+        return array.cpu().resolve_conj().resolve_neg().numpy()
 
     def copy(self, array: Any, dtype: str) -> Any:
         return array.to(getattr(self.torch, dtype), copy=True)
@@ -314,3 +328,26 @@ def real_array(space: Space, name: str, given: Any) -> Any:
     if not space.holds_reals(array):
         raise TypeError(f"{name} must be an array of real numbers, not {type(given).__name__} of {array.dtype}")
     return array
+
+
+def number_array(space: Space, name: str, given: Any) -> Any:
+    array = space.dense(given)
+    if not (space.holds_reals(array) or space.holds_complex(array)):
+        kind = type(given).__name__
+        raise TypeError(f"{name} must be an array of real numbers or complex ones, not {kind} of {array.dtype}")
+    return array
+
+
+def array_for(dtype: str, space: Space, name: str, given: Any) -> Any:
+    """An array that loses no imaginary part on its way to that type."""
+    return (number_array if dtype == COMPLEX else real_array)(space, name, given)
+
+
+def double_type(space: Space, array: Any) -> str:
+    return COMPLEX if space.holds_complex(array) else REAL
+
+
+def by_parts(function: Callable[[Any], Any], space: Space, array: Any) -> Any:
+    """Extends a linear function of real arrays to a complex one."""
+    with space.selected():
+        return function(array.real) + 1j * function(array.imag)

@@ -14,7 +14,7 @@ from ._arrays import NUMPY, Space, memory_of, real_array, space_of
 from ._callbacks import first_gpu
 from ._hints import lend_hints
 from ._library import WORDS, InputError, Owner, call, library
-from ._matrices import Description
+from ._matrices import Description, is_complex
 from ._monitor import Watch
 from ._options import SetupOptions, SolveOptions, apply_options, make_options
 from ._vectors import Kind
@@ -46,8 +46,14 @@ def read_outcomes(x: Any, outcomes: dict[str, Any]) -> BatchResult:
     return BatchResult(x, converged, reason, method, outcomes["iterations"], residual, relative)
 
 
+def refuse_complex(name: str, given: Any) -> None:
+    if is_complex(given):
+        raise TypeError(f"{name} is complex, but a batch takes only real numbers yet: use a Solver and set_values")
+
+
 def system_rows(space: Space, name: str, given: Any, length: int, count: int | None = None) -> Any:
     """A row for each system, from any space."""
+    refuse_complex(name, given)
     array = space.take_over(real_array(space_of(given), name, given))
     if array.ndim != 2 or array.shape[1] != length or count not in (None, array.shape[0]):
         systems = "systems" if count is None else count
@@ -61,6 +67,7 @@ class Batch(Owner):
     def __init__(self, A: Any, *, like: Any = None, **options: Unpack[SetupOptions]) -> None:
         if getattr(A, "format", None) == "dia":
             raise InputError("a DIA matrix stores more values than it has entries: pass A.tocsr() as the pattern")
+        refuse_complex("A", A)
         pattern = Description(A)
         self.shape: tuple[int, int] = (pattern.sparse.rows, pattern.sparse.columns)
         self.nnz: int = pattern.sparse.nnz

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _structs
-from ._arrays import NUMPY, CupySpace, real_array, space_of
+from ._arrays import COMPLEX, NUMPY, REAL, CupySpace, array_for, by_parts, space_of
 from ._foreign import is_foreign, is_instance
 from ._library import GPU, HOST, InputError
-from ._matrices import Description, is_operator
+from ._matrices import Description, is_complex, is_operator
 from ._monitor import Application
 from ._operator import Operator, Products
 from ._options import SolverOptions, gpu_of
@@ -49,9 +49,14 @@ class OwnCallback(Callback):
 
 
 class ArrayCallback(Callback):
-    """Gives the caller's function a copy, which it may keep or change."""
+    """Gives the caller's function a copy, which it may keep or change.
 
-    def __init__(self, name: str, operator: Any, rows: int, kind: Kind) -> None:
+    An operator that calls itself real gets the two parts of a complex vector one after the other.
+    """
+
+    def __init__(self, name: str, operator: Any, rows: int, kind: Kind, dtype: str) -> None:
+        self._dtype = dtype
+        self._takes = REAL if getattr(operator, "dtype", None) is not None and not is_complex(operator) else dtype
         self._name, self.rows = f"the result of {name}", rows
         self._function: Callable[[Any], Any] = getattr(operator, "matvec", operator)
         self._kind = kind_taken_by(operator, kind)
@@ -63,22 +68,32 @@ class ArrayCallback(Callback):
     def product(self, x: Any) -> Any:
         """For an array of any space, and into that space."""
         own = self._kind.space
-        return space_of(x).take_over(self._checked(own.copy(own.take_over(x), "float64")))
+        return space_of(x).take_over(self._applied(own.take_over(x)))
+
+    def _applied(self, x: Any) -> Any:
+        space = self._kind.space
+        if self._takes == self._dtype or not space.holds_complex(x):
+            return self._checked(x)
+        # The function may return one buffer every time.
+        return by_parts(lambda part: space.copy(space.take_over(self._checked(part)), COMPLEX), space, x)
 
     def _checked(self, x: Any) -> Any:
-        given = self._function(self._kind.give(x))
+        given = self._function(self._kind.give(self._kind.space.copy(x, self._takes)))
         space = space_of(given)
-        y = input_vector(space, self._name, space.constant(real_array(space, self._name, given)), self.rows)
+        y = space.constant(array_for(self._dtype, space, self._name, given))
+        if self._takes == COMPLEX and not space.holds_complex(y):
+            raise TypeError(f"{self._name} is real for a complex vector, so it has lost the imaginary part")
+        y = input_vector(space, self._name, y, self.rows, self._dtype)
         if is_foreign(given):  # its library could reuse the memory before our stream has read it
-            y = space.copy(y, "float64")
+            y = space.copy(y, self._dtype)
             space.synchronize()
         return y.reshape(-1)
 
     def apply(self, application: Application) -> None:
         space = self._kind.space
         with space.on_stream(application.stream):
-            y = self._checked(space.copy(space.at_address(application.x, self.rows), "float64"))
-            space.assign(space.at_address(application.y, self.rows), space.take_over(y))
+            y = self._applied(space.at_address(application.x, self.rows, self._dtype))
+            space.assign(space.at_address(application.y, self.rows, self._dtype), space.take_over(y))
 
 
 def kind_taken_by(operator: Any, default: Kind) -> Kind:
@@ -90,8 +105,6 @@ def kind_taken_by(operator: Any, default: Kind) -> Kind:
 
 
 def rows_of(name: str, operator: Any, default: int | None) -> int:
-    if "complex" in str(getattr(operator, "dtype", "")):
-        raise TypeError(f"{name} must work on real numbers, not {operator.dtype}")
     if not hasattr(operator, "shape"):
         if default is None:
             raise TypeError(f"a function has no shape: pass the entries of {name}, a LinearOperator, or like=b")
@@ -102,24 +115,28 @@ def rows_of(name: str, operator: Any, default: int | None) -> int:
     return shape[0]
 
 
-def callback_for(name: str, given: Any, rows: int | None, kind: Kind, device: str, threads: int = 0) -> Callback:
+def callback_for(
+    name: str, given: Any, rows: int | None, kind: Kind, dtype: str, device: str, threads: int = 0
+) -> Callback:
     """`rows` and `kind` serve an operator that doesn't tell its own. A matrix is set up on `device`."""
     if not is_operator(given):
         try:
-            given = Operator(given, device=device, threads=threads)
+            given = Operator(given, dtype=dtype, device=device, threads=threads)
         except (TypeError, InputError) as error:
             raise type(error)(f"{name} is no operator, and as a matrix A it is refused: {error}") from None
     rows = rows_of(name, given, rows)
-    if isinstance(given, Products) and given.dtype == "float64":
+    if isinstance(given, Products) and given.has_own_kernel and given.dtype == dtype:
         return OwnCallback(given, rows, device)
-    return ArrayCallback(name, given, rows, kind)
+    return ArrayCallback(name, given, rows, kind, dtype)
 
 
 def first_gpu(*gpus: int | None) -> int | None:
     return next((gpu for gpu in gpus if gpu is not None), None)
 
 
-def find_callbacks(A: Any, matrix: Description | None, options: SolverOptions, like: Any) -> dict[str, Callback]:
+def find_callbacks(
+    A: Any, matrix: Description | None, options: SolverOptions, like: Any, dtype: str
+) -> dict[str, Callback]:
     """Those that stand for "A" and for "M". A function takes arrays like `like`, or else like A's."""
     callbacks: dict[str, Callback] = {}
     if matrix and options.get("M") is None:
@@ -130,7 +147,7 @@ def find_callbacks(A: Any, matrix: Description | None, options: SolverOptions, l
         rows, gpus = matrix.sparse.rows, [*gpus, matrix.space.gpu]
     else:
         length = None if like is None else len(kind.space.dense(like))
-        callbacks["A"] = a = callback_for("A", A, length, kind, device)
+        callbacks["A"] = a = callback_for("A", A, length, kind, dtype, device)
         rows, gpus = a.rows, [*gpus, a.gpu]
     if (m := options.get("M")) is not None:
         if isinstance(m, str):
@@ -139,5 +156,5 @@ def find_callbacks(A: Any, matrix: Description | None, options: SolverOptions, l
             device = f"gpu:{gpu}"
         elif device == "auto" and not matrix and not is_operator(m) and Description(m).space.gpu is None:
             device = "cpu"  # beside an operator on the host
-        callbacks["M"] = callback_for("M", m, rows, kind, device, options.get("threads", 0))
+        callbacks["M"] = callback_for("M", m, rows, kind, dtype, device, options.get("threads", 0))
     return callbacks

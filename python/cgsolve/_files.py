@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _structs
-from ._arrays import NUMPY, real_array
+from ._arrays import COMPLEX, NUMPY, double_type, number_array
 from ._library import WORDS, InputError, Owner, call, library, message, text_list
+from ._matrices import VALUE_TYPES
 
 FilePath = str | bytes | os.PathLike[str]
 FORMATS = WORDS["format"]
@@ -31,7 +32,7 @@ class CsrMatrix:
     indices: Any
     indptr: Any
     shape: tuple[int, int]
-    rhs: NDArray[np.float64] | None = None  # the right-hand sides that the file stored, as from read_vectors
+    rhs: NDArray[Any] | None = None  # the right-hand sides that the file stored, as from read_vectors
     format: ClassVar[str] = "csr"
 
     def to_scipy(self) -> Any:
@@ -85,7 +86,7 @@ class Contents(Owner):
         if format not in FORMATS:
             raise InputError(f"unknown format {format!r}; the choices are {', '.join(FORMATS)}")
         options = _structs.ReadOptions()
-        options.threads, options.format = threads, FORMATS.index(format)
+        options.threads, options.format, options.allow_complex = threads, FORMATS.index(format), True
         read = getattr(library, f"cgsolve_{kind}_read")
         create = partial(
             super().__init__,
@@ -105,9 +106,10 @@ class Contents(Owner):
         memory.owner = self
         return np.frombuffer(memory, dtype) if count else np.empty(0, dtype)
 
-    def columns(self, vectors: c_void_p | int, rows: int) -> NDArray[np.float64]:
+    def columns(self, vectors: c_void_p | int, rows: int) -> NDArray[Any]:
         count = library.cgsolve_vectors_columns(vectors)
-        values = self.array(library.cgsolve_vectors_values(vectors), rows * count, np.float64)
+        dtype = np.complex128 if library.cgsolve_vectors_are_complex(vectors) else np.float64
+        values = self.array(library.cgsolve_vectors_values(vectors), rows * count, dtype)
         return values if count == 1 else values.reshape(count, rows).T
 
 
@@ -117,7 +119,7 @@ def read_matrix(path: FilePath, *, threads: int = 0, format: str = "auto") -> Cs
     library.cgsolve_matrix_view(contents.handle, byref(view))
     rhs = library.cgsolve_matrix_rhs(contents.handle)
     return CsrMatrix(
-        contents.array(view.values, view.nnz, np.float64),
+        contents.array(view.values, view.nnz, np.complex128 if view.value_type == VALUE_TYPES[COMPLEX] else np.float64),
         contents.array(view.column, view.nnz, np.int32),
         contents.array(view.row, view.rows + 1, np.int64),
         (view.rows, view.columns),
@@ -125,7 +127,7 @@ def read_matrix(path: FilePath, *, threads: int = 0, format: str = "auto") -> Cs
     )
 
 
-def read_vectors(path: FilePath, rows: int, *, threads: int = 0, format: str = "auto") -> NDArray[np.float64]:
+def read_vectors(path: FilePath, rows: int, *, threads: int = 0, format: str = "auto") -> NDArray[Any]:
     """Reads one column as shape (rows,), or several as (rows, columns)."""
     contents = Contents("vectors", path, threads, format, rows)
     return contents.columns(contents.handle, rows)
@@ -133,13 +135,13 @@ def read_vectors(path: FilePath, rows: int, *, threads: int = 0, format: str = "
 
 def write_vectors(path: FilePath, values: ArrayLike, *, threads: int = 0) -> None:
     """Writes a Matrix Market array, or .npy, .txt, .csv or .tsv by the suffix."""
-    array = real_array(NUMPY, "values", values)
+    array = number_array(NUMPY, "values", values)
     if array.ndim not in (1, 2):
         raise InputError(f"values has shape {array.shape}, but must have one or two dimensions")
-    columns = NUMPY.packed(np.atleast_2d(array.T), "float64")
+    columns = NUMPY.packed(np.atleast_2d(array.T), double_type(NUMPY, array))
     count, rows = columns.shape
     options, encoded = _structs.WriteOptions(), encode_path(path)
-    options.threads = threads
+    options.threads, options.is_complex = threads, NUMPY.holds_complex(array)
 
     def write() -> None:
         call(library.cgsolve_vectors_write_with, encoded, NUMPY.address(columns), rows, count, byref(options))

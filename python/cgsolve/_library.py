@@ -99,6 +99,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "vectors_read": (c_int, c_char_p, c_int64, P, P, P),
     "vectors_destroy": (None, P),
     "vectors_columns": (c_int64, P),
+    "vectors_are_complex": (c_int, P),
     "vectors_values": (P, P),
     "vectors_warning": (c_char_p, P, c_int),
     "vectors_write_with": (c_int, c_char_p, P, c_int64, c_int64, P, P),

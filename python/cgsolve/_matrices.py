@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _structs
-from ._arrays import Space, TorchSpace, memory_of, real_array, space_of
+from ._arrays import COMPLEX, REAL, Space, TorchSpace, double_type, memory_of, number_array, space_of
 from ._foreign import is_instance
 from ._layouts import PADDING, Layout, make_layout, own_layout
 from ._library import InputError
 
 CSR, COO = 0, 1
+VALUE_TYPES = {REAL: 0, COMPLEX: 2}
 
 
 class Triplets(NamedTuple):
@@ -34,11 +35,34 @@ def is_operator(a: Any) -> bool:
     return not is_sparse(a) and (hasattr(a, "matvec") or callable(a))
 
 
+def is_complex(given: Any) -> bool:
+    """For an array, a matrix or an operator. One that doesn't tell is taken for real."""
+    if hasattr(given, "dtype"):
+        return given.dtype.kind == "c" if isinstance(given.dtype, np.dtype) else "complex" in str(given.dtype)
+    if given is None or is_operator(given):
+        return False
+    given = getattr(given, "data", None) if is_sparse(given) else given
+    space = space_of(given)
+    return space.holds_complex(space.dense(given))
+
+
+def common_type(*given: Any, dtype: Any = None) -> str:
+    """In which these are multiplied or solved. `dtype` is the caller's wish."""
+    if dtype is not None and (
+        dtype.is_complex if is_instance(dtype, "torch", "dtype") else np.dtype(dtype).kind == "c"
+    ):
+        return COMPLEX
+    found = any(map(is_complex, given))
+    if found and dtype is not None:
+        raise TypeError(f"dtype is {dtype}, but the values are complex")
+    return COMPLEX if found else REAL
+
+
 def checked_matrix(a: Any) -> Any:
     if is_operator(a):
         raise TypeError(f"this needs the entries of A, which a {type(a).__name__} doesn't give")
     if not is_sparse(a):
-        a = real_array(space_of(a), "A", a)
+        a = number_array(space_of(a), "A", a)
     if len(a.shape) != 2:
         raise InputError(f"A has shape {tuple(a.shape)}, but must have two dimensions")
     return a
@@ -81,9 +105,12 @@ def index_array(space: Space, array: Any) -> tuple[Any, bool]:
 
 
 class Description:
-    """A cgsolve_sparse, and the arrays that it points to. With `every_stored_value`, zeros too get a place."""
+    """A cgsolve_sparse, and the arrays that it points to. With `every_stored_value`, zeros too get a place.
 
-    def __init__(self, a: Any, *, every_stored_value: bool = False) -> None:
+    The values are complex if they or `dtype` are.
+    """
+
+    def __init__(self, a: Any, *, every_stored_value: bool = False, dtype: str = REAL) -> None:
         a = checked_matrix(a)
         layout, values = any_layout(a)
         if layout.format == "dia" and every_stored_value:
@@ -95,8 +122,11 @@ class Description:
         self.sparse = sparse = _structs.Sparse()
         sparse.rows, sparse.columns = layout.shape
         sparse.format = CSR if layout.format == "csr" else COO
+        values = number_array(space, "A", values)
+        self.dtype = double_type(space, values) if dtype == REAL else dtype
+        sparse.value_type = VALUE_TYPES[self.dtype]
         # Always doubles, so that values that replace these are never rounded.
-        self.values = values = space.packed(real_array(space, "A", values), "float64")
+        self.values = values = space.packed(values, self.dtype)
         row, sparse.row_type = index_array(space, layout.indices[0])
         column, sparse.column_type = index_array(space, layout.indices[1])
         self.arrays = (row, column, values)

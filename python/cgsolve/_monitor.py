@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator, Mapping
 from ctypes import CFUNCTYPE, c_char_p, c_int, c_int64, c_void_p
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs
+from ._arrays import NUMPY, REAL
 from ._library import Error
 
 
@@ -17,16 +17,16 @@ class ProgressFields(NamedTuple):
     relative_residual: float
     relative_goal: float
     attempt: int  # from 1
-    x: NDArray[np.float64] | None  # a copy on the host, with monitor_x=True
+    x: NDArray[Any] | None  # a copy on the host, with monitor_x=True
 
 
 class Progress(ProgressFields):
     column: int = 0  # of b. It is outside the tuple, which callers unpack.
 
 
-def read_progress(address: int, rows: int) -> Progress:
+def read_progress(address: int, rows: int, dtype: str) -> Progress:
     raw = _structs.Progress.from_address(address)
-    x = np.ctypeslib.as_array((ctypes.c_double * rows).from_address(raw.x)).copy() if raw.x else None
+    x = NUMPY.at_address(raw.x, rows, dtype).copy() if raw.x else None
     progress = Progress(raw.iteration, raw.relative_residual, raw.relative_goal, raw.attempt, x)
     progress.column = raw.column
     return progress
@@ -48,8 +48,8 @@ class Watch:
     and ctypes would drop the exception. So the callbacks resume a generator, which is inside its `try`.
     """
 
-    def __init__(self, rows: int = 0, interrupted: Callable[[], bool] = lambda: False) -> None:
-        self._rows, self._interrupted = rows, interrupted
+    def __init__(self, rows: int = 0, interrupted: Callable[[], bool] = lambda: False, dtype: str = REAL) -> None:
+        self._rows, self._interrupted, self._dtype = rows, interrupted, dtype
         self.monitor: Callable[[Progress], object] | None = None
         self._handlers: Handlers = {}
         self.running = False
@@ -106,7 +106,9 @@ class Watch:
 
     def _should_stop(self, argument: int | bytes) -> object:
         return self._interrupted() or (
-            isinstance(argument, int) and self.monitor is not None and self.monitor(read_progress(argument, self._rows))
+            isinstance(argument, int)
+            and self.monitor is not None
+            and self.monitor(read_progress(argument, self._rows, self._dtype))
         )
 
     def run(

@@ -35,7 +35,7 @@ class OperatorOptions(TypedDict, total=False):
 class SetupOptions(SolveOptions, OperatorOptions, total=False):
     """What a Solver and a Batch have in common."""
 
-    method: Literal["auto", "cg", "bicgstab", "gmres", "minres", "fgmres"]
+    method: Literal["auto", "cg", "bicgstab", "gmres", "minres", "fgmres", "cocg"]
     precond: Literal["auto", "jacobi", "none", "block-jacobi", "ilu", "amg", "schur"]
     blas: Literal["fused", "cublas"]
     resident: Literal["auto", "off"]
@@ -57,6 +57,7 @@ class SolverOptions(SetupOptions, total=False):
     M: Any
     symmetric: bool
     like: Any
+    dtype: Any
 
 
 def suggestion(wrong: object, known: Collection[str]) -> str:
@@ -85,7 +86,7 @@ def set_option(options: _structs.Options, name: str, value: Any) -> None:
         setattr(options, name, bool(value))
     elif name == "maxiter" and value is None:
         options.max_iterations = -1
-    elif name not in ("monitor", "comm", "M", "symmetric", "like", *HINTS):
+    elif name not in ("monitor", "comm", "M", "symmetric", "like", "dtype", *HINTS):
         set_count(options, "max_iterations" if name == "maxiter" else name, name, value)
 
 

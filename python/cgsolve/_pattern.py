@@ -1,10 +1,11 @@
 """Puts new values, from a matrix or a bare array, in the order in which a handle got its first ones."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ._arrays import real_array, space_of
+from ._arrays import REAL, by_parts, number_array, space_of
 from ._layouts import PADDING, Layout, own_layout
 from ._library import InputError
 from ._matrices import Description, any_layout, checked_matrix, is_sparse
@@ -40,7 +41,8 @@ class Match:
         with space.selected():
             if len(self._strays):
                 self._refuse_nonzeros(space.to_host(values[space.take_over(self._strays)]))
-            return space.sum_into(space.take_over(self._slots), values, self._count + 1)[:-1]
+            summed = partial(space.sum_into, space.take_over(self._slots), length=self._count + 1)
+            return (by_parts(summed, space, values) if space.holds_complex(values) else summed(values))[:-1]
 
     def _refuse_nonzeros(self, stray_values: Any) -> None:
         outside = np.unique(self._stray_positions[stray_values != 0])
@@ -57,6 +59,7 @@ class Pattern:
     """The places of a handle's entries. It is made once the library has accepted `matrix`, which describes `a`."""
 
     def __init__(self, a: Any, matrix: Description) -> None:
+        self._dtype = matrix.dtype
         own = own_layout(a)
         if own and own[0].format == "dia":
             self._layout = layout = matrix.layout.copy()
@@ -70,10 +73,10 @@ class Pattern:
         self._last_match: Match | None = None
 
     def arrange(self, given: Any) -> Any:
-        """Contiguous doubles in the first order, where `given` has its values."""
+        """Contiguous values in the first type and order, where `given` has its values."""
         if is_sparse(given):
             return self._from_matrix(given)
-        array = real_array(space_of(given), "values", given)
+        array = number_array(space_of(given), "values", given)
         shape = tuple(array.shape)
         orders = [order for order in self._orders if shape in order.shapes]
         if not orders and shape == self._layout.shape:
@@ -106,10 +109,13 @@ class Pattern:
         layout, values = any_layout(checked_matrix(a))
         if layout.shape != self._layout.shape:
             raise InputError(f"the matrix has shape {layout.shape}, but the first one had {self._layout.shape}")
-        return self._place(layout, real_array(layout.space, "A", values))
+        return self._place(layout, number_array(layout.space, "A", values))
 
     def _place(self, layout: Layout, values: Any) -> Any:
-        values = space_of(values).packed(values, "float64").reshape(-1)
+        space = space_of(values)
+        if self._dtype == REAL and space.holds_complex(values):
+            raise TypeError("new values must be real numbers, as the first ones were: set up with dtype=complex")
+        values = space.packed(values, self._dtype).reshape(-1)
         match = self._last_match
         if layout.equals(self._layout):
             return values

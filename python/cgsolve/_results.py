@@ -138,7 +138,7 @@ class Result:
     The iterations and residuals are then the largest of any column, and `solve_seconds` is their sum.
     """
 
-    x: Any = field(repr=False)  # float64, of the same kind and shape as b
+    x: Any = field(repr=False)  # float64 or complex128, of the same kind and shape as b
     converged: bool
     reason: str
     iterations: int

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import real_array, space_of
+from ._arrays import number_array, space_of
 from ._callbacks import ArrayCallback, rows_of
 from ._files import CsrMatrix
 from ._library import InputError
-from ._matrices import Description, Triplets, is_operator, is_sparse
+from ._matrices import Description, Triplets, common_type, is_operator, is_sparse
 from ._monitor import Progress
 from ._operator import Operator
 from ._results import Result
@@ -33,7 +33,7 @@ def inverts_diagonal(m: Any, a: Any) -> bool:
     if isinstance(a, CsrMatrix):
         a = a.to_scipy()
     elif not is_sparse(a):
-        a = real_array(space_of(a), "A", a)
+        a = number_array(space_of(a), "A", a)
     elif not hasattr(a, "tocsr"):
         return False
     if m.shape != a.shape:
@@ -56,9 +56,10 @@ class System:
     def __init__(self, a: Any, b: Any, x0: Any, m: Any) -> None:
         self.a, self.m, self.kind = a, m, Kind(b)
         space = self.kind.space
-        b = real_array(space, "b", b)
+        b = number_array(space, "b", b)
+        self.dtype = common_type(a, b, x0, m)
         self.rows = len(b)
-        self.b = input_vector(space, "b", b, self.rows).reshape(-1)
+        self.b = input_vector(space, "b", b, self.rows, self.dtype).reshape(-1)
         self.x0 = self._first_guess(x0) if isinstance(x0, str) else x0
 
     def _first_guess(self, word: str) -> Any:
@@ -70,7 +71,7 @@ class System:
 
     def product_with(self, name: str, given: Any) -> Callable[[Any], Any]:
         given = given if is_operator(given) else Operator(given)
-        return ArrayCallback(name, given, rows_of(name, given, self.rows), self.kind).product
+        return ArrayCallback(name, given, rows_of(name, given, self.rows), self.kind, self.dtype).product
 
     def shift(self, amount: float) -> None:
         """Makes A - amount I of A."""
@@ -85,11 +86,11 @@ class System:
         self.a = Triplets(data, row, column, a.shape)
 
     def check_symmetry(self, name: str, given: Any) -> None:
-        """For symmetric A, (Av)'(Av) = v'A(Av)."""
+        """For Hermitian A, (Av)*(Av) = v*A(Av)."""
         product = self.product_with(name, given)
         v = self.kind.space.dense(np.random.default_rng(0).standard_normal(self.rows))
         w = product(v)
-        one_way, other_way = float(w @ w), float(v @ product(w))
+        one_way, other_way = abs(complex((w.conj() * w).sum())), complex((v * product(w)).sum())
         if abs(one_way - other_way) > one_way * SYMMETRY_TOLERANCE:
             raise InputError(f"non-symmetric {'matrix' if name == 'A' else 'preconditioner'}")
 

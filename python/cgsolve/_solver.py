@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from ctypes import addressof, byref, c_void_p
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import _structs
-from ._arrays import NUMPY, Space, memory_of, space_of
+from ._arrays import COMPLEX, NUMPY, REAL, Space, memory_of, number_array, space_of
 from ._callbacks import find_callbacks, first_gpu
 from ._columns import Collector
 from ._hints import lend_hints
 from ._library import InputError, Owner, call, library
-from ._matrices import Description, is_operator
+from ._matrices import Description, common_type, is_operator
 from ._monitor import Watch
 from ._options import SolveOptions, SolverOptions, apply_options, make_options, probe
 from ._pattern import Pattern
@@ -32,11 +34,13 @@ class Solver(Owner):
 
     A may also be an operator, and M an operator or a matrix that approximates A's inverse. Operators aren't copied.
     With `comm`, A is this rank's rows, and all ranks make the same calls.
+    The system is complex if A, M, `like` or `dtype` is.
     """
 
     def __init__(self, A: Any, **options: Unpack[SolverOptions]) -> None:
         with self._creation(team_of(options.get("comm"))):
-            matrix = None if is_operator(A) else Description(A, every_stored_value=True)
+            self._choose_type(A, options)
+            matrix = None if is_operator(A) else Description(A, every_stored_value=True, dtype=self._dtype)
             self._create(A, matrix, options, options.get("like"))
             self._pattern = Pattern(A, matrix) if matrix else None
 
@@ -53,14 +57,18 @@ class Solver(Owner):
             raise
         team.count_open(1)
 
+    def _choose_type(self, A: Any, options: SolverOptions, *vectors: Any) -> None:
+        own = common_type(A, options.get("M"), options.get("like"), *vectors, dtype=options.get("dtype"))
+        self._dtype = COMPLEX if self._team.on_any_rank(own == COMPLEX) else REAL
+
     def _create(self, A: Any, matrix: Description | None, options: SolverOptions, like: Any) -> None:
         """If `like`, the matrix or an operator is on a GPU, so is the solver."""
         team = self._team
-        self._callbacks = callbacks = find_callbacks(A, matrix, options, like)
+        self._callbacks = callbacks = find_callbacks(A, matrix, options, like, self._dtype)
         rows = matrix.sparse.rows if matrix else callbacks["A"].rows
         self.shape: tuple[int, int] = (rows, matrix.sparse.columns if matrix else rows)
         self._monitor = options.get("monitor")
-        self._watch = Watch(rows, team.interrupted)
+        self._watch = Watch(rows, team.interrupted, self._dtype)
         self._solved: int | None = None
         space, home = matrix.space if matrix else NUMPY, space_of(like)
         home = space if home.gpu is None else home
@@ -68,6 +76,7 @@ class Solver(Owner):
         self._options = make_options(options, SolverOptions, gpu)
         self._options.monitor, self._options.setup_monitor = self._watch.address, self._watch.setup_address
         self._options.ranks = team.handle
+        self._options.complex_vectors = self._dtype == COMPLEX
         self._overridden = False
         if matrix:
             matrix.join(self._options)
@@ -137,18 +146,24 @@ class Solver(Owner):
             kind = Kind(b)
             space = kind.space
             memory = memory_of(space, self._gpu)
-            b = input_columns(space, "b", b, self.shape[0])
+            b = input_columns(space, "b", self._fitting(space, "b", b), self.shape[0], self._dtype)
             shape, count = tuple(b.shape), column_count(b)
             if count == 0:
                 raise InputError(f"b has shape {shape}, but must have a column")
-            x0 = None if x0 is None else input_shaped(space, "x0", x0, shape)
-            output = Output(kind, out, shape)
+            x0 = None if x0 is None else input_shaped(space, "x0", self._fitting(space, "x0", x0), shape, self._dtype)
+            output = Output(kind, out, shape, self._dtype)
             x = output.columns
             if count > 1 and out is not None:
                 b = space.apart_from(x, b)
                 x0 = x0 if x0 is None or space.address(x0) == space.address(x) else space.apart_from(x, x0)
             vectors = (space.address(b), None if x0 is None else space.address(x0), space.address(x))
             return (self._solve_one if count == 1 else self._solve_several)(space, vectors, memory, output, options)
+
+    def _fitting(self, space: Space, name: str, given: Any) -> Any:
+        array = number_array(space, name, given)
+        if self._dtype == REAL and space.holds_complex(array):
+            raise TypeError(f"{name} is complex, but this Solver was made for real numbers: make it with dtype=complex")
+        return array
 
     def _run(self, options: SolveOptions, *arguments: object, **handlers: Callable[[Any], object]) -> None:
         for name, callback in self._callbacks.items():
@@ -201,6 +216,11 @@ class Solver(Owner):
         return Spectrum(raw.smallest, raw.largest, raw.condition) if found else None
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of x."""
+        return np.dtype(self._dtype)
+
+    @property
     def layout(self) -> Layout:
         with self._lock:
             return read_layout(self._usable())
@@ -216,9 +236,12 @@ class Solver(Owner):
 class SingleUseSolver(Solver):
     """Takes no new values, and so spares the copy of A's pattern."""
 
-    def __init__(self, team: Team, A: Any, b: Any, options: SolverOptions) -> None:
+    def __init__(self, team: Team, A: Any, b: Any, options: SolverOptions, x0: Any = None) -> None:
         with self._creation(team):
-            self._create(A, None if is_operator(A) else Description(A), options, options.get("like", b))
+            self._choose_type(A, options, b, x0)
+            # Ranks need values of one type. A process on its own leaves real ones to the library.
+            matrix = None if is_operator(A) else Description(A, dtype=REAL if team is ALONE else self._dtype)
+            self._create(A, matrix, options, options.get("like", b))
 
 
 def solve(A: Any, b: Any, x0: Any = None, **options: Unpack[SolverOptions]) -> Result:
@@ -227,7 +250,7 @@ def solve(A: Any, b: Any, x0: Any = None, **options: Unpack[SolverOptions]) -> R
     With `comm`, an mpi4py communicator, A has this rank's rows and all the columns, and b and x the same rows.
     """
     team = team_of(options.get("comm"))
-    with team.together(), SingleUseSolver(team, A, b, options) as solver:
+    with team.together(), SingleUseSolver(team, A, b, options, x0) as solver:
         return solver.solve(b, x0)
 
 

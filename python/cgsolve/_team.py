@@ -39,6 +39,9 @@ class Team:
         """Brackets the library's collective calls, which no rank enters if another has failed."""
         return nullcontext()
 
+    def on_any_rank(self, holds: bool) -> bool:
+        return holds
+
     def interrupted(self) -> bool:
         return False
 
@@ -167,6 +170,10 @@ class Ranks(Team):
             yield
         finally:
             self._busy = False
+
+    def on_any_rank(self, holds: bool) -> bool:
+        self._agreement.check()
+        return bool(self._agreement.comm.allreduce(holds, mpi4py().LOR))
 
     @property
     def reusable(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._arrays import Space, real_array, space_of
+from ._arrays import Space, array_for, space_of
 from ._foreign import is_foreign, is_immutable, maker_of
 from ._library import InputError
 
@@ -35,14 +35,14 @@ def by_columns(space: Space, array: Any, dtype: str) -> Any:
 
 
 def input_vector(space: Space, name: str, given: Any, length: int, dtype: str = "float64") -> Any:
-    array = real_array(space, name, given)
+    array = array_for(dtype, space, name, given)
     if array.shape != (length,) and array.shape != (length, 1):
         raise InputError(f"{name} has shape {tuple(array.shape)}, but must have ({length},) or ({length}, 1)")
     return space.packed(array, dtype)
 
 
 def input_columns(space: Space, name: str, given: Any, length: int, dtype: str = "float64") -> Any:
-    array = real_array(space, name, given)
+    array = array_for(dtype, space, name, given)
     if array.ndim not in (1, 2) or array.shape[0] != length:
         remedy = "; transpose it" if array.ndim == 2 and array.shape[1] == length else ""
         raise InputError(
@@ -55,7 +55,7 @@ def input_shaped(space: Space, name: str, given: Any, shape: tuple[int, ...], dt
     """One vector may have either of its shapes."""
     if shape[1:] in ((), (1,)):
         return input_vector(space, name, given, shape[0], dtype)
-    array = real_array(space, name, given)
+    array = array_for(dtype, space, name, given)
     if array.shape != shape:
         raise InputError(f"{name} has shape {tuple(array.shape)}, but must have {shape}")
     return by_columns(space, array, dtype)
@@ -71,7 +71,7 @@ class Output:
         if out is None:
             self.columns = space.empty(shape, dtype) if len(shape) == 1 else space.empty(shape[::-1], dtype).T
             return
-        view = real_array(space, "out", out)
+        view = array_for(dtype, space, "out", out)
         self.columns = input_shaped(space, "out", view, shape, dtype)
         if view is not out and is_foreign(out):  # a second copy would lie elsewhere
             own = not is_immutable(out) and space.address(space.dense(out)) == space.address(view)

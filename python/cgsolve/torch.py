@@ -1,7 +1,7 @@
 """A solve that PyTorch can differentiate.
 
 For x = inv(A) b and a gradient g of x, one solve gives y = inv(A') g. That is the gradient of b, and -y[i] x[j] is
-that of A[i, j].
+that of A[i, j]. For complex values, A' is the conjugate transpose, and x[j] is conjugated too.
 """
 
 # mypy: allow-subclassing-any
@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from ._arrays import TorchSpace
+from ._arrays import COMPLEX, TorchSpace, double_type
 from ._callbacks import ArrayCallback
 from ._library import Error, InputError
-from ._matrices import Description, Triplets, is_operator
+from ._matrices import Description, Triplets, common_type, is_operator
 from ._operator import Products
 from ._options import SolverOptions
 from ._results import Result
@@ -60,9 +60,10 @@ def transpose_preconditioner(m: Any, b: torch.Tensor) -> Any:
         return m.T
     if not hasattr(m, "rmatvec"):
         return m
-    transposed = m.T if hasattr(m, "T") else m.rmatvec
+    transposed = m.T if hasattr(m, "T") else (lambda x: m.rmatvec(x.conj()).conj()) if b.is_complex() else m.rmatvec
+    kind = Kind(b)
     try:  # every LinearOperator has the method, so only a call tells
-        ArrayCallback("M", transposed, len(b), Kind(b)).product(b.new_ones(len(b)))
+        ArrayCallback("M", transposed, len(b), kind, double_type(kind.space, b)).product(b.new_ones(len(b)))
     except NotImplementedError:
         return m
     return transposed
@@ -77,26 +78,35 @@ class System:
 
     @functools.cached_property
     def is_symmetric(self) -> bool:
+        return self._mirrors(self.a.data)
+
+    @functools.cached_property
+    def is_hermitian(self) -> bool:
+        return self._mirrors(self.a.data.conj()) if self.a.data.is_complex() else self.is_symmetric
+
+    def _mirrors(self, images: torch.Tensor) -> bool:
         values, row, column, (rows, _), _ = self.a
         places, order = (row * rows + column).sort(stable=True)
         mirror_places, mirror_order = (column * rows + row).sort(stable=True)
         return bool(
             torch.equal(places, mirror_places)
-            and torch.allclose(values[order], values[mirror_order], rtol=ROUNDING, atol=0)
+            and torch.allclose(values[order], images[mirror_order], rtol=ROUNDING, atol=0)
         )
 
     def solve(self, b: torch.Tensor, x0: Any, *, transposed: bool) -> torch.Tensor:
-        flipped = transposed and not self.is_symmetric
+        """`transposed` takes the conjugate transpose, as the plain one between two conjugations."""
+        conjugated = transposed and not self.is_hermitian
+        flipped = conjugated and not self.is_symmetric
         if flipped not in self._solvers:
             options = self._options.copy()
             if flipped and options.get("M") is not None:
                 options["M"] = transpose_preconditioner(options["M"], b)
             self._solvers[flipped] = SingleUseSolver(ALONE, transpose(self.a) if flipped else self.a, b, options)
-        result = self._solvers[flipped].solve(b, x0)
+        result = self._solvers[flipped].solve(b.conj() if conjugated else b, x0)
         if not result.converged:
             raise failure(result, transposed=transposed)
         # Autograd forbids changing a view in place, and several columns come as one.
-        return result.x.detach()
+        return (result.x.conj_physical() if conjugated else result.x).detach()
 
 
 class Solve(torch.autograd.Function):
@@ -118,7 +128,8 @@ class Solve(torch.autograd.Function):
         of_values = None
         if ctx.needs_input_grad[0]:
             left, right = (x, y) if ctx.transposed else (y, x)
-            products = left.to(values.device)[row] * right.to(values.device)[column]
+            products = left.to(values.device)[row] * right.to(values.device)[column].conj()
+            products = products if values.is_complex() else products.real
             of_values = -(products.sum(1) if products.ndim == 2 else products)
         return of_values, y, None, None, None
 
@@ -174,12 +185,12 @@ def solve(
     else:
         raise InputError(f"values has shape {tuple(values.shape)}, but must have {tuple(a.data.shape)}")
     dtype = torch.promote_types(values_type, b.dtype)
-    if dtype.is_complex:
-        raise TypeError(f"A and b must hold real numbers, not {dtype}")
-    values = values.to(a.row.device, torch.float64)
+    if common_type(values, b, x0, options.get("M"), options.get("like"), dtype=options.get("dtype")) == COMPLEX:
+        dtype = torch.promote_types(dtype, torch.complex64)
+    values = values.to(a.row.device, torch.complex128 if values.is_complex() else torch.float64)
     if isinstance(x0, torch.Tensor):
         x0 = x0.detach()  # or the backward pass would go on into the solve that it came from
     # A copy, since A's transpose is set up later, and autograd doesn't see a change through NumPy or `.data`.
     system = System(a._replace(data=values.detach().clone()), options)
-    x = Solve.apply(values, b.double(), x0, system, False)
-    return x.to(dtype) if dtype.is_floating_point else x
+    x = Solve.apply(values, b.to(torch.complex128 if dtype.is_complex else torch.float64), x0, system, False)
+    return x.to(dtype) if dtype.is_floating_point or dtype.is_complex else x

@@ -146,7 +146,7 @@ class Failures(unittest.TestCase):
         for error, words, a, options in (
             (ValueError, "must be square", linalg.aslinearoperator(A[1:]), {}),
             (ValueError, "29 rows", A, {"M": np.eye(29)}),
-            (TypeError, "M is no operator", A, {"M": A * 1j}),
+            (TypeError, "M is no operator", A, {"M": A.astype(str)}),
             (TypeError, "precond='ilu'", A, {"M": "ilu"}),
             (ValueError, "precond is amg", A, {"M": A, "precond": "amg"}),
             (ValueError, "needs the matrix's entries", operator(A.dot), {"precond": "jacobi"}),

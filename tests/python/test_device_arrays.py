@@ -57,7 +57,40 @@ class ArrayLibraryCases:
         self.check(cgsolve.solve(A, self.array(np.repeat(B, 2))[::2]).x, X)
         self.check(cgsolve.solve(A, self.array(B.astype(np.float32))).x, X)
         self.assertEqual(cgsolve.solve(A, self.array(B), X.tolist(), tol=1e-12).iterations, 0)
-        self.assertRaises(TypeError, cgsolve.solve, A, self.array(B * 1j))
+        self.assertRaises(TypeError, cgsolve.Solver(A).solve, self.array(B * 1j))
+
+    def check_complex(self, x, expected):
+        self.assertEqual((type(x), str(x.dtype)[-10:]), (type(self.array(B)), "complex128"))
+        assert_close(self.to_numpy(x), expected)
+
+    def test_complex_systems(self):
+        host, x = A * (1 + 0.5j * np.tri(len(B))), X + 1j * B
+        b = self.array(host @ x)
+        self.check_complex(cgsolve.solve(A, self.array(A @ x)).x, x)
+        self.check_complex(cgsolve.solve(self.array(host.conj()).conj(), self.array((host @ x).conj()).conj()).x, x)
+        self.check_complex(
+            cgsolve.solve(
+                self.array(host.astype("complex64")), self.array((host @ x).astype("complex64")), tol=1e-10
+            ).x,
+            x,
+        )
+        for index, (a, values) in enumerate(self.matrices(host)):
+            with self.subTest(index), cgsolve.Solver(a) as solver:
+                self.check_complex(solver.solve(b).x, x)
+                solver.set_values(2j * values)
+                self.check_complex(solver.solve(b).x, x / 2j)
+                solver.set_values(self.array(np.triu(host)))
+                self.check_complex(solver.solve(b).x, np.linalg.solve(np.triu(host), host @ x))
+
+    def test_complex_products_and_functions(self):
+        host, x = A * (1 + 0.5j * np.tri(len(B))), X + 1j * B
+        a, op = self.array(host), cgsolve.Operator(self.array(host))
+        self.check_complex(op @ self.array(XS), host @ XS)
+        self.check_complex(op.rmatvec(self.array(x)), host.conj().T @ x)
+        self.check_complex(cgsolve.Operator(self.array(A)) @ self.array(x), A @ x)
+        self.check_complex(op.multiply(self.array(x), alpha=2j, beta=1j, out=self.array(x)), 2j * host @ x + 1j * x)
+        for m in None, self.array(np.linalg.inv(A)), cgsolve.Operator(np.linalg.inv(A)):
+            self.check_complex(cgsolve.solve(lambda v: a @ v, self.array(host @ x), M=m).x, x)
 
     def test_in_place(self):
         x = self.array(B)

@@ -39,6 +39,7 @@ class ForeignCases:
         solver.set_values(self.array(2 * A[A != 0]))
         self.check(solver.solve(b).x, X / 2)
         self.assertRaises(TypeError, solver.solve, self.array(B * 1j))
+        self.check(cgsolve.solve(self.array(A * 1j), self.array(B * (1 + 1j))).x, X * (1 - 1j))
 
     def test_several_columns(self):
         result = cgsolve.solve(A, self.array(BS))
@@ -136,7 +137,8 @@ class JaxOnCpu(ForeignCases, unittest.TestCase):
 
     def to_numpy(self, x):
         self.assertIsInstance(x, self.jax.Array)
-        self.assertEqual((x.devices(), x.dtype), ({self.device}, np.float64))
+        self.assertEqual(x.devices(), {self.device})
+        self.assertIn(x.dtype, (np.float64, np.complex128))
         return np.asarray(x)
 
     def test_x_is_not_rounded_where_jax_would(self):

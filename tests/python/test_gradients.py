@@ -42,6 +42,16 @@ class GradientsOnCpu(unittest.TestCase):
         # On a GPU, PyTorch's own indexing sums gradients in any order.
         self.assertTrue(check(function, tuple(map(self.leaf, inputs)), nondet_tol=1e-12))
 
+    def test_complex_gradients(self):
+        a, b, turn = SYMMETRIC[:3, :3], (B + 1j * B[::-1])[:3], np.tri(3, k=-1)
+        general, hermitian, symmetric = a + 0.5j * turn, a + 0.5j * (turn - turn.T), a * (1 + 0.5j)
+        for inputs in (general, b), (hermitian, b), (symmetric, b), (SKEWED[:3, :3], b), (general, BS[:3]):
+            self.gradcheck(lambda a, b: solve(a, b, method="gmres"), *inputs)
+        self.gradcheck(solve, general, b, order=2)
+        self.gradcheck(lambda a, b: solve(a.conj(), b.conj(), M=np.linalg.inv(general)), general, b)
+        narrow = self.tensor(general.astype("complex64"))
+        self.assertEqual(solve(narrow, narrow[0].real).dtype, self.torch.complex64)
+
     def builders(self):
         """Each makes a matrix of the nonzeros, row by row."""
         torch, pattern = self.torch, self.tensor(SYMMETRIC)
@@ -167,7 +177,6 @@ class GradientsOnCpu(unittest.TestCase):
     def test_refusals(self):
         a, b = self.tensor(SKEWED), self.tensor(B)
         self.assertRaisesRegex(TypeError, "tensors", solve, a, B)
-        self.assertRaisesRegex(TypeError, "real numbers", solve, a * 1j, b)
         self.assertRaisesRegex(TypeError, "entries of A", solve, lambda x: x, b)
         self.assertRaisesRegex(ValueError, "values has shape", solve, a, b, values=b)
         self.assertRaisesRegex(ValueError, "square", solve, a[1:], b)

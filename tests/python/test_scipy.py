@@ -182,8 +182,6 @@ class StandIns(unittest.TestCase):
 
     def test_what_cannot_be_honoured_raises(self):
         a = sparse.csr_array(SPD)
-        self.assertRaises(TypeError, cgsolve.cg, a * 1j, B)
-        self.assertRaises(TypeError, cgsolve.cg, linalg.aslinearoperator(a * 1j), B)
         self.assertRaises(NotImplementedError, cgsolve.cg, a, B, "Mb", M="ilu")
         self.assertRaisesRegex(ValueError, "x0", cgsolve.cg, a, B, "b")
         self.assertRaisesRegex(ValueError, "b has shape", cgsolve.cg, a, SPD)

@@ -140,7 +140,6 @@ class Refusals(unittest.TestCase):
             return cgsolve.CsrMatrix([1.0, 1.0], indices, indptr, (2, 2))
 
         for error, words, matrix in (
-            (TypeError, "real numbers", A * 1j),
             (TypeError, "real numbers", "A.mtx"),
             (TypeError, "entries of A", lambda x: x),
             (TypeError, "must be integers", csr([0.0, 1.5], [0, 1, 2])),

@@ -51,6 +51,14 @@ class Solving(Case):
         for local in (A[OWN], wide, A[OWN].tocoo(), A[OWN].tocsc(), A[OWN].toarray()):
             self.assert_solves(cgsolve.solve(local, B[OWN], comm=WORLD))
 
+    def test_one_complex_rank_makes_all_complex(self):
+        a, b, x = system("helmholtz3d:6")
+        own = share(len(b))
+        self.assert_solves(cgsolve.solve(a[own], b[own], comm=WORLD), x[own])
+        turned = np.where(np.arange(len(B)) == len(B) - 1, 1j, 1)
+        local = sp.diags_array(turned[OWN]) @ A[OWN], (turned * B)[OWN]
+        self.assert_solves(cgsolve.solve(*(each if IS_LAST else each.real for each in local), comm=WORLD))
+
     def test_the_result_describes_the_ranks(self):
         result = cgsolve.solve(A[OWN], B[OWN], comm=WORLD, transport="mpi", profile=True, precond="jacobi")
         layout = result.layout
@@ -91,7 +99,7 @@ class Failing(Case):
         good = {"A": A[OWN], "b": B[OWN]}
         for kind, words, bad in (
             (TypeError, "unexpected option", {"tolerance": 1}),
-            (TypeError, "real numbers", {"A": A[OWN] * 1j}),
+            (TypeError, "real numbers", {"A": "A.mtx"}),
             (cgsolve.InputError, "unknown transport", {"transport": "post"}),
             (cgsolve.InputError, "b has shape", {"b": B}),
             (cgsolve.InputError, "near_null has shape", {"near_null": B}),
