@@ -8,7 +8,7 @@ FUZZ_PARSERS := matrix_market headerless harwell_boeing npy npz petsc_binary pet
 FUZZ_FOLDER := $(BUILD)/fuzz
 
 FUZZ_SOURCES := $(call host_sources,matrices/io matrices/generators) \
-                $(addprefix matrices/,csr.c dense.c generate.c mmio.c part.c rows.c triplets.c) \
+                $(addprefix matrices/,csr.c dense.c generate.c mmio.c part.c rows.c triplets.c values.c) \
                 $(addprefix runtime/ranks/,ranks.c agreement.c) \
                 $(addprefix runtime/,error.c memory.c cgroup.c system_file.c clock.c crowding.c threads.c thread_trial.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%=$(FUZZ_FOLDER)/objects/%.o)

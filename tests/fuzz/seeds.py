@@ -73,7 +73,8 @@ def harwell_boeing_files() -> Iterator[bytes]:
     yield f"title\n2 1 1 0\npza 3 3 4\n{formats}{columns}".encode()
     yield f"title\n5 1 1 2 1\nRUA 3 3 4 0\n{formats}F 1 0\n{columns}{values}1. 2. 3.\n".encode()
     yield f"title\n7 1 1 2 3\nRUA 3 3 4 0\n{formats}MNN 1 1\n{columns}{values}1 2\n2\n7.\n".encode()
-    yield f"title\n5 1 1 3 1\nCHA 3 3 4 0\n{formats}F 1 0\n{columns}1. 0. 2.\n3. 4. 0.\n5. 0.\n1. 2. 3.\n4. 5. 6.\n".encode()
+    pairs = "1. 0. 2.\n3. 4. 0.\n5. 0.\n1. 2. 3.\n4. 5. 6.\n"
+    yield f"title\n5 1 1 3 1\nCHA 3 3 4 0\n{formats}F 1 0\n{columns}{pairs}".encode()
     yield b"title\nrhsrd case     r 3 2 6\n(2(1X,ES9.2E2))\n1. 2.\n3.\n4. 5.\n6.\n"
     yield b"title\nrhsrs case     r 3 1 1\n(2I2) (1I2) (1G9.2)\n 1 2\n 3\n1.5\n"
 

@@ -150,8 +150,8 @@ static bool read_triplets(Text *text, PetscView *view) {
     if (!text_fill(text) && text->failed)
         return false;
     // Older versions print the values like 1 + 2i, and newer ones in two columns.
-    const Span first = text->at < text->lines_end ? line_at(text->at) : (Span){0};
-    const bool literals = looks_complex(line_content(first)), pairs = view->triplets[1] == 4 && !literals;
+    const bool literals = text->at < text->lines_end && looks_complex(line_content(line_at(text->at)));
+    const bool pairs = view->triplets[1] == 4 && !literals;
     Layout layout = {.indices = 2,
                      .parts = 1 + pairs,
                      .is_complex = (pairs || literals) && text->reader->allow_complex,

@@ -73,13 +73,13 @@ static bool has_literals(const Layout *layout) {
 
 static bool parse_value(Chunk *chunk, const Layout *layout, const Span *fields, Triplet *entry) {
     Number parts[2];
-    parts[1] = (Number){0};
     if (has_literals(layout) ? !parse_complex(fields[0], parts, &chunk->fault)
                              : !parse_finite(fields[0], &parts[0], &chunk->fault) ||
                                    (layout->parts == 2 && !parse_finite(fields[1], &parts[1], &chunk->fault)))
         return false;
     entry->value = take_number(chunk, &parts[0]);
-    entry->imaginary = take_number(chunk, &parts[1]);
+    if (layout->is_complex || layout->parts == 2)
+        entry->imaginary = take_number(chunk, &parts[1]);
     return layout->is_complex || entry->imaginary == 0 ||
            FAULT(chunk, "the imaginary part is not zero, and " COMPLEX_REMEDY);
 }

@@ -119,8 +119,8 @@ static const char *why_not_a_number(Span field) {
     if (span_has(field, '\0'))
         return "is not a number: zero bytes mean a binary or incomplete file; fetch or export it again";
     if (looks_complex(field))
-        return "is complex, where a real number belongs; declare the file complex, or write its first values "
-               "like 1+0i too";
+        return "is complex, where a real number belongs. If complex values are allowed here, the banner or "
+               "the first values must show them";
     if (span_has(field, ','))
         return "is not a number; write it with a decimal point and no thousands separators";
     return "is not a number; correct it";
