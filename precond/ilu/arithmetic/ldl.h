@@ -40,10 +40,8 @@ static void load_diagonal(Ldl *f) {
         for (int64_t at = a->row_start[i]; at < a->row_start[i + 1]; at++)
             if (a->column[at] == i)
                 f->diagonal[i] = f->hermitian ? real_part(values_of(a)[at]) : values_of(a)[at];
-        f->diagonal[i] = shifted(f->diagonal[i], f->rules,
-                                 f->definite           ? 1
-                                 : f->diagonal[i] == 0 ? -1
-                                                       : f->diagonal[i]);
+        const Value outward = f->diagonal[i] == 0 ? -1 : f->diagonal[i];
+        f->diagonal[i] = shifted(f->diagonal[i], f->rules, f->definite ? 1 : outward);
         f->first_waiting[i] = -1;
     }
 }
