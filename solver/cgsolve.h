@@ -183,8 +183,7 @@ typedef struct {
     cgsolve_apply apply;
     void *data;
     int64_t memory;    /* the cgsolve_memory of x and y */
-    int64_t symmetric; /* nonzero lets AUTO take CG and MINRES: it is Hermitian, and a preconditioner definite
-                          too */
+    int64_t symmetric; /* nonzero: Hermitian, so AUTO may take CG and MINRES. M must be definite too. */
     int64_t varies;    /* nonzero: a preconditioner that is no fixed linear map, such as an inner solve */
 } cgsolve_callback;
 
