@@ -144,8 +144,9 @@ static bool complete_is_cheap(const Job *job, double work) {
     if (stored * ROOM_PER_PANEL_ENTRY * (double)precision_bytes(csr_precision(job->a)) >
         memory_bytes(setup->a->device))
         return false;
+    const double real_products = job->a->is_complex ? 4 : 1; // in each one that an effort's cap counts
     if (!setup->budget)
-        return setup->effort == TOP_EFFORT && work <= (double)job->factors->rules.most_work;
+        return setup->effort == TOP_EFFORT && work <= real_products * (double)job->factors->rules.most_work;
     const double least_effort =
         least_effort_work(setup->a->device, job->a->rows, job->a->nnz, job->a->is_complex);
     return work <= (double)*setup->budget && (setup->effort > 0 || work <= least_effort + NEGLIGIBLE_WORK);
