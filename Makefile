@@ -81,11 +81,14 @@ CUDA_RELEASE := $(shell $(or $(NVCC),false) --version 2>/dev/null | sed -n 's/.*
 CUDA_FOLDERS := $(patsubst -L%,%,$(filter -L%,$(subst ",,$(shell $(or $(NVCC),false) --dryrun -x cu -c /dev/null 2>&1 | grep LIBRARIES=))))
 CUDA_RUNTIME := $(abspath $(firstword $(realpath $(CUDA_FOLDERS:%=%/libcudart_static.a) \
                                                  $(shell $(CC) -print-file-name=libcudart_static.a))))
-# Machine code for each architecture, and PTX of the last for cards that came later. sm_90a runs on the
-# same cards as sm_90, and keeps what suits only those out of the PTX.
-CUDA_TARGETS := $(foreach arch,$(CUDA_ARCH:90=90a),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-                -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
-GPU_COMPILE := $(NVCC) -std=c++17 $(ALL_CPPFLAGS) -DCUDA_LIBRARY_FOLDER='"$(dir $(CUDA_RUNTIME))"' $(CUDA_TARGETS) \
+# Machine code for each architecture, and PTX of the last for cards that came later.
+cuda_targets = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+               -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
+# sm_90a runs on the same cards as sm_90, and keeps what suits only those out of the PTX. That takes another pass,
+# which files with nothing of the kind are spared.
+CUDA_TARGETS := $(call cuda_targets,$(CUDA_ARCH:90=90a))
+PLAIN_TARGETS := $(call cuda_targets,$(CUDA_ARCH))
+GPU_COMPILE := $(NVCC) -std=c++17 $(ALL_CPPFLAGS) -DCUDA_LIBRARY_FOLDER='"$(dir $(CUDA_RUNTIME))"' \
                $(addprefix -Xcompiler=,$(CXX_CODE_FLAGS) -Wall -Wextra) \
                $(if $(filter 1,$(WERROR)),-Werror all-warnings -Xcompiler=-Werror) $(NVCCFLAGS)
 endif
@@ -95,10 +98,11 @@ endif
 quote = '$(subst ','\'',$(1))'
 checksum = $(firstword $(shell echo $(call quote,$(1)) | cksum))
 HOST_FOLDER := $(BUILD)/host-$(call checksum,$(CC) $(CXX) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_CXXFLAGS))
-GPU_FOLDER := $(BUILD)/gpu-$(call checksum,$(GPU_COMPILE))
+GPU_FOLDER := $(BUILD)/gpu-$(call checksum,$(GPU_COMPILE) $(CUDA_TARGETS))
 
 objects_of = $(patsubst %,$(HOST_FOLDER)/%.o,$(filter %.c %.cpp,$(1))) \
-             $(patsubst %,$(GPU_FOLDER)/%.o,$(filter %.cu %.h,$(1)))
+             $(patsubst %,$(GPU_FOLDER)/%.o,$(filter %.cu,$(1))) \
+             $(patsubst %,$(GPU_FOLDER)/%loops.o,$(sort $(dir $(filter %.h,$(1)))))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_SOURCES))
 PROGRAM_OBJECTS := $(call objects_of,$(PROGRAM_SOURCES))
 UNIT_OBJECTS := $(call objects_of,$(UNIT_SOURCES))
@@ -113,18 +117,26 @@ $(HOST_FOLDER)/%.cpp.o: %.cpp | prerequisites
 
 $(GPU_FOLDER)/%.cu.o: %.cu | prerequisites
 	$(call announce,CUDA)
-	$(Q)$(GPU_COMPILE) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+	$(Q)$(GPU_COMPILE) $(CUDA_TARGETS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
-$(GPU_FOLDER)/%.h.o: %.h | prerequisites
-	$(call announce,CUDA)
-	$(Q)echo '#include "$<"' >$(@:.o=.cu)
-	$(Q)$(GPU_COMPILE) -MMD -MP -MF $(@:.o=.d) -c $(@:.o=.cu) -o $@
+$(GPU_FOLDER)/runtime/%: CUDA_TARGETS := $(PLAIN_TARGETS)
+
+# Writes a line for each of the words, but only if the file would change.
+record = @mkdir -p $(@D); printf '$(or $(2),%s)\n' $(foreach word,$(1),$(call quote,$(word))) >$@.new; \
+         cmp -s $@.new $@ || cp $@.new $@
+
+# A folder's loops are compiled together, since nvcc takes longer to start than they do.
+INCLUDE_LINE := \#include "%s"
+$(GPU_FOLDER)/%/loops.cu: FORCE
+	$(call record,$(sort $(wildcard $*/*_loops.h)),$(INCLUDE_LINE))
+
+$(GPU_FOLDER)/%/loops.o: $(GPU_FOLDER)/%/loops.cu | prerequisites
+	$(call announce,CUDA,$*/*_loops.h)
+	$(Q)$(GPU_COMPILE) $(PLAIN_TARGETS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 -include $(call find_files,$(HOST_FOLDER) $(GPU_FOLDER),*.d)
 
-# Linking. A .inputs file changes only when its text does, which relinks after a source is removed.
-
-record = @mkdir -p $(@D); echo $(call quote,$(1)) | cmp -s - $@ || echo $(call quote,$(1)) >$@
+# Linking. A .inputs file relinks after a source is removed.
 
 $(BUILD)/library.inputs: FORCE
 	$(call record,$(LIBRARY_OBJECTS) $(PROGRAM_OBJECTS) $(ALL_LDFLAGS) $(ALL_LIBS))

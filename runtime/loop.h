@@ -5,7 +5,7 @@
 //     ...
 //     double_entries(device, count, (Doubling){y, x});
 //
-// Loops live in headers named *_loops.h. C files include them, and the build also gives each to nvcc.
+// Loops live in headers named *_loops.h. C files include them, and nvcc gets each folder's as one file.
 // Turns run in any order, so a result must not depend on it. Loop names are unique across the project.
 #pragma once
 

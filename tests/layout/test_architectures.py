@@ -21,7 +21,8 @@ class Architectures(unittest.TestCase):
         environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "EMULATE")}
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "sum.cu").write_text(KERNEL)
-            rule = f"sum: ; $(GPU_COMPILE) --keep --keep-dir {folder} -fatbin -o {folder}/sum.out {folder}/sum.cu"
+            keeping = f"--keep --keep-dir {folder} -fatbin -o {folder}/sum.out"
+            rule = f"sum: ; $(GPU_COMPILE) $(CUDA_TARGETS) {keeping} {folder}/sum.cu"
             command = ["make", "-s", "CUDA=1", "CUDA_ARCH=90", "--eval", rule, "sum"]
             subprocess.run(command, cwd=ROOT, env=environment, check=True)
             texts = [path.read_text() for path in Path(folder).glob("*.ptx")]
