@@ -70,7 +70,8 @@ static void print_operands(FILE *out, command_id command) {
     if (command == COMMAND_COMPARE)
         fputs("\n--method, --precond, --precision, --blas and --spmv take lists here, such as\n"
               "cg,bicgstab, and every combination runs. By default two methods that suit the\n"
-              "matrix run with none, jacobi, ilu and, if it is real, amg.\n",
+              "matrix run with none, jacobi and ilu; if it is real with amg, and if it is a\n"
+              "saddle point with schur.\n",
               out);
 }
 

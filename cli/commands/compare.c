@@ -70,7 +70,7 @@ static int report(const solve_results *results) {
 
 static int compare(const request *asked, problem *input, matrix_summary *summary, comparison *ranking) {
     int status = problem_read_system(input, asked);
-    if (!status && (asked->report || asked->methods.count == 0))
+    if (!status && (asked->report || asked->methods.count == 0 || asked->preconds.count == 0))
         status = matrix_summary_compute(summary, input, asked->options.threads, asked->report);
     if (status)
         return status;

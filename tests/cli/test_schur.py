@@ -15,6 +15,14 @@ def enclosed_flow(stabilisation=0.0):
     return entries + [(p, p, -stabilisation) for p in range(0, 2 * NODES + 1, 2) if stabilisation]
 
 
+def constrained_grid(side):
+    """A 3-D Laplacian, whose factors are dear, with a constraint on each pair of unknowns."""
+    n = side**3
+    upper = [(i, i + step, -1.0) for step in (1, side, side**2) for i in range(n - step)]
+    upper += [(i, n + i // 2, (-1.0) ** i) for i in range(n)]
+    return [(i, i, 6.0) for i in range(n)] + upper + [(j, i, value) for i, j, value in upper]
+
+
 class Schur(ProgramTest):
     def check_solves(self, entries, *words):
         b = [0.0] * (2 * NODES + 1)
@@ -39,6 +47,14 @@ class Schur(ProgramTest):
         matrix = self.write_matrix(enclosed_flow(0.01))
         self.assertIn("schur", self.call("compare", matrix, "--constraints", marks, *ON_CPU).stdout)
         self.assertNotIn("schur", self.call("compare", POISSON, *ON_CPU).stdout)
+
+    def test_compare_tries_it_where_info_suggests_it(self):
+        matrix = self.write_matrix(constrained_grid(16))
+        self.assertIn("schur", self.call("info", matrix, *ON_CPU).stdout)
+        for words in (), ("--method", "gmres"):
+            with self.subTest(words):
+                ranking = self.call("compare", matrix, "--maxiter", "1", *words, *ON_CPU, status=1)
+                self.assertIn("schur", ranking.stdout)
 
     def test_hints_for_the_leading_block(self):
         nodes = self.write_vectors([i / 2 for i in range(NODES)], [0] * NODES, name="nodes.mtx")
