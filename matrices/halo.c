@@ -199,10 +199,8 @@ int32_t halo_local_number(const Halo *halo, int64_t global) {
 }
 
 static bool exchange_packed(const Halo *halo, void *packed, void *ghosts, size_t item_bytes) {
-    Device *device = halo->device;
-    return ranks_start_exchange(device->ranks, &device->error, (Parcels){halo->sent.start, packed},
-                                item_bytes, (Parcels){halo->ghost_start, ghosts}) &&
-           ranks_finish_exchange(device->ranks, &device->error);
+    return exchange_known(halo->device, (Parcels){halo->sent.start, packed}, item_bytes,
+                          (Parcels){halo->ghost_start, ghosts});
 }
 
 bool halo_share_on_host(const Halo *halo, void *items, size_t item_bytes) {

@@ -188,7 +188,8 @@ static int64_t *pack_columns(const Removal *removal) {
 
 // Uses up `packed`. Returns the halo.
 static Halo *deliver_columns(Device *device, Redistribution *plan, int64_t *packed, Csr *a) {
-    plan->entries_in = device_ok(device) ? incoming_starts(device, plan->entries_out) : NULL;
+    plan->entries_in =
+        device_ok(device) ? ranks_incoming_starts(device->ranks, &device->error, plan->entries_out) : NULL;
     a->nnz = plan->entries_in ? entries_received(device, plan) : 0;
     int64_t *global = host_alloc(&device->error, a->nnz, sizeof *global);
     exchange_known(device, (Parcels){plan->entries_out, packed}, sizeof *packed,

@@ -5,35 +5,11 @@
 
 #include "runtime/memory.h"
 
-bool exchange_known(Device *device, Parcels out, size_t item_bytes, Parcels in) {
-    return ranks_start_exchange(device->ranks, &device->error, out, item_bytes, in) &&
-           ranks_finish_exchange(device->ranks, &device->error);
-}
-
-int64_t *incoming_starts(Device *device, const int64_t *out_start) {
-    const int ranks = rank_count(device->ranks);
-    int64_t *each = host_alloc(&device->error, 2 * ranks + 1, sizeof *each);
-    int64_t *start = host_zeroed(&device->error, ranks + 1, sizeof *start);
-    for (int r = 0; each && r <= ranks; r++)
-        each[r] = r;
-    for (int r = 0; each && r < ranks; r++)
-        each[ranks + 1 + r] = out_start[r + 1] - out_start[r];
-    const bool known =
-        each && start &&
-        exchange_known(device, (Parcels){each, each + ranks + 1}, sizeof *each, (Parcels){each, start + 1});
-    for (int r = 0; known && r < ranks; r++)
-        start[r + 1] += start[r];
-    free(each);
-    if (!known)
-        free(start);
-    return known ? start : NULL;
-}
-
 bool route_create(Device *device, const int32_t *owner, int32_t count, Route *route) {
     const int ranks = rank_count(device->ranks);
     *route = (Route){.before = count};
     if (device_ok(device) && sort_into_buckets(&device->error, owner, count, ranks, &route->out))
-        route->in_start = incoming_starts(device, route->out.start);
+        route->in_start = ranks_incoming_starts(device->ranks, &device->error, route->out.start);
     if (route->in_start && route->in_start[ranks] > MAX_DIMENSION)
         fail(&device->error, STATUS_BAD_INPUT,
              "an even share of the work is %s rows, which is too many; use more ranks",

@@ -15,9 +15,3 @@ void route_free(Route *route);
 
 bool route_forward(Device *device, const Route *route, const void *from, void *to, size_t item_bytes);
 bool route_back(Device *device, const Route *route, const void *from, void *to, size_t item_bytes);
-
-// For free(): where the items from each rank will start, given where those for each rank do.
-int64_t *incoming_starts(Device *device, const int64_t *out_start);
-
-// Where both sides know the counts.
-bool exchange_known(Device *device, Parcels out, size_t item_bytes, Parcels in);

@@ -20,6 +20,12 @@ static inline bool device_agree(Device *device) {
     return ranks_agree(device->ranks, &device->error);
 }
 
+// A whole exchange of items on the host, where both sides know the counts.
+static inline bool exchange_known(Device *device, Parcels out, size_t item_bytes, Parcels in) {
+    return ranks_start_exchange(device->ranks, &device->error, out, item_bytes, in) &&
+           ranks_finish_exchange(device->ranks, &device->error);
+}
+
 // Whether the calls below may be part of a CUDA graph.
 static inline bool collectives_are_queued(const Device *device) {
     return !device->ranks || device->nccl;

@@ -124,26 +124,29 @@ bool ranks_finish_exchange(Ranks *ranks, Error *error) {
     return ranks ? wait_for_data(ranks, error) : error->status == STATUS_OK;
 }
 
-// Fills in->start from what the others will send.
-static bool learn_counts(Ranks *ranks, Error *error, Parcels out, Parcels *in) {
+int64_t *ranks_incoming_starts(Ranks *ranks, Error *error, const int64_t *out_start) {
     const int count = rank_count(ranks);
     int64_t *sent = host_alloc(error, count, sizeof *sent);
-    *in = (Parcels){host_zeroed(error, count + 1, sizeof *in->start), NULL};
-    const bool ready = ranks_agree(ranks, error) && sent && in->start;
-    for (int r = 0; r < count && ready; r++)
-        in->start[r + 1] = sent[r] = out.start[r + 1] - out.start[r];
-    if (ready && ranks) {
-        ranks->messenger->all_to_all(ranks, sent, in->start + 1);
+    int64_t *start = host_zeroed(error, count + 1, sizeof *start);
+    if (!ranks_agree(ranks, error) || !sent || !start) {
+        free(sent);
+        free(start);
+        return NULL;
+    }
+    for (int r = 0; r < count; r++)
+        start[r + 1] = sent[r] = out_start[r + 1] - out_start[r];
+    if (ranks) {
+        ranks->messenger->all_to_all(ranks, sent, start + 1);
         wait_for_data(ranks, error);
     }
-    if (ready)
-        accumulate(in->start, count);
+    accumulate(start, count);
     free(sent);
-    return ready;
+    return start;
 }
 
 bool ranks_exchange(Ranks *ranks, Error *error, Parcels out, size_t item_bytes, Parcels *in) {
-    if (learn_counts(ranks, error, out, in)) {
+    *in = (Parcels){ranks_incoming_starts(ranks, error, out.start), NULL};
+    if (in->start) {
         in->items = host_alloc(error, in->start[rank_count(ranks)], item_bytes);
         if (ranks_start_exchange(ranks, error, out, item_bytes, *in) && ranks_finish_exchange(ranks, error))
             return true;

@@ -1,8 +1,9 @@
 // What the processes of a distributed solve do together, on the host. NULL stands for a process on its own.
 //
-// Every call here but the first two is collective, and begins with ranks_agree(). So a rank that has failed
-// may skip any number of them: its next one meets whichever the others have reached, and gives them its
-// error. From then on they all do nothing and return false, as a device's calls do. Code must keep two rules:
+// A call that takes an Error is collective unless it says otherwise, and begins with ranks_agree(). So a rank
+// that has failed may skip any number of them: its next one meets whichever the others have reached, and
+// gives them its error. From then on they all do nothing and return false, as a device's calls do. Code must
+// keep two rules:
 //
 //   - Whether a collective call is made depends only on errors, and on values that are the same on every
 //     rank.
@@ -57,6 +58,9 @@ bool ranks_exchange(Ranks *ranks, Error *error, Parcels out, size_t item_bytes, 
 bool ranks_gather(Ranks *ranks, Error *error, const void *items, int64_t count, size_t item_bytes,
                   Parcels *in);
 void parcels_free(Parcels *parcels);
+
+// For free(): where the items from each rank will start, given where those for each rank do. NULL on failure.
+int64_t *ranks_incoming_starts(Ranks *ranks, Error *error, const int64_t *out_start);
 
 // An exchange into an `in` that exists, where both sides know the counts. Other work may go on between its
 // start and its finish, but no other collective call.
