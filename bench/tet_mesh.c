@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/hash.h"
 #include "runtime/memory.h"
 
 enum { PATCH = 4, TETS_IN_CUBE = 6 };
@@ -22,14 +23,11 @@ typedef struct {
     TetMesh *mesh;
 } Lattice;
 
-// In [0, 1), by splitmix64's finaliser.
+// In [0, 1).
 static double random_at(Point p, int stream) {
-    uint64_t z =
+    const uint64_t index =
         (uint64_t)stream << 48 | (uint64_t)p.at[2] << 32 | (uint64_t)p.at[1] << 16 | (uint64_t)p.at[0];
-    z = (z + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
+    return (double)(random_bits(0, index) >> 11) * 0x1p-53;
 }
 
 static double priority(Point p) {

@@ -1,8 +1,7 @@
 // Writes and reads the entries of a finished CSR5 matrix.
-#include <math.h>
-
 #include "runtime/atomic.h"
 #include "spmv/cpu/visit.h"
+#include "spmv/power_of_two.h"
 
 // Without its sign, a double orders as its bits do, and NaN comes above infinity.
 static uint64_t magnitude_bits(double value) {
@@ -13,7 +12,7 @@ static uint64_t magnitude_bits(double value) {
 
 typedef struct {
     const double *values;
-    double factor[2]; // two, since 2^scale_exponent itself may be out of range
+    PowerOfTwo factor;
     int64_t *largest_bits;
 } NewValues;
 
@@ -27,8 +26,7 @@ PORTABLE void transpose_parts(const CpuCsr5 *m, int64_t chunk, const NewValues *
         for (int k = 0; k < count * parts; k++) {
             const double value = source->values[tile * size * parts + k];
             largest = max64(largest, (int64_t)magnitude_bits(value));
-            transposed[place_in(m, tile, k / parts) * parts + k % parts] =
-                value * source->factor[0] * source->factor[1];
+            transposed[place_in(m, tile, k / parts) * parts + k % parts] = times_power(value, source->factor);
         }
         for (int k = 0; k < count * parts; k++)
             store_real(m->value, m->base.precision, tile * size * parts + k, transposed[k]);
@@ -44,9 +42,8 @@ static void transpose_values(const CpuCsr5 *m, int64_t chunk, const void *source
 }
 
 double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal) {
-    const int half = a->scale_exponent / 2;
     int64_t largest_bits = 0;
-    const NewValues source = {values, {ldexp(1, half), ldexp(1, a->scale_exponent - half)}, &largest_bits};
+    const NewValues source = {values, power_of_two(a->scale_exponent), &largest_bits};
     for_each_chunk((CpuCsr5 *)a, transpose_values, &source);
     if (diagonal)
         csr5_cpu_diagonal(a, diagonal);
