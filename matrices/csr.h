@@ -41,7 +41,6 @@ bool csr_alloc_like(Csr *a, Csr shape, Error *error); // with the sizes and `is_
 void csr_free(Csr *a);
 
 // The same for device arrays.
-bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz);
 bool csr_device_alloc_like(Device *device, Csr *a, Csr shape);
 void csr_device_free(Device *device, Csr *a);
 

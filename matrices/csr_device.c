@@ -14,10 +14,6 @@ bool csr_device_alloc_like(Device *device, Csr *a, Csr shape) {
     return device_ok(device);
 }
 
-bool csr_device_alloc(Device *device, Csr *a, int32_t rows, int32_t columns, int64_t nnz) {
-    return csr_device_alloc_like(device, a, (Csr){.rows = rows, .columns = columns, .nnz = nnz});
-}
-
 void csr_device_free(Device *device, Csr *a) {
     device_free_each(device, a->row_start, a->column, a->value);
     *a = (Csr){0};

@@ -186,7 +186,8 @@ bool csr_inspect(Device *device, const Csr *a, CsrFacts *facts) {
     return csr_inspect_rows(device, a, NULL, facts, NULL);
 }
 
-CsrFacts facts_without_isolated_rows(const CsrFacts *facts) {
+// The facts that count once the isolated rows are settled.
+static CsrFacts facts_without_isolated_rows(const CsrFacts *facts) {
     CsrFacts rest = *facts;
     const int64_t isolated = facts->positive_isolated + facts->negative_isolated;
     rest.positive_diagonals -= facts->positive_isolated;

@@ -77,10 +77,8 @@ static inline bool rows_differ_widely(const CsrFacts *facts) {
     return facts->smallest_row < 0x1p-20 * facts->largest_magnitude;
 }
 
-// The facts that count once the isolated rows are settled, and no other row reads them.
-CsrFacts facts_without_isolated_rows(const CsrFacts *facts);
-
-// Whether that alone makes the matrix fit for CG or MINRES.
+// Whether settling the isolated rows, so that no other row reads them, alone makes the matrix fit for CG or
+// MINRES.
 bool isolated_rows_spoil_symmetry(const CsrFacts *facts);
 
 // As the methods meet the matrix, with or without that settling.

@@ -5,7 +5,7 @@
 
 BEGIN_C
 
-// Returns them in CSR order, for device_free(), with the room that csr_device_alloc() gives values.
+// Returns them in CSR order, for device_free(), with the room that csr_device_alloc_like() gives values.
 double *real_parts_of(Device *device, const Csr *a);
 
 // Replaces the values of `a`, which is on the device, by them.

@@ -111,7 +111,7 @@ struct Operator {
 // The arrays of `a` are on the device and stay the caller's. NULL on failure.
 Operator *csr5_create(Device *device, const Csr *a, const OperatorOptions *options);
 
-// The same, but `a` comes from csr_device_alloc() and is used up, even on failure: less memory and time.
+// The same, but `a` comes from csr_device_alloc_like() and is used up, even on failure: less memory and time.
 Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options);
 
 // GPU only. Uses up `a` as csr5_adopt() does.

@@ -143,7 +143,7 @@ bool terminal_has_unicode(void) {
     return false;
 }
 
-bool terminal_has_colour(FILE *stream) {
+static bool terminal_has_colour(FILE *stream) {
     const char *refusal = getenv("NO_COLOR");
     return !(refusal && *refusal) && is_capable_terminal(stream);
 }

@@ -37,6 +37,5 @@ bool terminal_has_unicode(void);
 
 /* Starts an SGR style such as "1;32", or ends it with "0", where `stream` takes colour. */
 void terminal_style(FILE *stream, const char *style);
-bool terminal_has_colour(FILE *stream);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum { MATIO_READ_ONLY = 0 };
-enum { MATIO_STRUCT = 2, MATIO_SPARSE = 5, MATIO_FIRST_NUMERIC = 6, MATIO_LAST_NUMERIC = 15 }; // classes
+enum { MATIO_STRUCT = 2, MATIO_SPARSE = 5, MATIO_LAST_NUMERIC = 15 }; // classes
 enum {
     MATIO_INT8 = 1,
     MATIO_UINT8 = 2,
