@@ -1,1 +1,1 @@
-"""Benchmarks against SciPy and CuPy."""
+"""Benchmarks against SciPy, CuPy, PyTorch and PETSc."""

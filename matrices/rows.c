@@ -51,7 +51,7 @@ typedef struct {
     bool is_complex;
 } Entries;
 
-static inline Entries entries_from(Entries row, int64_t k) {
+static inline Entries skip_entries(Entries row, int64_t k) {
     return (Entries){row.column + k, row.value + k * value_parts(row.is_complex), row.is_complex};
 }
 
@@ -66,7 +66,7 @@ static void copy_entries(Entries to, Entries from, int64_t count) {
 }
 
 static Entries entries_of_row(const Csr *a, int32_t i) {
-    return entries_from((Entries){a->column, a->value, a->is_complex}, a->row_start[i]);
+    return skip_entries((Entries){a->column, a->value, a->is_complex}, a->row_start[i]);
 }
 
 static void insertion_sort(Entries row, int64_t length) {
@@ -89,7 +89,7 @@ static void merge_sort(Entries row, int64_t length, Entries spare) { // NOLINT(m
     }
     int64_t half = length / 2;
     merge_sort(row, half, spare);
-    merge_sort(entries_from(row, half), length - half, spare);
+    merge_sort(skip_entries(row, half), length - half, spare);
     copy_entries(spare, row, half);
     for (int64_t left = 0, right = half, to = 0; left < half; to++) {
         if (right < length && row.column[right] < spare.column[left])

@@ -72,7 +72,7 @@ typedef struct {
     RowRange *touched; // by each block
 } TripletView;
 
-// Fills in side->touched. Returns whether the rows never decrease.
+// Fills in view->touched. Returns whether the rows never decrease.
 static bool find_row_ranges(const TripletView *view, int team) {
     int disorder = 0;
 #pragma omp parallel for num_threads(threads_granted(team, view->count)) reduction(| : disorder)

@@ -45,6 +45,7 @@ PORTABLE bool device_ok(const Device *device) {
     return device->error.status == STATUS_OK;
 }
 
+// For long work on the host: device_ok(), after giving the caller a chance to cancel.
 static inline bool device_goes_on(Device *device) {
     Progress *progress = device->progress;
     return progress ? progress_goes_on(progress, progress->step, progress->done, &device->error)

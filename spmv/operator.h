@@ -1,4 +1,5 @@
-// A sparse matrix that is ready for products on a device: CSR5, or cuSPARSE's CSR for comparison.
+// A matrix that is ready for products on a device: CSR5, cuSPARSE's CSR for comparison, one rank's rows as
+// either, or a caller's function (matrix_free.h).
 #pragma once
 
 #include "matrices/csr.h"
@@ -117,7 +118,7 @@ Operator *csr5_adopt(Device *device, Csr *a, const OperatorOptions *options);
 // GPU only. Uses up `a` as csr5_adopt() does.
 Operator *cusparse_adopt(Device *device, Csr *a, const OperatorOptions *options);
 
-// One of those two, as the options say.
+// csr5_adopt() or cusparse_adopt(), as the options say.
 Operator *operator_adopt(Device *device, Csr *a, const OperatorOptions *options);
 
 // The size of the dense blocks that `a`, which is on the device, is best cut into: 2, 3, 4 or 6, or else 1.

@@ -54,7 +54,7 @@ double time_work(Device *device, void (*work)(void *context), void *context) {
         watch.calls = (int)fmin(calls, device->is_gpu ? MOST_GRAPH_CALLS : MOST_HOST_CALLS);
         watch.graph = device->is_gpu ? graph_capture(device, call_work, &watch) : NULL;
         if (watch.graph)
-            graph_launch(device, watch.graph); // the first launch uploads the graph
+            graph_launch(device, watch.graph); // not timed
         for (int run = 0; run < RUNS && device_ok(device); run++)
             seconds[run] = seconds_a_call(&watch);
     }

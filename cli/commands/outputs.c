@@ -2,6 +2,7 @@
 
 #include "cli/commands/writing.h"
 #include "cli/output/history_csv.h"
+#include "cli/output/html_report.h"
 #include "cli/peers/peers.h"
 #include "cli/system/console.h"
 #include "cli/system/process.h"

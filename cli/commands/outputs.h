@@ -2,7 +2,7 @@
 #ifndef CLI_COMMANDS_OUTPUTS_H
 #define CLI_COMMANDS_OUTPUTS_H
 
-#include "cli/output/html_report.h"
+#include "cli/output/solve_results.h"
 
 bool wants_chart(const request *asked);
 

@@ -147,8 +147,8 @@ int problem_read_matrix(problem *input, const request *asked, const char *path) 
         int status = status_of_cancelling(input, &monitor, &error);
         if (status)
             return status;
-        bool is_b = error.status == CGSOLVE_BAD_INPUT && asked->command != COMMAND_GEN;
-        return is_b && operands_seem_swapped(asked) ? refuse_swapped(asked) : complain_of(&error, NULL);
+        bool may_be_b = error.status == CGSOLVE_BAD_INPUT && asked->command != COMMAND_GEN;
+        return may_be_b && operands_seem_swapped(asked) ? refuse_swapped(asked) : complain_of(&error, NULL);
     }
     input->a.size = sizeof input->a;
     cgsolve_matrix_view(input->matrix, &input->a);

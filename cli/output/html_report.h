@@ -2,17 +2,7 @@
 #ifndef CLI_OUTPUT_HTML_REPORT_H
 #define CLI_OUTPUT_HTML_REPORT_H
 
-#include "cli/output/chart.h"
-
-/* All that is known once the solving is over. */
-typedef struct {
-    const request *asked;
-    const problem *input;
-    const matrix_summary *summary;
-    const solve_run *run;      /* the best, in a comparison */
-    const comparison *ranking; /* NULL for a plain solve */
-    const chart *plot;
-} solve_results;
+#include "cli/output/solve_results.h"
 
 /* `data` is a solve_results. */
 void html_report_write(FILE *out, const void *data);

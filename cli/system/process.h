@@ -23,7 +23,7 @@ double process_interrupt_seconds(void); /* when the last one came */
 
 /* Flushes standard output and ends the program without tearing anything down, which on a GPU saves more time
  * than many solves take. For leak checkers and profilers it returns the status instead: under
- * AddressSanitizer, or when CGSOLVE_CLEAN_EXIT is set. */
+ * AddressSanitizer, or when CGSOLVE_CLEAN_EXIT is set. So it does with MPI. */
 int process_finish(int status);
 
 #endif

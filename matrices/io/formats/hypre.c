@@ -94,7 +94,7 @@ static bool append_rank(const Reader *reader, HypreRanks *whole, const HypreRank
 static bool read_rank_file(Reader reader, const char *path, HypreRanks *whole) {
     reader.name = reader.path = path;
     reader.format = FILE_HYPRE_IJ;
-    reader.ranks = whole;
+    reader.hypre = whole;
     reader.shared = NULL;
     FileSource file;
     if (!file_source_open(&file, path, &reader))
@@ -155,8 +155,8 @@ static bool assemble_vector(const Reader *reader, HypreRanks *whole, Content *co
 }
 
 static bool finish_rank(const Reader *reader, HypreRanks *rank, Content *content) {
-    if (reader->ranks)
-        return append_rank(reader, reader->ranks, rank);
+    if (reader->hypre)
+        return append_rank(reader, reader->hypre, rank);
     bool ok =
         read_later_ranks(reader, rank) && (reader->vector_rows ? assemble_vector(reader, rank, content)
                                                                : assemble_matrix(reader, rank, content));

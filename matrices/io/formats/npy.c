@@ -87,8 +87,7 @@ bool check_npy_header(const Reader *reader, const NpyHeader *header, int most_ax
     if (!header->type.kind)
         return refuse(reader, 0,
                       "the .npy array doesn't hold plain numbers; save it with astype(float) or "
-                      "astype(complex), and a sparse "
-                      "matrix with scipy.sparse.save_npz");
+                      "astype(complex), and a sparse matrix with scipy.sparse.save_npz");
     return (header->axes >= 0 && header->axes <= most_axes) ||
            refuse(reader, 0, "the .npy header gives no shape of %s; reshape the array",
                   most_axes == 1   ? "one dimension"

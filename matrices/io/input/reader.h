@@ -54,7 +54,7 @@ typedef struct {
     Warnings *warnings; // may be NULL
     FileFormat format;
     const char *path;  // NULL unless the bytes come from a file of their own
-    HypreRanks *ranks; // where a later rank's file adds its rows; NULL for any other file
+    HypreRanks *hypre; // where a later part of a hypre file adds its rows; NULL for any other file
     bool any_length;   // the columns keep their own, and vector_rows only sets the limits
     SharedRead
         *shared;       // where other ranks wait to take their rows; NULL for what one process must hold whole

@@ -14,40 +14,40 @@ typedef struct {
 } Delivery;
 
 // Plain values are numbered from `first`.
-static Delivery plan_route(const Deal *deal, const Triplets *items, bool indexed, int64_t first) {
+static Delivery plan_delivery(const Deal *deal, const Triplets *items, bool indexed, int64_t first) {
     const int ranks = rank_count(deal->ranks);
     const int64_t *first_row = deal->first_row;
-    Delivery route = {items->count, host_zeroed(deal->error, ranks + 1, sizeof *route.start),
-                      .owner = host_alloc(deal->error, items->count, sizeof *route.owner)};
-    if (!route.start || !route.owner)
-        return route;
+    Delivery delivery = {items->count, host_zeroed(deal->error, ranks + 1, sizeof *delivery.start),
+                         .owner = host_alloc(deal->error, items->count, sizeof *delivery.owner)};
+    if (!delivery.start || !delivery.owner)
+        return delivery;
     bool grouped_already = true;
     for (int64_t k = 0, owner = 0; k < items->count; k++) {
         const int64_t row = indexed ? position_of(items, k).row : (first + k) % first_row[ranks];
         grouped_already &= row >= first_row[owner];
         if (row < first_row[owner] || row >= first_row[owner + 1])
             owner = rank_holding(first_row, ranks, row);
-        route.owner[k] = (int32_t)owner;
-        route.start[owner + 1]++;
+        delivery.owner[k] = (int32_t)owner;
+        delivery.start[owner + 1]++;
     }
     for (int r = 0; r < ranks; r++)
-        route.start[r + 1] += route.start[r];
+        delivery.start[r + 1] += delivery.start[r];
     if (grouped_already) {
-        free(route.owner);
-        route.owner = NULL;
+        free(delivery.owner);
+        delivery.owner = NULL;
     }
-    return route;
+    return delivery;
 }
 
 // Stable. Frees `items`.
-static void *group_by_owner(const Deal *deal, const Delivery *route, char *items, size_t size) {
+static void *group_by_owner(const Deal *deal, const Delivery *delivery, char *items, size_t size) {
     const int ranks = rank_count(deal->ranks);
     int64_t *next = host_alloc(deal->error, ranks, sizeof *next);
-    char *sorted = host_alloc(deal->error, route->count, size);
+    char *sorted = host_alloc(deal->error, delivery->count, size);
     if (next && sorted) {
-        memcpy(next, route->start, (size_t)ranks * sizeof *next);
-        for (int64_t k = 0; k < route->count; k++)
-            memcpy(sorted + (size_t)next[route->owner[k]]++ * size, items + (size_t)k * size, size);
+        memcpy(next, delivery->start, (size_t)ranks * sizeof *next);
+        for (int64_t k = 0; k < delivery->count; k++)
+            memcpy(sorted + (size_t)next[delivery->owner[k]]++ * size, items + (size_t)k * size, size);
     }
     free(next);
     free(items);
@@ -55,18 +55,19 @@ static void *group_by_owner(const Deal *deal, const Delivery *route, char *items
 }
 
 // Frees `items`. Returns `own`, wherever it has moved, with what arrived at its end.
-static void *deal_array(const Deal *deal, Delivery *route, void *items, size_t size, void *own) {
-    if (route->owner && deal->error->status == STATUS_OK)
-        items = group_by_owner(deal, route, items, size);
+static void *deal_array(const Deal *deal, Delivery *delivery, void *items, size_t size, void *own) {
+    if (delivery->owner && deal->error->status == STATUS_OK)
+        items = group_by_owner(deal, delivery, items, size);
     Parcels in;
-    const bool arrived = ranks_exchange(deal->ranks, deal->error, (Parcels){route->start, items}, size, &in);
+    const bool arrived =
+        ranks_exchange(deal->ranks, deal->error, (Parcels){delivery->start, items}, size, &in);
     free(items);
     if (!arrived)
         return own;
-    route->arrived = in.start[rank_count(deal->ranks)];
-    char *joined = own ? host_resize(deal->error, own, deal->own.count + route->arrived, size) : in.items;
+    delivery->arrived = in.start[rank_count(deal->ranks)];
+    char *joined = own ? host_resize(deal->error, own, deal->own.count + delivery->arrived, size) : in.items;
     if (own && joined)
-        memcpy(joined + (size_t)deal->own.count * size, in.items, (size_t)route->arrived * size);
+        memcpy(joined + (size_t)deal->own.count * size, in.items, (size_t)delivery->arrived * size);
     if (!own)
         in.items = NULL;
     parcels_free(&in);
@@ -74,35 +75,36 @@ static void *deal_array(const Deal *deal, Delivery *route, void *items, size_t s
 }
 
 // The values go last.
-static bool finish_route(Deal *deal, Delivery *route, Triplets *items) {
-    deal->own.value = deal_array(deal, route, items->value, value_bytes(deal->is_complex), deal->own.value);
+static bool finish_delivery(Deal *deal, Delivery *delivery, Triplets *items) {
+    deal->own.value =
+        deal_array(deal, delivery, items->value, value_bytes(deal->is_complex), deal->own.value);
     deal->own.is_complex = deal->is_complex;
     *items = (Triplets){0};
-    free(route->start);
-    free(route->owner);
+    free(delivery->start);
+    free(delivery->owner);
     if (deal->error->status != STATUS_OK)
         return false;
-    deal->own.capacity = deal->own.count += route->arrived;
+    deal->own.capacity = deal->own.count += delivery->arrived;
     return true;
 }
 
 bool deal_entries(Deal *deal, Triplets *entries, int64_t *lines) {
     Triplets *own = &deal->own;
-    Delivery route = plan_route(deal, entries, true, 0);
+    Delivery delivery = plan_delivery(deal, entries, true, 0);
     if (deal->wide) {
-        own->wide = deal_array(deal, &route, entries->wide, sizeof *own->wide, own->wide);
+        own->wide = deal_array(deal, &delivery, entries->wide, sizeof *own->wide, own->wide);
     } else {
-        own->row = deal_array(deal, &route, entries->row, sizeof *own->row, own->row);
-        own->column = deal_array(deal, &route, entries->column, sizeof *own->column, own->column);
+        own->row = deal_array(deal, &delivery, entries->row, sizeof *own->row, own->row);
+        own->column = deal_array(deal, &delivery, entries->column, sizeof *own->column, own->column);
     }
     if (lines)
-        deal->line = deal_array(deal, &route, lines, sizeof *lines, deal->line);
-    return finish_route(deal, &route, entries);
+        deal->line = deal_array(deal, &delivery, lines, sizeof *lines, deal->line);
+    return finish_delivery(deal, &delivery, entries);
 }
 
 bool deal_values(Deal *deal, Triplets *values, int64_t first) {
-    Delivery route = plan_route(deal, values, false, first);
-    return finish_route(deal, &route, values);
+    Delivery delivery = plan_delivery(deal, values, false, first);
+    return finish_delivery(deal, &delivery, values);
 }
 
 bool deal_images(Deal *deal, Mirror mirror) {
