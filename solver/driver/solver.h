@@ -143,20 +143,28 @@ static inline double over_b(const Solver *solver, double norm) {
     return norm == 0 ? 0 : norm / solver->seen.norm.b;
 }
 
-// setup.c. A failure is left in the device's error.
+// setup.c. Here and below, a failure is left in the device's error.
 
 void solver_take_matrix(Solver *solver, Csr *a);           // uses it up
 void solver_take_operator(Solver *solver, bool symmetric); // of callers_a
-bool solver_use_plan(Solver *solver, Plan plan);
-void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling is no failure
+void solver_inspect(Solver *solver, const Csr *a);         // first values and new ones alike
 bool solver_refresh_facts(Solver *solver);
-bool solver_count_fill(Solver *solver, Plan plan); // returns false if cancelled; any failure is forgotten
-void solver_drop_stale_preconditioner(Solver *solver);
-void solver_drop_plans(Solver *solver);
+OperatorOptions solver_tiling(const Solver *solver, Precision precision);
+void solver_prepare_single_precision(Solver *solver);
 void solver_release_setup(Solver *solver);
 
-// `values` are on the device, in the caller's CSR order. Returns false, with no error, if one of them isn't
-// finite.
+// plan.c
+
+bool solver_use_plan(Solver *solver, Plan plan);
+void solver_prepare_plan(Solver *solver, Plan plan); // the same, but cancelling is no failure
+bool solver_count_fill(Solver *solver, Plan plan);   // returns false if cancelled; any failure is forgotten
+void solver_update_preconditioner(Solver *solver, const double *diagonal); // for new values
+void drop_preconditioner(HeldPreconditioner *held);
+void solver_drop_stale_preconditioner(Solver *solver);
+void solver_drop_plans(Solver *solver);
+
+// new_values.c: `values` are on the device, in the caller's CSR order. Returns false, with no error, if one
+// of them isn't finite.
 bool solver_take_values(Solver *solver, const double *values);
 
 // columns/queue.c: the checked `columns` get their x, and `solved`, which is not NULL, is called for each.
