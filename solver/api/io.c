@@ -90,7 +90,7 @@ cgsolve_status cgsolve_ranks_agree(cgsolve_ranks *ranks, cgsolve_error *own) {
     if (!own)
         fail(&error, STATUS_BAD_ARGUMENT, "error is NULL");
     else if (own->status != CGSOLVE_OK &&
-             check_range(&error, "the error's", "status", own->status, CGSOLVE_OUTPUT_FAILED))
+             check_range(&error, "the error's ", "status", own->status, CGSOLVE_CALLBACK_FAILED))
         fail(&error, (Status)own->status, "%.*s", (int)sizeof own->message - 1, own->message);
     return report_agreed(ranks_of_caller(ranks, &error), &error, own);
 }

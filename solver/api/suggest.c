@@ -44,7 +44,7 @@ cgsolve_status cgsolve_matrix_suggest(const cgsolve_matrix *matrix, const cgsolv
              a->columns);
     else if (device &&
              read_sized(&target, sizeof target, device, sizeof target, "cgsolve_device_info", &error))
-        check_range(&error, "the device's", "threads", target.threads, MOST_THREADS);
+        check_range(&error, "the device's ", "threads", target.threads, MOST_THREADS);
     CsrFacts facts;
     if (error.status == STATUS_OK && inspect_matrix(matrix, target.threads, &facts, &error)) {
         const cgsolve_suggestion full = suggestion_for(a, &facts, &target);

@@ -229,3 +229,12 @@ TEST_ON_DEVICES(api_operator_multiplies_and_survives_refusals) {
     CHECK(y[0] == 102 && y[1] == 0);
     cgsolve_operator_destroy(op);
 }
+
+TEST(every_status_can_be_agreed_on) {
+    for (cgsolve_status status = CGSOLVE_BAD_ARGUMENT; status <= CGSOLVE_CALLBACK_FAILED; status++) {
+        error = (cgsolve_error){status, "the program's own words"};
+        CHECK_FAILS(cgsolve_ranks_agree(NULL, &error), status, "the program's own words");
+    }
+    error = (cgsolve_error){CGSOLVE_CALLBACK_FAILED + 1, ""};
+    CHECK_FAILS(cgsolve_ranks_agree(NULL, &error), CGSOLVE_BAD_ARGUMENT, "the error's status is 7");
+}

@@ -122,3 +122,13 @@ TEST(files_refuse_bad_arguments) {
     CHECK(cgsolve_file_check(test_path("x"), NULL, 1, NULL) == CGSOLVE_BAD_ARGUMENT);
     CHECK(cgsolve_matrix_write(NULL, test_path("x"), 1, NULL) == CGSOLVE_BAD_ARGUMENT);
 }
+
+TEST(a_suggestion_refuses_a_bad_device) {
+    cgsolve_matrix *matrix = matrix_of(BANNER("coordinate real general") "1 1 1\n1 1 2\n");
+    const cgsolve_device_info target = {.size = sizeof target, .threads = -1};
+    cgsolve_suggestion suggestion = CGSOLVE_INIT(cgsolve_suggestion);
+    cgsolve_error error;
+    CHECK(cgsolve_matrix_suggest(matrix, &target, &suggestion, &error) == CGSOLVE_BAD_ARGUMENT);
+    CHECK_THAT(strstr(error.message, "the device's threads is -1"), "%s", error.message);
+    cgsolve_matrix_destroy(matrix);
+}
