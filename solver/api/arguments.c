@@ -18,6 +18,11 @@ cgsolve_status report_error(const Error *error, cgsolve_error *out) {
     return status;
 }
 
+cgsolve_status report_agreed(Ranks *ranks, Error *error, cgsolve_error *out) {
+    ranks_agree(ranks, error);
+    return report_error(error, out);
+}
+
 cgsolve_status refuse_null(const char *name, cgsolve_error *out) {
     Error error = {0};
     fail(&error, STATUS_BAD_ARGUMENT, "%s is NULL", name);
@@ -61,6 +66,26 @@ bool check_range(Error *error, const char *owner, const char *name, int64_t valu
     return value <= most ||
            fail(error, STATUS_BAD_ARGUMENT, "%s%s is %" PRId64 ", but can be at most %" PRId64, owner, name,
                 value, most);
+}
+
+bool check_given(Error *error, const void *pointer, const char *name) {
+    if (!pointer)
+        fail(error, STATUS_BAD_ARGUMENT, "%s is NULL", name);
+    return pointer != NULL;
+}
+
+bool check_threads(Error *error, int64_t threads) {
+    return check_range(error, "", "threads", threads, MOST_THREADS);
+}
+
+bool check_dimension(Error *error, const char *name, int64_t size) {
+    return size == 0 ? fail(error, STATUS_BAD_ARGUMENT, "%s is 0, but must be positive", name)
+                     : check_range(error, "", name, size, MAX_DIMENSION);
+}
+
+bool check_rows(Ranks *ranks, Error *error, int64_t rows) {
+    return check_range(error, "", "rows", rows, MAX_DIMENSION) &&
+           check_dimension(error, "rows", ranks_most(ranks, error, rows)) && error->status == STATUS_OK;
 }
 
 // A kernel that touched the wrong memory would ruin the context for the whole process.

@@ -10,6 +10,9 @@ enum { MOST_THREADS = 4096 };
 // Copies `error` to `out`, which may be NULL, and returns its status.
 cgsolve_status report_error(const Error *error, cgsolve_error *out);
 
+// The same for a collective call, once its ranks, which may be NULL, have agreed on the error.
+cgsolve_status report_agreed(Ranks *ranks, Error *error, cgsolve_error *out);
+
 // Reports that the argument `name` is NULL.
 cgsolve_status refuse_null(const char *name, cgsolve_error *out);
 
@@ -23,6 +26,13 @@ void write_sized(void *to, const void *from, size_t from_size);
 
 // Fails, naming `owner` and `name` in one phrase, unless 0 <= value <= most.
 bool check_range(Error *error, const char *owner, const char *name, int64_t value, int64_t most);
+
+bool check_given(Error *error, const void *pointer, const char *name);
+bool check_threads(Error *error, int64_t threads);
+bool check_dimension(Error *error, const char *name, int64_t size); // from 1
+
+// Collective. A rank may have none, as long as another has some.
+bool check_rows(Ranks *ranks, Error *error, int64_t rows);
 
 // Fails unless `device` can use a caller's array of `count` items of `size` bytes in `memory`.
 bool check_array(Device *device, const char *name, const void *array, int64_t count, size_t size,
@@ -48,6 +58,9 @@ static inline bool has_several_ranks(const cgsolve_options *options) {
 
 // Fails where the options name several ranks.
 bool refuse_ranks(const cgsolve_options *options, const char *what, Error *error);
+
+// The threads asked for, where 0 stands for all. Ranks that run on the same cores then share them.
+int threads_on(const Ranks *ranks, int64_t threads);
 
 // Opens the device that checked `options` ask for, and overwrites all of `info`, which may be NULL.
 Device *open_device(const cgsolve_options *options, cgsolve_device_info *info, Error *error);

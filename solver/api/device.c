@@ -1,4 +1,4 @@
-// Which device a handle runs on.
+// Which device, and which ranks, a handle runs on.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -41,6 +41,12 @@ static Device *choose_device(const cgsolve_options *options, Error *no_gpu, Erro
     return NULL;
 }
 
+int threads_on(const Ranks *ranks, int64_t threads) {
+    return threads || !ranks || getenv("OMP_NUM_THREADS")
+               ? (int)threads
+               : (int)max64(1, threads_or_all(0) / ranks->core_sharers);
+}
+
 // The ranks on one machine take its cards in turn, and share its cores.
 static cgsolve_options options_of_rank(const cgsolve_options *given) {
     cgsolve_options options = *given;
@@ -49,8 +55,7 @@ static cgsolve_options options_of_rank(const cgsolve_options *given) {
     const int cards = options.device == CGSOLVE_DEVICE_CPU ? 0 : device_count_gpus();
     if (cards > 0 && options.gpu_index < cards)
         options.gpu_index = (options.gpu_index + given->ranks->place) % cards;
-    if (options.threads == 0 && !getenv("OMP_NUM_THREADS"))
-        options.threads = (int)max64(1, threads_or_all(0) / given->ranks->core_sharers);
+    options.threads = threads_on(given->ranks, options.threads);
     return options;
 }
 
@@ -110,6 +115,16 @@ void cgsolve_context_destroy(cgsolve_context *context) {
 
 void cgsolve_ranks_destroy(cgsolve_ranks *ranks) {
     ranks_release(ranks);
+}
+
+cgsolve_status cgsolve_ranks_agree(cgsolve_ranks *ranks, cgsolve_error *own) {
+    Error error = {0};
+    if (!own)
+        fail(&error, STATUS_BAD_ARGUMENT, "error is NULL");
+    else if (own->status != CGSOLVE_OK &&
+             check_range(&error, "the error's ", "status", own->status, CGSOLVE_CALLBACK_FAILED))
+        fail(&error, (Status)own->status, "%.*s", (int)sizeof own->message - 1, own->message);
+    return report_agreed(ranks_of_caller(ranks, &error), &error, own);
 }
 
 cgsolve_status cgsolve_device_probe(const cgsolve_options *options, cgsolve_device_info *info,

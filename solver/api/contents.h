@@ -1,8 +1,8 @@
-// The handle of a matrix that was read.
+// What the handles of a matrix and of vectors hold.
 #pragma once
 
-#include "matrices/inspect.h"
 #include "matrices/io/formats/formats.h"
+#include "matrices/part.h"
 #include "runtime/ranks/ranks.h"
 #include "solver/cgsolve.h"
 
@@ -19,6 +19,3 @@ struct cgsolve_matrix {
     cgsolve_vectors rhs; // borrows the content's
     Warnings warnings;
 };
-
-// The whole matrix's. Collective, where it has ranks.
-bool inspect_matrix(const cgsolve_matrix *matrix, int threads, CsrFacts *facts, Error *error);
