@@ -66,7 +66,7 @@ static bool monitor_cancels(Solver *solver, const double *x) {
 
 bool call_monitor(Solver *solver, const double *x) {
     const bool cancels = ranks_any(solver->device->ranks, &solver->device->error, monitor_cancels(solver, x));
-    solver->skipping |= cancels; // even if this column converges all the same
+    solver->call_cancelled |= cancels; // even if this column converges all the same
     return cancels;
 }
 

@@ -115,13 +115,13 @@ static bool run_next_attempt(Solver *solver) {
 // The plan that last succeeded is kept, so that a series of solves climbs to it only once. Where the set-up
 // is cancelled, a plan that needs none serves to measure the first guess.
 bool solver_choose_first_plan(Solver *solver) {
-    if (solver->skipping && solver->workspace)
+    if (solver->call_cancelled && solver->workspace)
         return device_ok(solver->device);
     const SolveContext context = context_of(solver);
-    if (!solver->workspace || solver->cancelled || last_attempt_failed(solver))
+    if (!solver->workspace || solver->setup_cancelled || last_attempt_failed(solver))
         solver_prepare_plan(solver, opening_plan(&context));
-    solver->cancelled = !solver->workspace && device_ok(solver->device);
-    if (solver->cancelled)
+    solver->setup_cancelled = !solver->workspace && device_ok(solver->device);
+    if (solver->setup_cancelled)
         solver_use_plan(solver, (Plan){solver->plan.method, CGSOLVE_PRECOND_NONE, solver->plan.precision,
                                        solver->plan.restart, 0});
     return device_ok(solver->device);

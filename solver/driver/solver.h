@@ -69,6 +69,7 @@ typedef struct cgsolve_solver {
     double new_setup_seconds;  // since the last solve
     Workspace *workspace;
     BatchEngine *side_by_side; // for several columns of a small system, from their first call on
+    bool setup_cancelled;      // so the plan is a stand-in, which only measures a first guess
     bool fits_resident;        // a plan has run on the resident engine
     Experience experience;
 
@@ -82,7 +83,7 @@ typedef struct cgsolve_solver {
     double *staging; // b, then x0 or x; NULL above STAGED_ROWS
     Marker *markers[2];
 
-    // The solve. columns/lock_step.c sets these members aside, for another column's.
+    // The solve. A member that lasts through an attempt must be set aside in columns/lock_step.c too.
     int64_t column; // of b
     State seen;     // the host's latest copy
     double started, best_norm;
@@ -92,7 +93,6 @@ typedef struct cgsolve_solver {
     NetSource net_source;
     bool evidence_gathered; // the facts are fresh, and `net_source` is known
     bool opened;            // the norm of b is known, and OUTER_X holds an x
-    bool cancelled;         // before the first iteration
     bool x_wanted_on_host, trial_staged, x_staged;
     double *monitor_x;
     double *reordered_x; // on the device, on its way to monitor_x
@@ -102,7 +102,7 @@ typedef struct cgsolve_solver {
     int attempt_count;
 
     // The call.
-    bool skipping;           // a monitor has cancelled, so later columns get no iterations
+    bool call_cancelled;     // by a monitor, so later columns get no iterations
     bool profile_is_open;    // the profiler holds times that no column has reported
     int64_t columns_to_come; // after the present one
 } Solver;
@@ -136,7 +136,7 @@ static inline bool is_in_callers_order(const Solver *solver) {
 
 // Such a solve only measures its first guess.
 static inline bool is_cancelled(const Solver *solver) {
-    return solver->cancelled || solver->skipping;
+    return solver->setup_cancelled || solver->call_cancelled;
 }
 
 static inline double over_b(const Solver *solver, double norm) {

@@ -77,7 +77,7 @@ void report_column(Solver *solver, const cgsolve_columns *columns) {
     end_collective_call(solver);
     if (device_ok(solver->device)) {
         describe(solver, &result);
-        solver->skipping |= result.reason == CGSOLVE_INTERRUPTED;
+        solver->call_cancelled |= result.reason == CGSOLVE_INTERRUPTED;
         columns->solved(solver->column, &result, columns->data);
     }
     solver->new_setup_seconds = 0;

@@ -127,7 +127,7 @@ static void take_slot(LockStep *all, ColumnSlot *slot) {
 }
 
 static bool admits_more(const LockStep *all) {
-    return all->queue->waiting > 0 && all->queue->overtaken < 0 && !all->solver->skipping &&
+    return all->queue->waiting > 0 && all->queue->overtaken < 0 && !all->solver->call_cancelled &&
            device_ok(all->solver->device);
 }
 
@@ -156,12 +156,12 @@ static void leave_group(LockStep *all, ColumnSlot *slot) {
 static void follow_column(LockStep *all, ColumnSlot *slot) {
     Solver *solver = all->solver;
     IterationStatus *status = &solver->seen.status;
-    if (!slot->seen.status.halt && !solver->skipping && slot->seen.status.iteration < slot->run.review)
+    if (!slot->seen.status.halt && !solver->call_cancelled && slot->seen.status.iteration < slot->run.review)
         return;
     resume(all, slot);
     const bool was_running = !status->halt;
     status->halt = was_running ? HALT_PAUSE : status->halt;
-    if (!attempt_note_halt(&slot->run, solver->skipping) && was_running) {
+    if (!attempt_note_halt(&slot->run, solver->call_cancelled) && was_running) {
         status->halt = HALT_NONE;
         suspend(all, slot);
         return;
@@ -212,7 +212,7 @@ static void dissolve(LockStep *all) {
         if (!slot->occupied)
             continue;
         resume(all, slot);
-        if (all->queue->overtaken >= 0 && !solver->skipping) {
+        if (all->queue->overtaken >= 0 && !solver->call_cancelled) {
             put_back(all, COLUMN_WAITS);
             continue;
         }

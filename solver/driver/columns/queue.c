@@ -28,7 +28,7 @@ void queue_put_back(ColumnQueue *queue, int64_t column, ColumnStanding standing,
 static void solve_alone(Solver *solver, const ColumnQueue *queue, int64_t column) {
     solver->columns_to_come = queue->waiting;
     cgsolve_columns columns = *queue->given;
-    if (solver->skipping && queue->column[column].has_x)
+    if (solver->call_cancelled && queue->column[column].has_x)
         columns.x0 = columns.x;
     solver_run(solver, load_column(solver, &columns, column));
     solver->other_seconds += queue->column[column].seconds;
@@ -66,8 +66,8 @@ static bool share_next_columns(Solver *solver, ColumnQueue *queue) {
     if (queue->waiting < 2 || queue->given->width == 1 || solver->options.monitor_x ||
         solver->device->ranks || !solver_choose_first_plan(solver))
         return false;
-    solver->skipping |= solver->cancelled;
-    if (solver->skipping)
+    solver->call_cancelled |= solver->setup_cancelled;
+    if (solver->call_cancelled)
         return false;
     if (may_go_side_by_side(solver, queue)) {
         queue->has_shared = true;
@@ -103,6 +103,6 @@ void solver_run_columns(Solver *solver, const cgsolve_columns *columns) {
         solve_queue(solver, &queue, count);
     if (queue.column != &only)
         free(queue.column);
-    solver->skipping = solver->profile_is_open = false;
+    solver->call_cancelled = solver->profile_is_open = false;
     solver->columns_to_come = 0;
 }

@@ -117,9 +117,9 @@ static bool cancels_after_launch(const Launch *launch, const BatchOutcome *last)
     Solver *solver = launch->solver;
     const cgsolve_progress progress =
         batch_progress(&solver->options, last, launch->first + launch->job.count - 1);
-    solver->skipping |=
+    solver->call_cancelled |=
         solver->options.monitor && solver->options.monitor(&progress, solver->options.monitor_data);
-    return solver->skipping;
+    return solver->call_cancelled;
 }
 
 // Returns whether another launch may follow.
