@@ -79,6 +79,11 @@ State workspace_halted_state(const Workspace *workspace) {
                    .hessenberg = engine->basis ? engine->basis->hessenberg : (Hessenberg){0}};
 }
 
+void close_gates(Device *device, State *state) {
+    const IterationStatus halted = {.halt = HALT_PAUSE, .settled = 1};
+    device_upload(device, &state->status, &halted, offsetof(IterationStatus, near_null));
+}
+
 // Makes the GPU load the method's kernels before an attempt's clock runs. A capture does so for its
 // iteration.
 static void run_halted(Workspace *workspace) {
@@ -104,8 +109,7 @@ static void capture(Workspace *workspace) {
     Device *device = engine->device;
     graph_destroy(device, workspace->graph);
     // One halted iteration first: libraries may load and allocate on first use, which can't be captured.
-    const int halted[] = {HALT_PAUSE, 1};
-    device_upload(device, &engine->state->status.halt, halted, sizeof halted);
+    close_gates(device, engine->state);
     Engine unprofiled = *engine;
     unprofiled.profiler = NULL;
     engine_run(&unprofiled, workspace->method->iteration);

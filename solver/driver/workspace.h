@@ -27,6 +27,9 @@ void workspace_destroy(Workspace *workspace);
 // A state in which every gate is closed.
 State workspace_halted_state(const Workspace *workspace);
 
+// Closes them in a state on the device, and leaves the rest of it.
+void close_gates(Device *device, State *state);
+
 // Brings the graph up to date after the operator's values changed.
 void workspace_refresh(Workspace *workspace);
 

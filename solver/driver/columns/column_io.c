@@ -95,7 +95,8 @@ bool leave_x_with_caller(Solver *solver, const cgsolve_columns *columns) {
     return columns->x != columns->b;
 }
 
-void deliver_column(Solver *solver, const cgsolve_columns *columns) {
-    give_column(solver, columns);
-    report_column(solver, columns);
+void deliver_column(Solver *solver, const ColumnQueue *queue) {
+    solver->other_seconds += queue->column[solver->column].seconds;
+    give_column(solver, queue->given);
+    report_column(solver, queue->given);
 }

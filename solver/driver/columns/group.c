@@ -104,8 +104,7 @@ void group_take_in(ColumnGroup *group, int slot, State state) {
 }
 
 void group_hand_back(ColumnGroup *group, int slot) {
-    const int halted[] = {HALT_PAUSE, 1};
-    device_upload(group->engine.device, &group->live->state[slot].status.halt, halted, sizeof halted);
+    close_gates(group->engine.device, &group->live->state[slot]);
     move_vectors(group, slot, copy_from_slot);
 }
 

@@ -82,9 +82,7 @@ static int place_of(const LockStep *all, const ColumnSlot *slot) {
 // Its attempt leaves no trace, so that the column is later solved as if for the first time.
 static void put_back(LockStep *all, ColumnStanding standing) {
     Solver *solver = all->solver;
-    ColumnQueue *queue = all->queue;
-    queue_put_back(queue, solver->column, standing,
-                   queue->column[solver->column].seconds + clock_seconds() - solver->started);
+    queue_put_back(all->queue, solver->column, standing, clock_seconds() - solver->started);
     solver->attempt_count = 0;
 }
 
@@ -94,8 +92,7 @@ static void finish_column(LockStep *all) {
     ColumnQueue *queue = all->queue;
     if (!solver_has_more_to_try(solver)) {
         solver_close_solve(solver);
-        solver->other_seconds += queue->column[solver->column].seconds;
-        deliver_column(solver, queue->given);
+        deliver_column(solver, queue);
     } else if (solver->attempts[0].overtaken && queue->overtaken < 0 && !queue->reviews_mislead) {
         queue->overtaken = solver->column;
         put_back(all, COLUMN_WAITS);

@@ -20,7 +20,7 @@ int64_t queue_take_next(ColumnQueue *queue) {
 
 void queue_put_back(ColumnQueue *queue, int64_t column, ColumnStanding standing, double seconds) {
     queue->column[column].standing = standing;
-    queue->column[column].seconds = seconds;
+    queue->column[column].seconds += seconds;
     queue->waiting += standing == COLUMN_WAITS;
     queue->first_waiting = min64(queue->first_waiting, column);
 }
@@ -31,8 +31,7 @@ static void solve_alone(Solver *solver, const ColumnQueue *queue, int64_t column
     if (solver->call_cancelled && queue->column[column].has_x)
         columns.x0 = columns.x;
     solver_run(solver, load_column(solver, &columns, column));
-    solver->other_seconds += queue->column[column].seconds;
-    deliver_column(solver, queue->given);
+    deliver_column(solver, queue);
 }
 
 // `auto` settles on a preconditioner with one column, which costs less than leaving one with many.

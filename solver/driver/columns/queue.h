@@ -25,7 +25,7 @@ typedef struct {
     Plan unsuited;        // for a group
 } ColumnQueue;
 
-// Takes a waiting column out of the queue, or puts a taken one back.
+// Takes a waiting column out of the queue, or puts a taken one back after so many more wasted seconds.
 int64_t queue_take_next(ColumnQueue *queue);
 void queue_take(ColumnQueue *queue, int64_t column);
 void queue_put_back(ColumnQueue *queue, int64_t column, ColumnStanding standing, double seconds);
@@ -38,8 +38,10 @@ const double *load_column(Solver *solver, const cgsolve_columns *columns, int64_
 // Gives the caller its best x for the time being. Returns false where that would overwrite b.
 bool leave_x_with_caller(Solver *solver, const cgsolve_columns *columns);
 
-// These hand the solver's column to the caller: with its x, or where that is in place already.
-void deliver_column(Solver *solver, const cgsolve_columns *columns);
+// Hands the solver's column to the caller, with its x, and with the seconds that it spent to no avail.
+void deliver_column(Solver *solver, const ColumnQueue *queue);
+
+// Only its result, where x is in place already.
 void report_column(Solver *solver, const cgsolve_columns *columns);
 
 // side_by_side.c: solves waiting columns, which must be the call's last ones, with the plan in use. It may
