@@ -181,14 +181,8 @@ def read_device_info(raw: _structs.DeviceInfo) -> DeviceInfo:
     )
 
 
-def raw_attempt(solver: c_void_p, index: int) -> _structs.Attempt:
-    raw = _structs.Attempt()
-    library.cgsolve_solver_attempt(solver, index, byref(raw))
-    return raw
-
-
-def read_attempt(raw: _structs.Attempt, description: bytes | None = None) -> Attempt:
-    """`description` stands for the one that `raw` points to, where the solver has moved on."""
+def read_attempt(raw: _structs.Attempt, description: bytes) -> Attempt:
+    """`description` stands for the one that `raw` points to, since the solver may have moved on."""
     return Attempt(
         WORDS["method"][raw.method],
         text(library.cgsolve_precond_name(raw.precond)),
@@ -202,7 +196,7 @@ def read_attempt(raw: _structs.Attempt, description: bytes | None = None) -> Att
         raw.relative_residual,
         raw.setup_seconds,
         raw.solve_seconds,
-        text(raw.precond_description if description is None else description),
+        text(description),
     )
 
 

@@ -4,6 +4,7 @@ import signal
 import unittest
 import weakref
 from contextlib import contextmanager, suppress
+from ctypes import byref
 from unittest import mock
 
 from support import cgsolve, np
@@ -46,8 +47,9 @@ class InterruptedSetup(unittest.TestCase):
         with self.assertRaises(KeyboardInterrupt), signals_during("cgsolve_solve", signal.SIGINT):
             self.solver.solve(B, B, out=x)
         np.testing.assert_array_equal(x, B)
-        attempt = cgsolve._results.read_attempt(cgsolve._results.raw_attempt(self.solver._handle, 0))
-        self.assertEqual(attempt.precond, "none")
+        attempt = cgsolve._structs.Attempt()
+        cgsolve._library.library.cgsolve_solver_attempt(self.solver._handle, 0, byref(attempt))
+        self.assertEqual(cgsolve._library.WORDS["precond"][attempt.precond], "none")
 
         result = self.solver.solve(B)
         self.assertEqual((result.attempts[0].precond, result.iterations), ("amg", self.expected.iterations))
