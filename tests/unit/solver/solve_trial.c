@@ -51,8 +51,7 @@ void check_reported_residual(const SolveTrial *trial) {
     long double residual = 0, terms = 0;
     for (int i = 0; i < a->rows << a->is_complex; i++) {
         CHECK_THAT(isfinite(trial->x[i]), "x[%d] = %g", i, trial->x[i]);
-        const ExactRow row = a->is_complex ? exact_part(a, i / 2, i % 2, trial->x, trial->b[i])
-                                           : exact_row(a, i, trial->x, trial->b[i]);
+        const ExactRow row = exact_row(a, i, trial->x, trial->b[i]);
         residual += row.residual * row.residual;
         terms += row.terms * row.terms;
     }
