@@ -260,7 +260,8 @@ TEST_ON_DEVICES(a_repeated_solve_allocates_nothing) {
     options = api_options(device);
     for (options.method = 0; cgsolve_method_name(options.method); options.method++) {
         for (options.precond = 0; cgsolve_precond_name(options.precond); options.precond++) {
-            if (options.precond == CGSOLVE_PRECOND_SCHUR && options.method == CGSOLVE_METHOD_CG)
+            if (options.precond == CGSOLVE_PRECOND_SCHUR &&
+                (options.method == CGSOLVE_METHOD_CG || options.method == CGSOLVE_METHOD_COCG))
                 continue; // refused
             cgsolve_solver *solver = NULL;
             give_hints();

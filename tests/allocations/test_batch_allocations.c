@@ -29,7 +29,7 @@ static void batch_life(void) {
 
 static void logging_engine_life(void) {
     Device *device = engines_device;
-    const Csr on_host = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, (double[]){2}};
+    const Csr on_host = {1, 1, 1, (int64_t[]){0, 1}, (int32_t[]){0}, .value = (double[]){2}};
     Csr a;
     BatchEngine *engine = csr_upload(device, &on_host, &a) ? batch_engine_create(device, &a) : NULL;
     double *x = device_alloc(device, 1, sizeof *x);
