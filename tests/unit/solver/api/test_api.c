@@ -63,7 +63,7 @@ TEST_ON_CPU(api_names_a_bad_option) {
     cgsolve_solver *solver = NULL;
     api_make_system(&grid, 3);
     CHECK_OPTION_REFUSED(size, 0, "cgsolve_options_init");
-    CHECK_OPTION_REFUSED(method, 6, "method is 6");
+    CHECK_OPTION_REFUSED(method, 7, "method is 7");
     CHECK_OPTION_REFUSED(precond, -1, "precond is -1");
     CHECK_OPTION_REFUSED(threads, -2, "threads is -2");
     CHECK_OPTION_REFUSED(ilu_effort, 4, "ilu_effort is 4");
