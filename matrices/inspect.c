@@ -175,10 +175,13 @@ static int degree_of_symmetry(const CsrFacts *facts) {
 // A lightly damped complex symmetric matrix is nearly Hermitian too, so the closer of the two counts.
 bool csr_inspect_rows(Device *device, const Csr *a, const Halo *halo, CsrFacts *facts, RowFacts *rows) {
     CsrFacts plain;
-    if (inspect_against_transpose(device, a, halo, false, facts, rows) && a->is_complex &&
-        !facts->symmetric && inspect_against_transpose(device, a, halo, true, &plain, NULL) &&
-        degree_of_symmetry(&plain) > degree_of_symmetry(facts))
+    if (!inspect_against_transpose(device, a, halo, false, facts, rows) || !a->is_complex ||
+        facts->symmetric || !inspect_against_transpose(device, a, halo, true, &plain, NULL))
+        return device_ok(device);
+    if (degree_of_symmetry(&plain) > degree_of_symmetry(facts))
         *facts = plain;
+    facts->plain_row = plain.unequal_row;
+    facts->plain_column = plain.unequal_column;
     return device_ok(device);
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     bool unconjugated; // those two speak of the plain transpose, which a complex matrix is nearer to
     int64_t unequal_row, unequal_column;        // the first entry that keeps it from being so
     double unequal_value[2], unequal_mirror[2]; // real and imaginary parts
+    int64_t plain_row, plain_column; // likewise for the plain transpose, if a complex matrix is near neither
     // An absent entry counts as zero. A complex one has the sign of its first part that isn't zero.
     int64_t positive_diagonals, negative_diagonals, zero_diagonals;
     int64_t first_zero_diagonal;

@@ -1,27 +1,34 @@
 // Systems that can't be solved as given, each refused with its cause.
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "runtime/scalar_text.h"
 #include "solver/driver/solver.h"
 #include "solver/driver/validate_loops.h"
 
+// A complex matrix may fail to be Hermitian in one place, and to be symmetric in another.
 static void refuse_asymmetry(Solver *solver, const char *method) {
     const CsrFacts *facts = &solver->facts;
-    const char *kind = !facts->has_imaginary_parts                       ? "symmetric"
-                       : solver->options.method == CGSOLVE_METHOD_MINRES ? "Hermitian"
-                                                                         : "Hermitian or a complex symmetric";
+    const bool takes_either = facts->has_imaginary_parts && solver->options.method != CGSOLVE_METHOD_MINRES;
+    const char *kind = takes_either                 ? "Hermitian or a complex symmetric"
+                       : facts->has_imaginary_parts ? "Hermitian"
+                                                    : "symmetric";
     const int64_t row = facts->unequal_row + 1, column = facts->unequal_column + 1;
+    const int64_t plain_row = facts->plain_row + 1, plain_column = facts->plain_column + 1;
     const ScalarText value = scalar_text(complex_of(facts->unequal_value[0], facts->unequal_value[1]), 17);
     const ScalarText mirror = scalar_text(complex_of(facts->unequal_mirror[0], facts->unequal_mirror[1]), 17);
-    if (row == column)
-        fail(&solver->device->error, STATUS_BAD_INPUT,
-             "%s needs a %s matrix, but A(%" PRId64 ",%" PRId64
-             ") = %s isn't real, and A isn't equal to its plain transpose either; use bicgstab or gmres",
-             method, kind, row, row, value.text);
+    char fault[160] = "isn't real", other_fault[128] = "";
+    const bool elsewhere = takes_either && (plain_row != row || plain_column != column);
+    if (row != column)
+        snprintf(fault, sizeof fault, "and A(%" PRId64 ",%" PRId64 ") = %s%s", column, row, mirror.text,
+                 facts->has_imaginary_parts && (elsewhere || !takes_either) ? " aren't conjugates" : "");
+    if (elsewhere)
+        snprintf(other_fault, sizeof other_fault,
+                 ", and A(%" PRId64 ",%" PRId64 ") differs from A(%" PRId64 ",%" PRId64 ")", plain_row,
+                 plain_column, plain_column, plain_row);
     fail(&solver->device->error, STATUS_BAD_INPUT,
-         "%s needs a %s matrix, but A(%" PRId64 ",%" PRId64 ") = %s and A(%" PRId64 ",%" PRId64
-         ") = %s; use bicgstab or gmres",
-         method, kind, row, column, value.text, column, row, mirror.text);
+         "%s needs a %s matrix, but A(%" PRId64 ",%" PRId64 ") = %s %s%s; use bicgstab or gmres", method,
+         kind, row, column, value.text, fault, other_fault);
 }
 
 void refuse_unsuitable_method(Solver *solver) {

@@ -82,12 +82,23 @@ TEST_ON_DEVICES(what_takes_no_complex_values_is_refused_by_name) {
 
     options.method = CGSOLVE_METHOD_CG;
     store_scalar(a.value, PRECISION_COMPLEX, 1, complex_of(1, -2));
-    check_refused(&a, options, CGSOLVE_BAD_INPUT, "i isn't real");
+    check_refused(&a, options, CGSOLVE_BAD_INPUT, "i isn't real, and A(1,2) differs from A(2,1);");
     store_scalar(a.value, PRECISION_COMPLEX, 0, 4);
     check_refused(&a, options, CGSOLVE_BAD_INPUT,
                   "Hermitian or a complex symmetric matrix, but A(1,2) = 1-2i and A(2,1)");
     a.value[3] = NAN;
     check_refused(&a, usual, CGSOLVE_BAD_INPUT, "values[1] is NaN");
+    csr_free(&a);
+}
+
+TEST_ON_DEVICES(a_general_complex_matrix_is_refused_with_a_fault_of_each_symmetry) {
+    Csr a = hard_with_phases(hard_from_rows(3, (const double[]){4, 1, 0, 1, 4, 1, 0, 2, 4}), SHAPE_ANY, 0);
+    a.value[3] = a.value[5] = 1;
+    cgsolve_options options = options_for(device);
+    options.method = CGSOLVE_METHOD_COCG;
+    check_refused(&a, options, CGSOLVE_BAD_INPUT, "1+1i aren't conjugates, and A(2,3) differs from A(3,2);");
+    options.method = CGSOLVE_METHOD_MINRES;
+    check_refused(&a, options, CGSOLVE_BAD_INPUT, "A(1,2) = 1+1i and A(2,1) = 1+1i aren't conjugates;");
     csr_free(&a);
 }
 
