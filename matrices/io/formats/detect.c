@@ -27,7 +27,7 @@ static ThreeByThree classify_3_by_3(const Text *text) {
             return NOT_3_BY_3;
         Number number;
         for (int k = 0; count > 0 && k < 2; k++)
-            no_index |= parse_number(fields[k], &number)
+            no_index |= (literals ? parse_real_part : parse_number)(fields[k], &number)
                             ? number.value < 0 || number.value != floor(number.value)
                             : literals;
     }

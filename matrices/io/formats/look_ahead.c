@@ -23,24 +23,32 @@ int64_t count_values_ahead(const Text *text) {
                                       : take_fields(split_fields(line, false), NULL, 0);
 }
 
-static bool is_index(Span field) {
+// 0 if the field is none.
+static int64_t index_in(Span field) {
     int64_t index;
-    return parse_whole(field, &index) && index >= 1;
+    return parse_whole(field, &index) && index >= 1 ? index : 0;
 }
 
-// A heading must say so, since R and pandas put a column of row numbers before real triplets.
+// R and pandas put a column of row numbers before real triplets. So a heading must name the imaginary part,
+// and without one, the first column must do more than count the lines.
 bool has_parts_in_columns(const Text *text, const Preamble *preamble) {
     const Heading *heading = &preamble->heading;
     if (!text->reader->allow_complex || has_complex_literals(text) ||
         (heading->line && (heading->fields != 4 || !span_starts_with(span_of(heading->last.text), "im"))))
         return false;
     const Span ahead = lines_ahead(text);
+    bool numbered = !heading->line && text->reader->format == FILE_AUTO;
+    int64_t lines = 0, diagonals = 0;
     for (const char *at = ahead.start; at < ahead.end;) {
-        Span line = line_at(at), fields[2];
-        const int64_t count = take_fields(split_fields(line, false), fields, 2);
-        if (count > 0 && (count != 4 || !is_index(fields[0]) || !is_index(fields[1])))
-            return false;
+        Span line = line_at(at), fields[3];
+        const int64_t count = take_fields(split_fields(line, false), fields, 3);
         at = after_line_end(line.end);
+        if (count == 0)
+            continue;
+        if (count != 4 || !index_in(fields[0]) || !index_in(fields[1]))
+            return false;
+        numbered &= index_in(fields[0]) == ++lines && index_in(fields[2]);
+        diagonals += index_in(fields[1]) == lines;
     }
-    return true;
+    return !numbered || diagonals == lines;
 }

@@ -123,11 +123,14 @@ static bool check_table(const Table *table, int64_t rows) {
                       "heading that pandas adds, write the file with header=False",
                       lines, expected, rows ? "" : " columns");
     if (rows == 0 && lines != table->width && lines > 1 && table->width > 1 && reader->format == FILE_AUTO)
-        return refuse(reader, table->first_line,
-                      "%" PRId64 " lines of %" PRId64
-                      " values are neither triplets (row, column, value) nor a "
-                      "square matrix; add a Matrix Market header%s",
-                      lines, table->width, table->width == 4 ? ", which may say 'complex'" : "");
+        return refuse(
+            reader, table->first_line,
+            "%" PRId64 " lines of %" PRId64 " values are neither triplets (row, column, value) nor a "
+            "square matrix; add a Matrix Market header%s",
+            lines, table->width,
+            table->width == 4
+                ? ". Complex triplets need none if their indices count from 1 and any heading ends in 'imag'"
+                : "");
     if (lines == rows - 1 && table->width != rows && table->preamble->heading.line)
         return refuse(reader, table->preamble->heading.line,
                       "only %" PRId64 " rows follow this heading, but the matrix has %" PRId64

@@ -47,7 +47,7 @@ static bool infer_shape(const Reader *reader, int64_t first_line, Triplets *entr
                   count, following);
 }
 
-static bool check_heading(const Reader *reader, const Preamble *preamble) {
+static bool check_heading(const Reader *reader, const Preamble *preamble, bool two_parts) {
     Span name = span_of(preamble->heading.first.text);
     if ((preamble->heading.fields == 3 || preamble->heading.fields == 4) &&
         (span_starts_with(name, "col") || span_starts_with(name, "val") || span_is(name, "j")))
@@ -60,7 +60,8 @@ static bool check_heading(const Reader *reader, const Preamble *preamble) {
             "this comment names the fields in another order; put them in the order row, column, value");
     if (preamble->heading.line)
         warn_about(reader, preamble->heading.line,
-                   "skipped as a heading; the fields are read as row, column, value");
+                   "skipped as a heading; the fields are read as row, column, %s",
+                   two_parts ? "real part, imaginary part" : "value");
     return true;
 }
 
@@ -91,7 +92,7 @@ bool read_triplet_list(Text *text, const Preamble *preamble, Content *content) {
     Body body = {0};
     FileShape shape;
     const bool two_parts = has_parts_in_columns(text, preamble);
-    bool ok = check_heading(reader, preamble) && read_entries(text, preamble, two_parts, &body) &&
+    bool ok = check_heading(reader, preamble, two_parts) && read_entries(text, preamble, two_parts, &body) &&
               infer_shape(reader, first_line, &body.entries, &shape);
     const bool guessed = two_parts && !preamble->heading.line && reader->format == FILE_AUTO;
     if (guessed)

@@ -41,10 +41,17 @@ static inline void store(Chunk *chunk, const Layout *layout, Triplet entry) {
 
 // The general path: any spelling that the formats allow, and every message.
 
-static bool parse_index(Chunk *chunk, Span field, const char *what, int base, int64_t size, int64_t *index) {
+static bool has_literals(const Layout *layout) {
+    return layout->is_complex && layout->parts == 1;
+}
+
+static bool parse_index(Chunk *chunk, const Layout *layout, Span field, const char *what, int64_t size,
+                        int64_t *index) {
     enum { DIGITS_OF_PRINTF_G = 6 };
+    const int base = layout->base;
     Number number;
-    if (!parse_number(field, &number) || number.maybe_grouped || number.value != floor(number.value))
+    if (!(has_literals(layout) ? parse_real_part : parse_number)(field, &number) || number.maybe_grouped ||
+        number.value != floor(number.value))
         return FAULT(chunk, "the %s index '%s' is not a whole number; correct it", what, excerpt(field).text);
     if (number.value == 0 && base == 1)
         return FAULT(
@@ -65,10 +72,6 @@ static double take_number(Chunk *chunk, const Number *number) {
                          : number->maybe_grouped ? SEEN_MAYBE_GROUPED
                                                  : SEEN_COMMA);
     return number->value;
-}
-
-static bool has_literals(const Layout *layout) {
-    return layout->is_complex && layout->parts == 1;
 }
 
 static bool parse_value(Chunk *chunk, const Layout *layout, const Span *fields, Triplet *entry) {
@@ -134,10 +137,9 @@ static bool parse_entry(Chunk *chunk, const Layout *layout, Span line) {
         return refuse_field_count(chunk, layout, line, count);
     Triplet entry = {.value = 1};
 
-    if ((layout->indices >= 1 &&
-         !parse_index(chunk, fields[0], "row", layout->base, layout->rows, &entry.row)) ||
+    if ((layout->indices >= 1 && !parse_index(chunk, layout, fields[0], "row", layout->rows, &entry.row)) ||
         (layout->indices == 2 &&
-         !parse_index(chunk, fields[1], "column", layout->base, layout->columns, &entry.column)) ||
+         !parse_index(chunk, layout, fields[1], "column", layout->columns, &entry.column)) ||
         (layout->parts >= 1 && !parse_value(chunk, layout, fields + layout->indices, &entry)))
         return false;
     const char *rule = entry.row == entry.column

@@ -104,6 +104,14 @@ bool parse_complex(Span field, Number parts[2], Error *fault) {
     return parse_finite(field, &parts[0], fault);
 }
 
+bool parse_real_part(Span field, Number *number) {
+    Number parts[2];
+    if (!parse_spelling(field, parts) || parts[1].value != 0)
+        return parse_number(field, number);
+    *number = parts[0];
+    return true;
+}
+
 // In accounts, "(1,234)" is negative. So pairs count only where every line ends with one.
 bool has_complex_numbers(Span lines) {
     bool pairs = false, others = false;

@@ -13,6 +13,9 @@ int64_t take_complex_fields(Fields fields, Span *taken, int room);
 // Reads a field that is such a number, or a real one. Otherwise it does as parse_finite() does.
 bool parse_complex(Span field, Number parts[2], Error *fault);
 
+// As parse_number(), but it also takes "3+0i".
+bool parse_real_part(Span field, Number *number);
+
 // Whether some of these whole lines have such numbers.
 bool has_complex_numbers(Span lines);
 
