@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _structs
-from ._arrays import COMPLEX, NUMPY, REAL, CupySpace, array_for, by_parts, space_of
+from ._arrays import COMPLEX, NUMPY, REAL, CupySpace, by_parts, number_array, space_of
 from ._foreign import is_foreign, is_instance
 from ._library import GPU, HOST, InputError
 from ._matrices import Description, is_complex, is_operator
@@ -80,7 +80,9 @@ class ArrayCallback(Callback):
     def _checked(self, x: Any) -> Any:
         given = self._function(self._kind.give(self._kind.space.copy(x, self._takes)))
         space = space_of(given)
-        y = space.constant(array_for(self._dtype, space, self._name, given))
+        y = space.constant(number_array(space, self._name, given))
+        if self._dtype == REAL and space.holds_complex(y):
+            raise TypeError(f"{self._name} must be an array of real numbers; for complex ones, pass dtype=complex")
         if self._takes == COMPLEX and not space.holds_complex(y):
             raise TypeError(f"{self._name} is real for a complex vector, so it has lost the imaginary part")
         y = input_vector(space, self._name, y, self.rows, self._dtype)

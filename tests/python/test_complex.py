@@ -69,6 +69,7 @@ class Solving(unittest.TestCase):
             ("batch", lambda: cgsolve.solve_batch(REAL, [REAL[REAL != 0]], [X])),
         ):
             self.assertRaisesRegex(TypeError, words, call)
+        self.assertRaisesRegex(TypeError, "dtype=complex", cgsolve.solve, lambda x: GENERAL @ x, B)
         self.assertRaisesRegex(ValueError, "complex128", cgsolve.Solver(GENERAL).solve, X, out=B.copy())
         self.assertRaisesRegex(ValueError, "complex128", cgsolve.Operator(REAL).multiply, X, out=B.copy())
         self.assertRaisesRegex(ValueError, "complex", cgsolve.solve, GENERAL, X, precision="single")
