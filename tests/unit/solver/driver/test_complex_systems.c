@@ -29,14 +29,14 @@ static void check_refused(const Csr *a, cgsolve_options options, cgsolve_status 
 
 TEST_ON_DEVICES(the_method_follows_the_kind_of_a_complex_matrix_through_new_values) {
     const struct {
-        PreconditionerShape shape;
         double angle;
+        PreconditionerShape shape;
         cgsolve_method method;
-    } kinds[] = {{SHAPE_DEFINITE, 0.5, CGSOLVE_METHOD_CG},
-                 {SHAPE_SYMMETRIC, 0.5, CGSOLVE_METHOD_COCG},
-                 {SHAPE_ANY, 0.5, CGSOLVE_METHOD_BICGSTAB},
-                 {SHAPE_SYMMETRIC, 1e-7, CGSOLVE_METHOD_COCG},
-                 {SHAPE_ANY, 0, CGSOLVE_METHOD_CG}};
+    } kinds[] = {{0.5, SHAPE_DEFINITE, CGSOLVE_METHOD_CG},
+                 {0.5, SHAPE_SYMMETRIC, CGSOLVE_METHOD_COCG},
+                 {0.5, SHAPE_ANY, CGSOLVE_METHOD_BICGSTAB},
+                 {1e-7, SHAPE_SYMMETRIC, CGSOLVE_METHOD_COCG},
+                 {0, SHAPE_ANY, CGSOLVE_METHOD_CG}};
     SolveTrial trial = solve_trial_open(hard_with_phases(plane(4), SHAPE_ANY, 0.5));
     const cgsolve_options options = options_for(device);
     solve_trial_run(&trial, &options);
