@@ -62,7 +62,8 @@ static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
                 if (touched.reads >> v & 1)
-                    held[j][v] = a.vector[v][i];
+                    held[j][v] =
+                        touched.only_kept >> v & 1 && !s.status.keep_now ? RowBundle{} : a.vector[v][i];
 #pragma unroll
             for (int r = 0; r < RowBundle::ROWS; r++)
                 inverse[j].row[r] = (Pack)s.uniform;
@@ -189,7 +190,7 @@ static void sweep(Engine *engine, Gate gate) {
         min64(max64(1, divide_up(a.bundles, SWEEP_THREADS)), most_sweep_blocks(engine->device));
     launch_as(engine->device, LAUNCH_CHAINED, sweep_kernel<DIRECTION, BEFORE, Steps, Sums>, blocks,
               SWEEP_THREADS, 0, a);
-    engine_profile_sweep(engine, gate, touched.reads, touched.writes, Steps::DIAGONAL);
+    engine_profile_sweep(engine, gate, touched.reads & ~touched.only_kept, touched.writes, Steps::DIAGONAL);
     engine->unshared_sums |= touched.summed;
     if constexpr (Sums::TAKEN) {
         engine_share_sums(engine, gate);

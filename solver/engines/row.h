@@ -20,10 +20,12 @@ typedef struct {
     Coefficient scalar[MAX_SCALARS];
     bool unconjugated;
     unsigned reads, writes, summed;
+    unsigned only_kept; // of `reads`, what nothing but `keep` needs
 } Row;
 
 ROW_FUNCTION void note_read(Row *row, VectorId x) {
     row->reads |= (1U << x) & ~row->writes;
+    row->only_kept &= ~(1U << x);
 }
 
 // y is made from u and v.
@@ -70,7 +72,9 @@ ROW_FUNCTION void zero(Row *row, VectorId y) {
 
 // BEST = CORRECTION. Engines store BEST only where keep_now is set.
 ROW_FUNCTION void keep(Row *row) {
+    const unsigned needed = row->reads;
     copy(row, BEST, CORRECTION);
+    row->only_kept |= row->reads & ~needed;
 }
 
 ROW_FUNCTION void add_products(Row *row, SumId sum, VectorId x, VectorId y, double sign) {
