@@ -11,15 +11,29 @@
 #include "solver/engines/engine.h"
 #include "solver/engines/gpu_row.cuh"
 
-// The grid is one wave of blocks, which stride over the rows.
 enum { SWEEP_THREADS = 512 };
 
-static int64_t most_sweep_blocks(const Device *device) {
+// A real sweep is one wave of blocks, which stride over the rows. A complex one has many waves of short
+// blocks, whose rows lie side by side. That moves large vectors faster, but would change the bits of real
+// sums.
+constexpr bool STRIDES = SCALAR_PARTS == 1;
+
+static int64_t blocks_in_a_wave(const Device *device) {
     return 2 * (int64_t)device->gpu.multiprocessors;
 }
 
-static void *create_scratch(Device *device, int64_t) {
-    return slots_create(device, SUM_PARTS * most_sweep_blocks(device));
+// The bundles from one block's first to the next one's.
+static int block_span(const Device *device, int64_t bundles) {
+    return STRIDES || bundles <= blocks_in_a_wave(device) * SWEEP_THREADS ? SWEEP_THREADS : 2 * SWEEP_THREADS;
+}
+
+static int64_t sweep_blocks(const Device *device, int64_t bundles) {
+    const int64_t spans = max64(1, divide_up(bundles, block_span(device, bundles)));
+    return STRIDES ? min64(spans, blocks_in_a_wave(device)) : spans;
+}
+
+static void *create_scratch(Device *device, int64_t rows) {
+    return slots_create(device, SUM_PARTS * sweep_blocks(device, rows));
 }
 
 namespace { // these types differ with the precision
@@ -37,7 +51,7 @@ struct __align__(8) StateWord {
 struct SweepArguments {
     RowBundle *vector[MAX_VECTORS];
     const RowBundle *inverse;
-    int bundles;
+    int bundles, span;
     State *state;
     const int *closed;
     Slot *slots;
@@ -50,14 +64,15 @@ template <typename Steps, Direction DIRECTION>
 static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const State &s, Row &row) {
     const Row touched = Steps::touched();
     const int at_once = __popc(touched.reads) + Steps::DIAGONAL <= 4 ? 2 : 1; // enough loads in flight
-    const int stride = (int)gridDim.x * SWEEP_THREADS;
-    for (int first = (int)(blockIdx.x * SWEEP_THREADS + threadIdx.x); first < a.bundles;
-         first += at_once * stride) {
+    const int stride = STRIDES ? (int)gridDim.x * SWEEP_THREADS : SWEEP_THREADS;
+    const int begin = (int)blockIdx.x * (STRIDES ? SWEEP_THREADS : a.span);
+    const int end = STRIDES ? a.bundles : begin + min(a.span, a.bundles - begin);
+    for (int first = begin + (int)threadIdx.x; first < end; first += at_once * stride) {
         RowBundle held[2][MAX_VECTORS], inverse[2];
 #pragma unroll
         for (int j = 0; j < 2; j++) {
             const int place = first + j * stride, i = DIRECTION == BACKWARD ? a.bundles - 1 - place : place;
-            if (j >= at_once || place >= a.bundles)
+            if (j >= at_once || place >= end)
                 continue;
 #pragma unroll
             for (int v = 0; v < MAX_VECTORS; v++)
@@ -73,7 +88,7 @@ static __device__ __forceinline__ void sweep_rows(const SweepArguments &a, const
 #pragma unroll
         for (int j = 0; j < 2; j++) {
             const int place = first + j * stride, i = DIRECTION == BACKWARD ? a.bundles - 1 - place : place;
-            if (j >= at_once || place >= a.bundles)
+            if (j >= at_once || place >= end)
                 continue;
 #pragma unroll
             for (int r = 0; r < RowBundle::ROWS; r++) {
@@ -186,8 +201,8 @@ static void sweep(Engine *engine, Gate gate) {
     a.closed = engine_gate_flag(engine, gate);
     a.slots = (Slot *)engine->scratch;
     a.on_ranks = engine->device->ranks != nullptr;
-    const int64_t blocks =
-        min64(max64(1, divide_up(a.bundles, SWEEP_THREADS)), most_sweep_blocks(engine->device));
+    a.span = block_span(engine->device, a.bundles);
+    const int64_t blocks = sweep_blocks(engine->device, a.bundles);
     launch_as(engine->device, LAUNCH_CHAINED, sweep_kernel<DIRECTION, BEFORE, Steps, Sums>, blocks,
               SWEEP_THREADS, 0, a);
     engine_profile_sweep(engine, gate, touched.reads & ~touched.only_kept, touched.writes, Steps::DIAGONAL);

@@ -43,7 +43,7 @@ static void multiply(Operator *base, const Product *product) {
 
 static void *allocate_values(Csr5Gpu *m, bool narrow) {
     return device_alloc(m->base.device, m->tiles.count * tile_size(m->tiles),
-                        narrow ? sizeof(float) : precision_bytes(given_precision(m->base.precision)));
+                        narrow ? sizeof(float) : precision_bytes(full_precision(m->base.precision)));
 }
 
 static bool lost_digits(const Csr5Gpu *m, const Census &census) {
@@ -188,9 +188,10 @@ static void spread_work(Csr5Gpu *m, int most_rows) {
     const int registers = lane_registers(a.sigma, precision_bytes(m->base.precision), value_bytes(a));
     const int64_t wave = multiprocessors * product_blocks(registers, a.coding, a.is_complex) * warps;
     const int64_t x_bytes = m->base.rows * (int64_t)precision_bytes(m->base.precision);
-    const int64_t waves = a.hubs ? HUB_WAVES
-                                 : max64(divide_up(a.nnz, wave * WARP * MOST_LANE_ENTRIES),
-                                         divide_up(x_bytes, (int64_t)device->gpu.cache_bytes / 3));
+    const int64_t x_in_use = (int64_t)device->gpu.cache_bytes / (a.is_complex ? 6 : 3);
+    const int64_t waves =
+        a.hubs ? HUB_WAVES
+               : max64(divide_up(a.nnz, wave * WARP * MOST_LANE_ENTRIES), divide_up(x_bytes, x_in_use));
     s.run = (int)max64(1, divide_up(a.count, max64(1, waves) * wave));
     const int64_t for_empty_rows =
         min64(divide_up(a.empty_count, 4 * (int64_t)s.threads), 4 * multiprocessors);

@@ -91,10 +91,12 @@ TEST_ON_DEVICES(complex_bicgstab_takes_the_textbook_first_step) {
     solve_trial_close(&trial);
 }
 
-// Several chunks and blocks, and a last one that isn't full.
+// Several chunks, or more than a wave of blocks, and a last one that isn't full.
 TEST_ON_DEVICES(complex_solves_repeat_to_the_bit) {
     const cgsolve_method methods[] = {CGSOLVE_METHOD_COCG, CGSOLVE_METHOD_GMRES};
-    const AmgPlane plane = {.size = device->is_gpu ? 47 : 131, .fixed_boundary = true, .shift = 8};
+    const int32_t size_of_wave = (int32_t)sqrt(1024.0 * device->gpu.multiprocessors);
+    const AmgPlane plane = {
+        .size = device->is_gpu ? size_of_wave + 1 : 131, .fixed_boundary = true, .shift = 8};
     SolveTrial trial = solve_trial_open(hard_with_phases(amg_plane(plane), SHAPE_SYMMETRIC, 1));
     const size_t size = (size_t)trial.a.rows * sizeof(Complex);
     double *first = malloc(size);
@@ -104,8 +106,8 @@ TEST_ON_DEVICES(complex_solves_repeat_to_the_bit) {
         options.method = methods[i / 2];
         options.threads = 1 + 2 * (i % 2);
         options.restart = 12;
-        options.tol = 1e-4;
-        CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED && trial.result.iterations <= 12);
+        options.tol = 1e-3;
+        CHECK(solve_trial_run(&trial, &options) == CGSOLVE_CONVERGED && trial.result.iterations <= 8);
         CHECK(i % 2 == 0 || memcmp(first, trial.x, size) == 0);
         memcpy(first, trial.x, size);
     }
