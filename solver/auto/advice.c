@@ -38,8 +38,14 @@ static bool unhindered_choice(const SolveContext *context, Candidate *choice) {
 
 static const char *flags_for(const Plan *plan) {
     if (plan->precond == CGSOLVE_PRECOND_ILU)
-        return plan->method == CGSOLVE_METHOD_CG ? "try --precond ilu" : "try --method gmres --precond ilu";
+        return method_of(plan->method)->needs_symmetry ? "try --precond ilu"
+                                                       : "try --method gmres --precond ilu";
     return plan->precond == CGSOLVE_PRECOND_AMG ? "try --precond amg" : "try --precond schur";
+}
+
+// Only the caller vouches for that, and "symmetric" is easily meant the other way.
+static bool took_operator_as_hermitian(const SolveContext *context) {
+    return context->matrix_free && context->facts->is_complex && is_nearly_hermitian(context->facts);
 }
 
 static void write_faster_choice(const SolveContext *context, char *text, size_t size) {
@@ -50,6 +56,10 @@ static void write_faster_choice(const SolveContext *context, char *text, size_t 
         snprintf(text, size,
                  "the unknowns come in nodes: if this is elasticity, --coordinates would give multigrid the "
                  "rotations, which saves about half the iterations or more");
+    if (took_operator_as_hermitian(context) && !method_of(last->plan.method)->needs_symmetry &&
+        context->attempt_count > 1)
+        snprintf(text, size,
+                 "the operator doesn't seem Hermitian: if it is complex symmetric, try --method cocg");
     if (context->matrix_free || is_strong(last->plan.precond) || !unhindered_choice(context, &choice) ||
         choice.uncounted)
         return;
@@ -118,6 +128,9 @@ static const char *plain_advice(const SolveContext *context, const Attempt *last
         return "the new values aren't symmetric: use --method bicgstab or gmres";
     if (last->reason == CGSOLVE_MAX_ITERATIONS && context->options->tol == 0 && context->options->atol == 0)
         return "a tolerance of 0 runs every iteration: give a --tol above 0 to stop at a solution";
+    if (took_operator_as_hermitian(context) && !last->at_rounding_level)
+        return "the operator was taken as Hermitian: if it is complex symmetric, try --method cocg; "
+               "otherwise try --method gmres";
     if (last->reason == CGSOLVE_INDEFINITE && last->plan.precision == CGSOLVE_PRECISION_SINGLE)
         return "the matrix isn't definite in single precision: try --precision double, or --method minres";
     if (last->reason == CGSOLVE_INDEFINITE && last->plan.precond == CGSOLVE_PRECOND_CALLBACK)
@@ -165,13 +178,12 @@ static const char *reason_for(const SolveContext *context, const Plan *plan) {
     if (!facts->nearly_symmetric)
         return "not symmetric, but Jacobi should finish before anything stronger is set up";
     if (facts->unconjugated)
-        return "complex symmetric; if that is slow, no flags will move on";
+        return "complex symmetric; if that is slow, auto moves on";
     if (facts->has_imaginary_parts)
-        return seems_definite(context)
-                   ? "Hermitian, and perhaps definite; if that is slow, no flags will move on"
-                   : "Hermitian but indefinite; if that is slow, no flags will move on";
-    return seems_definite(context) ? "symmetric, and perhaps definite; if that is slow, no flags will move on"
-                                   : "symmetric but indefinite; if that is slow, no flags will move on";
+        return seems_definite(context) ? "Hermitian, and perhaps definite; if that is slow, auto moves on"
+                                       : "Hermitian but indefinite; if that is slow, auto moves on";
+    return seems_definite(context) ? "symmetric, and perhaps definite; if that is slow, auto moves on"
+                                   : "symmetric but indefinite; if that is slow, auto moves on";
 }
 
 Suggestion suggest_plan(const SolveContext *context) {

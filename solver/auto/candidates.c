@@ -30,12 +30,14 @@ static int least_effort(const SolveContext *context, cgsolve_precond precond) {
     return precond == CGSOLVE_PRECOND_ILU ? (int)max64(context->options->ilu_effort, 0) : 0;
 }
 
+static bool suits_cocg(const CsrFacts *facts) {
+    return facts->unconjugated && facts->nearly_symmetric && facts->zero_diagonals == facts->empty_rows;
+}
+
 Plan first_plan(const SolveContext *context) {
     const cgsolve_options *options = context->options;
     const CsrFacts *facts = context->facts;
-    const bool suits_cg =
-        facts->nearly_symmetric &&
-        (facts->unconjugated ? facts->zero_diagonals == facts->empty_rows : diagonal_is_one_signed(facts));
+    const bool suits_cg = (is_nearly_hermitian(facts) && diagonal_is_one_signed(facts)) || suits_cocg(facts);
     const cgsolve_precond precond =
         options->precond == CGSOLVE_PRECOND_AUTO ? CGSOLVE_PRECOND_JACOBI : options->precond;
     const Plan plan = {
@@ -76,13 +78,24 @@ bool precond_was_tried(const SolveContext *context, cgsolve_precond precond) {
     return effort_tried(context, precond) >= 0;
 }
 
+// Its symmetric factors take half the work and the memory, but aren't pivoted.
+static bool cocg_stays(const SolveContext *context) {
+    for (int i = 0; i < context->attempt_count; i++) {
+        const Attempt *attempt = &context->attempts[i];
+        if (attempt->reason == CGSOLVE_BREAKDOWN ||
+            (attempt->plan.precond == CGSOLVE_PRECOND_ILU && !attempt->overtaken))
+            return false;
+    }
+    return suits_cocg(context->facts);
+}
+
 // CG stays while nothing speaks against it. The last factorisation pivots, in case the matrix is indefinite
 // after all.
 static Plan strong_plan(const SolveContext *context, const Plan *from, cgsolve_precond precond, int effort) {
     const Plan plan = {.precond = precond, .precision = from->precision, .ilu_effort = effort};
     if (precond == CGSOLVE_PRECOND_SCHUR) // as many products as GMRES, and no basis
         return plan_with_method(context, plan, CGSOLVE_METHOD_BICGSTAB);
-    const bool cg = seems_definite(context) && effort < MOST_ILU_EFFORT;
+    const bool cg = (seems_definite(context) || cocg_stays(context)) && effort < MOST_ILU_EFFORT;
     return plan_with_method(context, plan, cg ? CGSOLVE_METHOD_CG : CGSOLVE_METHOD_GMRES);
 }
 

@@ -35,6 +35,22 @@ TEST(advice_fits_the_failure) {
     CHECK(advises((Scenario){.rows = 1000, .at_rounding_level = true}, CGSOLVE_STAGNATED, 10, "--tol"));
 }
 
+TEST(advice_doubts_that_a_complex_operator_is_hermitian) {
+    Climb c;
+    char text[512];
+    begin_climb(&c, (Scenario){.rows = 1000, .symmetric = true, .first_reason = CGSOLVE_INDEFINITE});
+    c.context.matrix_free = true;
+    for (int is_complex = 0; is_complex < 2; is_complex++) {
+        c.facts.is_complex = is_complex;
+        write_advice(&c.context, text, sizeof text);
+        CHECK(strstr(text, is_complex ? "--method cocg" : "--method minres"));
+    }
+    add_attempt(&c, (Plan){CGSOLVE_METHOD_GMRES, CGSOLVE_PRECOND_NONE, .restart = 50})->reason =
+        CGSOLVE_CONVERGED;
+    write_advice(&c.context, text, sizeof text);
+    CHECK(strstr(text, "--method cocg"));
+}
+
 static bool advises_after_factorising(int effort, int other_ranks, const char *words) {
     Climb c;
     begin_climb(&c, (Scenario){.rows = 1000, .first_reason = CGSOLVE_STAGNATED});
