@@ -54,4 +54,7 @@ bool pattern_from_row_lengths(Device *device, int64_t *lengths, int32_t rows, in
 bool csr_upload(Device *device, const Csr *host, Csr *on_device);
 bool csr_download(Device *device, const Csr *on_device, Csr *host);
 
+// The same without the values. `host` is for csr_free(), whatever the outcome.
+bool download_pattern(Device *device, const Csr *a, Csr *host);
+
 END_C

@@ -1,5 +1,6 @@
 #include "matrices/csr.h"
 
+#include "runtime/memory.h"
 #include "runtime/primitives.h"
 
 bool csr_device_alloc_like(Device *device, Csr *a, Csr shape) {
@@ -44,6 +45,14 @@ bool csr_upload(Device *device, const Csr *host, Csr *on_device) {
     if (!device_ok(device))
         csr_device_free(device, on_device);
     return device_ok(device);
+}
+
+bool download_pattern(Device *device, const Csr *a, Csr *host) {
+    *host =
+        (Csr){a->rows, a->columns, a->nnz, host_alloc(&device->error, (int64_t)a->rows + 1, sizeof(int64_t)),
+              .column = host_alloc(&device->error, a->nnz, sizeof(int32_t))};
+    device_download(device, host->row_start, a->row_start, ((size_t)a->rows + 1) * sizeof(int64_t));
+    return device_download(device, host->column, a->column, (size_t)a->nnz * sizeof(int32_t));
 }
 
 bool csr_download(Device *device, const Csr *on_device, Csr *host) {

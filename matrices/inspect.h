@@ -7,6 +7,18 @@
 
 BEGIN_C
 
+// A boundary row's other entries sum to at most this share of its diagonal.
+#define BOUNDARY_COUPLING 1e-3
+
+// Boundary rows are settled first where the right-hand side that they leave to the rest is below this share
+// of b.
+#define HIDDEN_SHARE 1e-3
+
+// The rows of a penalised boundary lie within PENALTY_SPREAD of the largest entry, and all others below
+// PENALTY_GAP of it.
+#define PENALTY_SPREAD 0x1p-13
+#define PENALTY_GAP 0x1p-20
+
 enum {
     ROW_POSITIVE = 1, // its diagonal
     ROW_NEGATIVE = 2,

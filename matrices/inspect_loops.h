@@ -11,18 +11,10 @@
 
 enum { SPAN_ENTRIES = 256, GROUP_ROWS = 256, BALANCE_SLOTS = 4096 };
 
-// A boundary row's other entries sum to at most this share of its diagonal.
-#define BOUNDARY_COUPLING 1e-3
-
 // A balanced row's sum is under this share of its diagonal. One that sums to zero keeps at most the second
 // share of its magnitudes, which is what adding them up can lose.
 #define BALANCE 0.1
 #define ZERO_SUM 1e-14
-
-// The rows of a penalised boundary lie within PENALTY_SPREAD of the largest entry, and all others below
-// PENALTY_GAP of it.
-#define PENALTY_SPREAD 0x1p-13
-#define PENALTY_GAP 0x1p-20
 
 typedef struct {
     double sum, largest, signed_sum[2]; // the last by parts

@@ -39,7 +39,8 @@ PORTABLE int precision_parts(Precision precision) {
     return precision == PRECISION_COMPLEX ? 2 : 1;
 }
 
-PORTABLE Precision precision_of_sums(Precision precision) {
+// That in which its sums are taken, and its values are given.
+PORTABLE Precision full_precision(Precision precision) {
     return precision == PRECISION_SINGLE ? PRECISION_DOUBLE : precision;
 }
 

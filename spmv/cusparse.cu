@@ -78,7 +78,7 @@ __global__ void search_diagonal(int64_t rows, CusparseCsr m, double *diagonal) {
         else
             high = middle;
     }
-    store_scalar(diagonal, given_precision(m.base.precision), row,
+    store_scalar(diagonal, full_precision(m.base.precision), row,
                  low < end && m.column.get(low) == row ? load_scalar(m.value, m.base.precision, low) : 0);
 }
 

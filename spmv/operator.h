@@ -131,11 +131,6 @@ const int *csr5_sigmas(const Device *device, bool is_complex);
 // with one operator share scratch space, so they must not overlap. Returns whether it took the sums too.
 bool operator_multiply(Operator *a, const Product *product);
 
-// That of the sums, values and diagonal that an operator in `precision` takes and gives.
-PORTABLE Precision given_precision(Precision precision) {
-    return precision == PRECISION_SINGLE ? PRECISION_DOUBLE : precision;
-}
-
 // What a product moves: the matrix, x, and so many other vectors.
 static inline double operator_product_bytes(const Operator *a, int row_vectors) {
     return a->bytes_read + (double)(precision_bytes(a->precision) << a->width_bits) *

@@ -14,14 +14,6 @@ void block_values_free(Device *device, BlockCsr *a) {
     a->csr.value = NULL;
 }
 
-bool download_pattern(Device *device, const Csr *a, Csr *host) {
-    *host =
-        (Csr){a->rows, a->columns, a->nnz, host_alloc(&device->error, (int64_t)a->rows + 1, sizeof(int64_t)),
-              .column = host_alloc(&device->error, a->nnz, sizeof(int32_t))};
-    device_download(device, host->row_start, a->row_start, ((size_t)a->rows + 1) * sizeof(int64_t));
-    return device_download(device, host->column, a->column, (size_t)a->nnz * sizeof(int32_t));
-}
-
 Csr plain_view(Device *device, const BlockCsr *a) {
     if (is_plain(a))
         return a->csr;

@@ -29,9 +29,6 @@ PORTABLE int64_t block_row_start(const BlockCsr *a, int64_t node, int p) {
 bool block_values_alloc(Device *device, BlockCsr *a);
 void block_values_free(Device *device, BlockCsr *a);
 
-// To the host, without values, for csr_free() even after a failure.
-bool download_pattern(Device *device, const Csr *a, Csr *host);
-
 // The matrix as plain CSR, which shares what it can with `a`.
 Csr plain_view(Device *device, const BlockCsr *a);
 void plain_view_free(Device *device, const BlockCsr *a, Csr *view);

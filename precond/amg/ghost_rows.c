@@ -148,8 +148,7 @@ void ghost_rows_fill(const GhostRows *appended, const BlockCsr *a) {
                   in = {appended->received.start, host_alloc(&device->error, received, block_bytes)};
     amg_pack_blocks(device, sent * a->height, (BlockPacking){*a, appended->sent.place, NULL, packed});
     device_download(device, out.items, packed, (size_t)sent * block_bytes);
-    if (ranks_start_exchange(device->ranks, &device->error, out, block_bytes, in))
-        ranks_finish_exchange(device->ranks, &device->error);
+    exchange_known(device, out, block_bytes, in);
     device_upload(device, packed, in.items, (size_t)received * block_bytes);
     amg_unpack_blocks(device, received * a->height,
                       (BlockPacking){*a, appended->received.place, NULL, packed});

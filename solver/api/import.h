@@ -14,7 +14,7 @@ static inline bool is_complex_type(cgsolve_value_type type) {
     return type == CGSOLVE_COMPLEX128 || type == CGSOLVE_COMPLEX64;
 }
 
-// Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc() does.
+// Checks `input`, sorts rows and sums duplicates where needed, and fills `a` as csr_device_alloc_like() does.
 // Returns NULL on failure, with the fault named in the device's error.
 Import *import_create(Device *device, const cgsolve_sparse *input, Csr *a);
 

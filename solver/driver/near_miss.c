@@ -38,7 +38,7 @@ static bool descend_from_best(Solver *solver) {
 
 bool finish_near_miss(Solver *solver) {
     Device *device = solver->device;
-    const VectorId used[] = {CORRECTION, R, MR_DIRECTION};
+    const VectorId used[] = {CORRECTION, R, DESCENT_DIRECTION};
     void **vector = solver->workspace->engine.vector, *kept[MAX_VECTORS];
     const State before = solver->seen;
     memcpy(kept, vector, sizeof kept);

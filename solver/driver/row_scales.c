@@ -2,14 +2,11 @@
 #include "solver/driver/row_scales_loops.h"
 #include "solver/driver/solver.h"
 
-// Boundary rows are settled first where the right-hand side that they leave to the rest is below this share
-// of b.
-static const double HIDDEN_SHARE = 1e-3;
-
 // So many roundings of the largest boundary value are as near as a boundary row's residual need come to 0.
 enum { BOUNDARY_ROUNDINGS = 16 };
 
-// They are also settled first where their values would cost a product in fixed point this share of b.
+// Boundary rows are also settled first where their values would cost a product in fixed point this share of
+// b.
 static const double SWAMPING_SHARE = 1e-12;
 
 // With every row scaled to 1, a relative residual above both this and so many tolerances earns a warning.

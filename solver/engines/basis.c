@@ -13,7 +13,7 @@ Basis *basis_create(Device *device, Precision precision, int64_t rows, int resta
     if (!basis)
         return NULL;
     const int64_t columns = (int64_t)restart + 1;
-    const size_t size = precision_bytes(precision), scalar = precision_bytes(precision_of_sums(precision));
+    const size_t size = precision_bytes(precision), scalar = precision_bytes(full_precision(precision));
     const int64_t slabs = divide_up(rows, SLAB_ROWS);
     basis->slabs = (int)(device->is_gpu ? min64(slabs, MAX_SLABS) : slabs);
     basis->vectors = device_zeroed(device, columns * padded_rows(rows), size);
@@ -88,7 +88,7 @@ PORTABLE void visit_slab_in(Precision precision, const Engine *engine, void *w, 
         if (weights)
             slab_subtract(precision, v, load_scalar(weights, precision, c), w, begin * parts, end * parts);
         else
-            store_scalar(basis->partial_sums, precision_of_sums(precision), (int64_t)c * basis->slabs + slab,
+            store_scalar(basis->partial_sums, full_precision(precision), (int64_t)c * basis->slabs + slab,
                          slab_dot(precision, v, w, begin * parts, end * parts));
     }
 }
@@ -128,7 +128,7 @@ static void project(Engine *engine, VectorId w, int pass) {
     for (int c = 0; c < columns; c++) {
         Complex total = 0;
         for (int slab = 0; slab < basis->slabs; slab++)
-            total += load_scalar(basis->partial_sums, precision_of_sums(engine->precision),
+            total += load_scalar(basis->partial_sums, full_precision(engine->precision),
                                  (int64_t)c * basis->slabs + slab);
         store_scalar(basis->hessenberg.weights[pass], engine->precision, c, total);
     }

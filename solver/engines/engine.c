@@ -54,7 +54,7 @@ void engine_sum_over_ranks(Engine *engine, Gate gate, void *values, int count, P
 static void share_sums_from(Engine *engine, Gate gate, int first, int count) {
     const int64_t parts = precision_parts(engine->precision);
     engine_sum_over_ranks(engine, gate, engine->state->sum + first * parts, count,
-                          precision_of_sums(engine->precision));
+                          full_precision(engine->precision));
 }
 
 void engine_share_sums(Engine *engine, Gate gate) {

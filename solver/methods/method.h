@@ -94,4 +94,4 @@ static const VectorId OUTER_B = OWN_VECTOR(0), OUTER_X = OWN_VECTOR(1), OUTER_TR
                       OUTER_ASIDE = OWN_VECTOR(3);
 
 // A step that minimises the residual runs on a method's engine, and needs this one of its own.
-static const VectorId MR_DIRECTION = OWN_VECTOR(0);
+static const VectorId DESCENT_DIRECTION = OWN_VECTOR(0);

@@ -54,7 +54,7 @@ double csr5_cpu_set_values(Operator *a, const double *values, double *diagonal) 
 
 static void copy_if_diagonal(const CpuCsr5 *m, TileEntry entry, const void *diagonal) {
     if (entry.column == entry.row)
-        store_scalar((void *)diagonal, given_precision(m->base.precision), entry.row,
+        store_scalar((void *)diagonal, full_precision(m->base.precision), entry.row,
                      load_scalar(m->value, m->base.precision, entry.place));
 }
 
@@ -63,7 +63,7 @@ static void copy_chunk_diagonal(const CpuCsr5 *m, int64_t chunk, const void *dia
 }
 
 void csr5_cpu_diagonal(Operator *a, double *diagonal) {
-    device_fill(a->device, diagonal, 0, a->rows * precision_bytes(given_precision(a->precision)));
+    device_fill(a->device, diagonal, 0, a->rows * precision_bytes(full_precision(a->precision)));
     for_each_chunk((CpuCsr5 *)a, copy_chunk_diagonal, diagonal);
 }
 

@@ -28,8 +28,8 @@ typedef struct {
 } ProductSums;
 
 static inline void hand_over_sums(ProductSums sums, Precision precision, double *to) {
-    store_scalar(to, given_precision(precision), 0, sums.with_y);
-    store_scalar(to, given_precision(precision), 1, sums.y_y);
+    store_scalar(to, full_precision(precision), 0, sums.with_y);
+    store_scalar(to, full_precision(precision), 1, sums.y_y);
 }
 
 // What a chunk leaves for calibration.

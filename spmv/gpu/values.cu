@@ -67,7 +67,7 @@ static __global__ __launch_bounds__(TILE_THREADS) void transpose(Tiles a, const 
 static void clear_absent_diagonal(Csr5Gpu *m, double *diagonal) {
     if (diagonal && !m->full_diagonal)
         device_fill(m->base.device, diagonal, 0,
-                    (size_t)m->base.rows * precision_bytes(given_precision(m->base.precision)));
+                    (size_t)m->base.rows * precision_bytes(full_precision(m->base.precision)));
 }
 
 void store_values(Csr5Gpu *m, const double *values, double *diagonal) {

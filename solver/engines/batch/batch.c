@@ -89,11 +89,7 @@ BatchEngine *batch_engine_create(Device *device, const Csr *pattern) {
         return NULL;
     engine->device = device;
     Csr a = {0};
-    const bool fits = csr_alloc(&a, pattern->rows, pattern->rows, pattern->nnz, &device->error) &&
-                      device_download(device, a.row_start, pattern->row_start,
-                                      ((size_t)a.rows + 1) * sizeof *a.row_start) &&
-                      device_download(device, a.column, pattern->column, (size_t)a.nnz * sizeof *a.column) &&
-                      take_pattern(engine, &a);
+    const bool fits = download_pattern(device, pattern, &a) && take_pattern(engine, &a);
     csr_free(&a);
     if (fits)
         return engine;

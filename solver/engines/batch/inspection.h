@@ -38,7 +38,7 @@ SLOT_FUNCTION bool row_equals_column(const BatchSystem *system, int i, double la
 }
 
 SLOT_FUNCTION bool diagonal_dwarfs_row(RowSummary row) {
-    return row.diagonal != 0 && row.magnitudes - fabs(row.diagonal) <= 1e-3 * fabs(row.diagonal);
+    return row.diagonal != 0 && row.magnitudes - fabs(row.diagonal) <= BOUNDARY_COUPLING * fabs(row.diagonal);
 }
 
 // Leaves the diagonal in SLOT_INVERSE.
@@ -69,15 +69,15 @@ SLOT_FUNCTION SystemFacts inspect_system(const BatchSystem *system) {
 // Whether boundary rows make up so much of b that the others could pass the tolerance unsolved, by the rule
 // of docs/numerics.md. It takes a few more rows for penalties than that does, which costs only time.
 SLOT_FUNCTION bool boundary_rows_hide_rest(const BatchSystem *system, SystemFacts facts, double b_norm) {
-    const bool rows_differ = facts.smallest_row < 0x1p-20 * facts.largest;
+    const bool rows_differ = facts.smallest_row < PENALTY_GAP * facts.largest;
     if (!facts.has_boundary_rows && !rows_differ)
         return false;
     double *x = slot_vector(system, SLOT_X), *r = method_vector(system, R);
     double *is_boundary = method_vector(system, CORRECTION), counts[MAX_SUMS] = {0};
     FOR_EACH_OWN_ROW (i) {
         const RowSummary row = summarise_row(system, i);
-        const bool penalty = rows_differ && row.diagonal != 0 && row.largest > 0x1p-13 * facts.largest &&
-                             fabs(row.sum) > row.largest / 2;
+        const bool penalty = rows_differ && row.diagonal != 0 &&
+                             row.largest > PENALTY_SPREAD * facts.largest && fabs(row.sum) > row.largest / 2;
         is_boundary[i] = penalty || diagonal_dwarfs_row(row);
         x[i] = is_boundary[i] != 0 ? system->b[i] / row.diagonal : 0;
         counts[0] += is_boundary[i];
@@ -88,5 +88,5 @@ SLOT_FUNCTION bool boundary_rows_hide_rest(const BatchSystem *system, SystemFact
     FOR_EACH_OWN_ROW (i)
         add_to_norm(&squares, is_boundary[i] != 0 ? 0 : r[i]);
     const double rest = finish_norm(&squares), others = system->launch->rows - counts[0];
-    return rest > 0 && rest < 1e-3 * b_norm * fmin(1.0, sqrt(others / counts[0]));
+    return rest > 0 && rest < HIDDEN_SHARE * b_norm * fmin(1.0, sqrt(others / counts[0]));
 }

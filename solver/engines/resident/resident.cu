@@ -43,12 +43,8 @@ static bool partition_on_host(Resident *resident, const Engine *engine) {
     Device *device = engine->device;
     Operator *a = engine->a;
     Csr on_device = {}, pattern = {};
-    if (operator_export_csr(a, &on_device) &&
-        csr_alloc(&pattern, a->rows, a->columns, a->nnz, &device->error)) {
-        device_download(device, pattern.row_start, on_device.row_start,
-                        ((size_t)a->rows + 1) * sizeof(int64_t));
-        device_download(device, pattern.column, on_device.column, (size_t)a->nnz * sizeof(int32_t));
-    }
+    if (operator_export_csr(a, &on_device))
+        download_pattern(device, &on_device, &pattern);
     csr_device_free(device, &on_device);
     const bool fits = device_ok(device) && choose_blocks(resident, engine->precision, &pattern);
     csr_free(&pattern);

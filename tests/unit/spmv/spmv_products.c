@@ -24,7 +24,7 @@ static VectorLayout lay_out_workspace(const Operator *op, int features) {
         layout.bytes += divide_up(count * (int64_t)precision_bytes(op->precision), 256) * 256;
     }
     layout.sums_start = layout.bytes;
-    layout.skip_start = layout.sums_start + 2 * precision_bytes(given_precision(op->precision));
+    layout.skip_start = layout.sums_start + 2 * precision_bytes(full_precision(op->precision));
     layout.bytes = layout.skip_start + sizeof(int);
     return layout;
 }
