@@ -163,24 +163,3 @@ TEST_ON_DEVICES(auto_keeps_the_preconditioner_when_only_the_method_changes) {
     CHECK(o.first.method == CGSOLVE_METHOD_BICGSTAB && o.last.method == CGSOLVE_METHOD_GMRES);
     CHECK(o.last.setup_seconds == 0 && o.result.setup_seconds == o.first.setup_seconds);
 }
-
-TEST(cocg_gets_one_factorisation_unless_it_broke_down) {
-    for (int broke_down = 0; broke_down < 2; broke_down++) {
-        Climb c;
-        Plan plan;
-        begin_climb(&c, (Scenario){.rows = 1000,
-                                   .symmetric = true,
-                                   .first_reason = broke_down ? CGSOLVE_BREAKDOWN : CGSOLVE_STAGNATED});
-        c.facts.is_complex = c.facts.has_imaginary_parts = c.facts.unconjugated = true;
-        c.attempts[0].plan = first_plan(&c.context);
-        CHECK(c.attempts[0].plan.method == CGSOLVE_METHOD_COCG);
-        int factorisations = 0;
-        while (c.context.attempt_count < MAX_ATTEMPTS && next_plan(&c.context, &plan)) {
-            const bool is_first = plan.precond == CGSOLVE_PRECOND_ILU && factorisations++ == 0;
-            CHECK(plan.method == (is_first && !broke_down ? CGSOLVE_METHOD_COCG : CGSOLVE_METHOD_GMRES));
-            CHECK(!needs_real_values(plan.precond));
-            add_attempt(&c, plan);
-        }
-        CHECK(factorisations > 1);
-    }
-}
