@@ -85,9 +85,9 @@ CUDA_RUNTIME := $(abspath $(firstword $(realpath $(CUDA_FOLDERS:%=%/libcudart_st
 cuda_targets = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch)) \
                -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
 # sm_90a runs on the same cards as sm_90, and keeps what suits only those out of the PTX. That takes another pass,
-# which files with nothing of the kind are spared.
-CUDA_TARGETS := $(call cuda_targets,$(CUDA_ARCH:90=90a))
-PLAIN_TARGETS := $(call cuda_targets,$(CUDA_ARCH))
+# which is spared where a file doesn't lead to the one header with such code.
+needs_90a = $(filter runtime/ordered_sums.cuh,$(shell $(CXX) -x c++ -I. -D__CUDACC__ -MM -MG $(1)))
+targets_for = $(call cuda_targets,$(if $(call needs_90a,$(1)),$(CUDA_ARCH:90=90a),$(CUDA_ARCH)))
 GPU_COMPILE := $(NVCC) -std=c++17 $(ALL_CPPFLAGS) -DCUDA_LIBRARY_FOLDER='"$(dir $(CUDA_RUNTIME))"' \
                $(addprefix -Xcompiler=,$(CXX_CODE_FLAGS) -Wall -Wextra) \
                $(if $(filter 1,$(WERROR)),-Werror all-warnings -Xcompiler=-Werror) $(NVCCFLAGS)
@@ -98,7 +98,7 @@ endif
 quote = '$(subst ','\'',$(1))'
 checksum = $(firstword $(shell echo $(call quote,$(1)) | cksum))
 HOST_FOLDER := $(BUILD)/host-$(call checksum,$(CC) $(CXX) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_CXXFLAGS))
-GPU_FOLDER := $(BUILD)/gpu-$(call checksum,$(GPU_COMPILE) $(CUDA_TARGETS))
+GPU_FOLDER := $(BUILD)/gpu-$(call checksum,$(GPU_COMPILE) $(CUDA_ARCH))
 
 objects_of = $(patsubst %,$(HOST_FOLDER)/%.o,$(filter %.c %.cpp,$(1))) \
              $(patsubst %,$(GPU_FOLDER)/%.o,$(filter %.cu,$(1))) \
@@ -117,9 +117,7 @@ $(HOST_FOLDER)/%.cpp.o: %.cpp | prerequisites
 
 $(GPU_FOLDER)/%.cu.o: %.cu | prerequisites
 	$(call announce,CUDA)
-	$(Q)$(GPU_COMPILE) $(CUDA_TARGETS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
-
-$(GPU_FOLDER)/runtime/%: CUDA_TARGETS := $(PLAIN_TARGETS)
+	$(Q)$(GPU_COMPILE) $(call targets_for,$<) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 # Writes a line for each of the words, but only if the file would change.
 record = @mkdir -p $(@D); printf '$(or $(2),%s)\n' $(foreach word,$(1),$(call quote,$(word))) >$@.new; \
@@ -132,7 +130,7 @@ $(GPU_FOLDER)/%/loops.cu: FORCE
 
 $(GPU_FOLDER)/%/loops.o: $(GPU_FOLDER)/%/loops.cu | prerequisites
 	$(call announce,CUDA,$*/*_loops.h)
-	$(Q)$(GPU_COMPILE) $(PLAIN_TARGETS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+	$(Q)$(GPU_COMPILE) $(call targets_for,$<) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 -include $(call find_files,$(HOST_FOLDER) $(GPU_FOLDER),*.d)
 

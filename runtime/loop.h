@@ -41,18 +41,27 @@
 // Shorter loops cost less than waking the threads.
 enum { LOOP_PARALLEL_COUNT = 8192 };
 
+// The turns that a thread takes in a row.
+enum { LOOP_RUN = 2048 };
+
 // The turns between two chances to cancel.
 enum { LOOP_SLICE = 1 << 18 };
 
 // A turn is taken for four steps of work.
 #define LOOP_ON_THREADS                                                                                      \
-    _Pragma(                                                                                                 \
-        "omp parallel for schedule(static, 2048) num_threads(threads_granted(device->threads, 4 * count))")
+    _Pragma("omp parallel for schedule(static, 1) num_threads(threads_granted(device->threads, 4 * count))")
 
 #define LOOP_FUNCTION PORTABLE
 
+// So that a body is compiled once, for one thread and for many.
+#define LOOP_TURNS static __attribute__((noinline, unused))
+
 #define LOOP(name, Arguments)                                                                                \
     PORTABLE void name##_turn(const Arguments a, const int64_t i);                                           \
+    LOOP_TURNS void name##_turns(const Arguments a, int64_t begin, int64_t end) {                            \
+        for (int64_t i = begin; i < end; i++)                                                                \
+            name##_turn(a, i);                                                                               \
+    }                                                                                                        \
     void name##_on_gpu(Device *device, int64_t count, const Arguments *a);                                   \
     static inline __attribute__((unused)) void name(Device *device, int64_t count, const Arguments a) {      \
         if (!device_ok(device) || count <= 0)                                                                \
@@ -65,12 +74,11 @@ enum { LOOP_SLICE = 1 << 18 };
         for (int64_t first = 0; first < count && device_goes_on(device); first += slice) {                   \
             const int64_t end = min64(first + slice, count);                                                 \
             if (count < LOOP_PARALLEL_COUNT || device->threads == 1) {                                       \
-                for (int64_t i = first; i < end; i++)                                                        \
-                    name##_turn(a, i);                                                                       \
+                name##_turns(a, first, end);                                                                 \
             } else {                                                                                         \
                 LOOP_ON_THREADS                                                                              \
-                for (int64_t i = first; i < end; i++)                                                        \
-                    name##_turn(a, i);                                                                       \
+                for (int64_t i = first; i < end; i += LOOP_RUN)                                              \
+                    name##_turns(a, i, min64(i + LOOP_RUN, end));                                            \
             }                                                                                                \
         }                                                                                                    \
     }                                                                                                        \

@@ -1,6 +1,6 @@
 // The products with GMRES's basis on the GPU: our kernels, or cuBLAS's gemv for the cuBLAS engine.
 #include "runtime/libraries.cuh"
-#include "runtime/relay.cuh"
+#include "runtime/ordered_sums.cuh"
 #include "solver/engines/basis.h"
 
 enum { THREADS = 256, COLUMNS_AT_ONCE = 8 };
@@ -13,7 +13,7 @@ using Wide = std::conditional_t<std::is_same_v<Entry, Complex>, Complex, double>
 template <typename Entry>
 static __global__ __launch_bounds__(THREADS) void project_slabs(const State *s, Basis basis, int64_t rows,
                                                                 const Entry *w) {
-    constexpr int WIDTH = sizeof(Wide<Entry>) / sizeof(double);
+    constexpr int WIDTH = std::is_same_v<Entry, Complex> ? 2 : 1;
     __shared__ double room[COLUMNS_AT_ONCE * WIDTH][WARP];
     const int slab = (int)blockIdx.x % basis.slabs, first = (int)blockIdx.x / basis.slabs * COLUMNS_AT_ONCE;
     const int columns = s->hessenberg.column + 1 - first;

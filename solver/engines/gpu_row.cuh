@@ -1,7 +1,7 @@
 // A row in one GPU thread's registers.
 #pragma once
 
-#include "runtime/relay.cuh"
+#include "runtime/ordered_sums.cuh"
 #include "solver/methods/scalars.h"
 
 // Rounding is spelt out, so that a row gets the same bits wherever the compiler has placed its step.

@@ -6,13 +6,15 @@
 // An engine for complex vectors defines COMPLEX_ENGINE before it includes anything.
 #ifdef COMPLEX_ENGINE
 typedef Complex Scalar;
+enum { SCALAR_PARTS = 2 };
 #define SCALAR_OF(real, imaginary) complex_of(real, imaginary)
 #else
 typedef double Scalar;
+enum { SCALAR_PARTS = 1 };
 #define SCALAR_OF(real, imaginary) (real)
 #endif
 
-enum { SCALAR_PARTS = sizeof(Scalar) / sizeof(double), SUM_PARTS = MAX_SUMS * SCALAR_PARTS };
+enum { SUM_PARTS = MAX_SUMS * SCALAR_PARTS };
 
 PORTABLE Scalar get(const State *s, ScalarId id) {
     return SCALAR_OF(s->scalar[id], s->imaginary[id]);

@@ -1,6 +1,7 @@
 // The tiles' columns: which coding they fit, coding them, and decoding them again.
 #include <limits.h>
 
+#include "runtime/ordered_sums.cuh"
 #include "spmv/gpu/matrix.cuh"
 
 enum { SAMPLED_TILES = 1024 };

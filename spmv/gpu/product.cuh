@@ -8,6 +8,12 @@
 #include "spmv/gpu/lane_sums.cuh"
 #include "spmv/gpu/row_writer.cuh"
 
+template <typename Scalar>
+static __device__ __forceinline__ Scalar summed_over_warp(Scalar value) {
+    for_parts(value, [](double &part, int) { part = warp_sum(part); });
+    return value;
+}
+
 // Returns the open row's sum, given that from the tile before.
 template <typename Scalar, typename Value, int SIGMA, ColumnCoding CODING>
 static __device__ __forceinline__ Scalar multiply_tile(const Tiles &a, int t, const WarpRoom<Scalar> &room,

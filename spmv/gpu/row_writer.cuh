@@ -1,6 +1,7 @@
 // The end of a product's kernel: it joins the rows that cross warps and blocks, and writes y.
 #pragma once
 
+#include "runtime/ordered_sums.cuh"
 #include "runtime/overlap.cuh"
 #include "spmv/gpu/scalars.cuh"
 #include "spmv/gpu/segmented_sum.cuh"

@@ -57,9 +57,3 @@ static __device__ __forceinline__ void add_product(Scalar &sum, Scalar a, Scalar
     else
         sum += a * b;
 }
-
-template <typename Scalar>
-static __device__ __forceinline__ Scalar summed_over_warp(Scalar value) {
-    for_parts(value, [](double &part, int) { part = warp_sum(part); });
-    return value;
-}

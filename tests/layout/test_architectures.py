@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 KERNEL = """
-#include "runtime/relay.cuh"
+#include "runtime/ordered_sums.cuh"
 __global__ void sum(double *x) { *x = warp_sum(*x); }
 """
 
@@ -22,7 +22,7 @@ class Architectures(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "sum.cu").write_text(KERNEL)
             keeping = f"--keep --keep-dir {folder} -fatbin -o {folder}/sum.out"
-            rule = f"sum: ; $(GPU_COMPILE) $(CUDA_TARGETS) {keeping} {folder}/sum.cu"
+            rule = f"sum: ; $(GPU_COMPILE) $(call targets_for,{folder}/sum.cu) {keeping} {folder}/sum.cu"
             command = ["make", "-s", "CUDA=1", "CUDA_ARCH=90", "--eval", rule, "sum"]
             subprocess.run(command, cwd=ROOT, env=environment, check=True)
             texts = [path.read_text() for path in Path(folder).glob("*.ptx")]
