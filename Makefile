@@ -19,8 +19,9 @@ SONAME := libcgsolve.so.0
 
 PYTHON ?= python3
 OBJCOPY ?= objcopy
-CFLAGS ?= -O2 -g
-CXXFLAGS ?= -O2 -g
+# Line numbers, for backtraces and profilers. Variables too would make the host code a quarter slower to compile.
+CFLAGS ?= -O2 -g1
+CXXFLAGS ?= -O2 -g1
 # Before CUDA 12.2, ptxas crashes on the resident kernel's line numbers.
 NVCCFLAGS ?= -O2 $(if $(filter 12.0 12.1,$(CUDA_RELEASE)),,-lineinfo)
 BUILD ?= build$(if $(filter 1,$(EMULATE)),/emulated)$(if $(filter 1,$(SANITIZE)),/sanitize)
