@@ -19,7 +19,7 @@ SONAME := libcgsolve.so.0
 
 PYTHON ?= python3
 OBJCOPY ?= objcopy
-# Line numbers, for backtraces and profilers. Variables too would make the host code a quarter slower to compile.
+# Line numbers, for backtraces and profilers. Tracking variables too would slow the build.
 CFLAGS ?= -O2 -g1
 CXXFLAGS ?= -O2 -g1
 # Before CUDA 12.2, ptxas crashes on the resident kernel's line numbers.
