@@ -3,6 +3,8 @@
 
 #include "matrices/part.h"
 
+BEGIN_C
+
 // `name` is "KIND:SIZE". SIZE is the edge length of the grid, or the base-2 logarithm of the rows for
 // "powerlaw". 0 threads means all cores. Free `a` with csr_free().
 bool generate_named_matrix(const char *name, int threads, Csr *a, Error *error);
@@ -20,3 +22,5 @@ void generate_random_rows(double *values, int64_t first, int64_t count, int thre
 static inline void generate_random_vector(double *values, int64_t count, int threads) {
     generate_random_rows(values, 0, count, threads);
 }
+
+END_C

@@ -3,13 +3,10 @@
 
 #include <vector>
 
+#include "matrices/generate.h"
 #include "solver/cgsolve.h"
 #include "tests/emulation/launches.h"
 #include "tests/unit/test.h"
-
-extern "C" {
-#include "matrices/generate.h"
-}
 
 namespace {
 

@@ -1,13 +1,10 @@
 // Under MPS a process may get fewer multiprocessors than the card reports.
 #ifdef CGSOLVE_EMULATED
 
-#include "tests/unit/emulation/setting.cuh"
-#include "tests/unit/test.h"
-
-extern "C" {
 #include "matrices/generate.h"
+#include "tests/unit/emulation/setting.cuh"
 #include "tests/unit/solver/solve_trial.h"
-}
+#include "tests/unit/test.h"
 
 static cgsolve_engine engine_that_solves(Device *device) {
     Csr a = {};

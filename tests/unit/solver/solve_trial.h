@@ -5,6 +5,8 @@
 #include "solver/cgsolve.h"
 #include "tests/unit/test.h"
 
+BEGIN_C
+
 typedef struct {
     Csr a;
     double *b, *x;
@@ -44,3 +46,5 @@ double solve_trial_error(const SolveTrial *trial);
 
 // As the public calls take it.
 cgsolve_sparse public_view(const Csr *a);
+
+END_C
