@@ -121,8 +121,8 @@ $(GPU_FOLDER)/%.cu.o: %.cu | prerequisites
 	$(Q)$(GPU_COMPILE) $(call targets_for,$<) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 # Writes a line for each of the words, but only if the file would change.
-record = @mkdir -p $(@D); printf '$(or $(2),%s)\n' $(foreach word,$(1),$(call quote,$(word))) >$@.new; \
-         cmp -s $@.new $@ || cp $@.new $@
+print_lines = printf '$(or $(2),%s)\n' $(foreach word,$(1),$(call quote,$(word)))
+record = @mkdir -p $(@D); $(call print_lines,$(1),$(2)) | cmp -s - $@ || $(call print_lines,$(1),$(2)) >$@
 
 # A folder's loops are compiled together, since nvcc takes longer to start than they do.
 INCLUDE_LINE := \#include "%s"

@@ -3,15 +3,12 @@
 
 #include <errno.h>
 
+#include "matrices/generate.h"
 #include "runtime/libraries.cuh"
 #include "spmv/operator.h"
 #include "tests/unit/emulation/setting.cuh"
 #include "tests/unit/test.h"
 #include "tests/unit/tree.h"
-
-extern "C" {
-#include "matrices/generate.h"
-}
 
 // Leaves the device's error as the loader set it.
 static const Cusparse *load_with(Device *device, const char *variable, const char *folder) {
