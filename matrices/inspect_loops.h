@@ -62,14 +62,20 @@ LOOP_FUNCTION void add_magnitudes(Magnitudes *total, Magnitudes part) {
     total->imaginary |= part.imaginary;
 }
 
+LOOP_FUNCTION Magnitudes magnitudes_of_entry(Complex value) {
+    const double size = magnitude_of(value);
+    const Magnitudes entry = {
+        size, size, {real_part(value), imaginary_part(value)}, imaginary_part(value) != 0};
+    return entry;
+}
+
 LOOP_FUNCTION void add_entry_magnitudes(Magnitudes *total, const Csr *matrix, int64_t begin, int64_t end) {
-    for (int64_t k = begin; k < end; k++) {
-        const Complex value = csr_value(matrix, k);
-        const double size = matrix->is_complex ? magnitude_of(value) : fabs(real_part(value));
-        const Magnitudes entry = {
-            size, size, {real_part(value), imaginary_part(value)}, imaginary_part(value) != 0};
-        add_magnitudes(total, entry);
-    }
+    if (matrix->is_complex)
+        for (int64_t k = begin; k < end; k++)
+            add_magnitudes(total, magnitudes_of_entry(csr_value(matrix, k)));
+    else // with a constant for the compiler to fold
+        for (int64_t k = begin; k < end; k++)
+            add_magnitudes(total, magnitudes_of_entry(complex_of(matrix->value[k], -0.0)));
 }
 
 LOOP(inspect_spans, Inspection) {

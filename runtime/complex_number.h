@@ -98,6 +98,8 @@ PORTABLE double complex_square(Complex z) {
 // Unlike hypot(), it has the same bits on every device. NaN in either part gives NaN.
 PORTABLE double complex_magnitude(Complex z) {
     const double a = fabs(real_part(z)), b = fabs(imaginary_part(z));
+    if (b == 0)
+        return a;
     const double larger = a < b ? b : a, smaller = a < b ? a : b;
     if (smaller == 0 || !(larger <= DBL_MAX))
         return larger + smaller;

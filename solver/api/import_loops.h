@@ -171,8 +171,10 @@ LOOP(import_gather_batch, BatchGathering) {
 }
 
 LOOP(import_find_not_finite, ValueGathering) {
-    const Complex value = complex_of(load_real(a.given, a.precision, i << a.given_complex),
-                                     a.given_complex ? load_real(a.given, a.precision, 2 * i + 1) : 0);
-    if (!(magnitude_of(value) <= DBL_MAX))
+    const double magnitude = a.given_complex
+                                 ? magnitude_of(complex_of(load_real(a.given, a.precision, 2 * i),
+                                                           load_real(a.given, a.precision, 2 * i + 1)))
+                                 : fabs(load_real(a.given, a.precision, i));
+    if (!(magnitude <= DBL_MAX))
         note_first(&a.faults->value, i);
 }
