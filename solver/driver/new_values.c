@@ -63,11 +63,11 @@ static bool take_ordered_values(Solver *solver, const double *values) {
     solver->ilu_budget = factorisation_budget(solver->a->rows, solver->a->nnz);
     solver->experience.value_changes++;
     share_operator_facts(solver);
-    warn_of_unused_hints(solver);
     const bool keeps = solver->options.keep_precond != 0;
     if (!keeps)
         drop_preconditioner(&solver->parked);
     const bool plan_stays = inspect_new_values(solver, values, diagonal) && solver->workspace;
+    warn_of_unused_hints(solver);
     const bool updates = update_single_precision(solver, values, diagonal) && plan_stays &&
                          (keeps || (solver->m.built->update && !solver->m.wear.rebuild_due));
     if (updates && keeps)

@@ -49,6 +49,22 @@ TEST_ON_DEVICES(the_method_follows_the_kind_of_a_complex_matrix_through_new_valu
     solve_trial_close(&trial);
 }
 
+TEST_ON_CPU(the_warning_of_unused_hints_is_about_the_present_values) {
+    SolveTrial trial = solve_trial_open(hard_with_phases(plane(4), SHAPE_DEFINITE, 0));
+    cgsolve_options options = options_for(device);
+    options.precond = CGSOLVE_PRECOND_AUTO;
+    options.near_null = trial.b;
+    options.near_null_count = 1;
+    solve_trial_run(&trial, &options);
+    for (int is_real = 0; is_real < 2; is_real++) {
+        csr_free(&trial.a);
+        trial.a = hard_with_phases(plane(4), SHAPE_DEFINITE, is_real ? 0 : 0.5);
+        CHECK(!solve_trial_set_values(&trial, NULL));
+        CHECK(solve_trial_warns(&trial, "don't take a complex matrix") == !is_real);
+    }
+    solve_trial_close(&trial);
+}
+
 TEST_ON_CPU(either_name_of_cg_takes_the_form_that_suits) {
     for (int i = 0; i < 3; i++) {
         SolveTrial trial = solve_trial_open(
