@@ -6,8 +6,6 @@
 typedef struct {
     Preconditioner base;
     const Callback *callback;
-    int32_t rows;
-    Precision precision;
     uint8_t *isolated; // a copy of the setup's, or NULL
 } CallersOwn;
 
@@ -15,7 +13,8 @@ static void apply(Preconditioner *m, const void *r, void *z, const int *skip) {
     const CallersOwn *own = (const CallersOwn *)m;
     callback_run(m->device, own->callback, r, z, skip);
     if (own->isolated)
-        zero_isolated_rows(m->device, own->rows, (IsolatedRows){own->isolated, z, own->precision, skip});
+        zero_isolated_rows(m->device, own->callback->rows,
+                           (IsolatedRows){own->isolated, z, own->callback->precision, skip});
 }
 
 static void destroy(Preconditioner *m) {
@@ -32,8 +31,6 @@ Preconditioner *callers_own_create(const PreconditionerSetup *setup) {
                                  .destroy = destroy,
                                  .bytes_moved = 2.0 * a->rows * (double)precision_bytes(a->precision)};
     own->callback = setup->callback;
-    own->rows = a->rows;
-    own->precision = a->precision;
     if (setup->isolated) {
         own->isolated = device_alloc(a->device, a->rows, 1);
         device_copy(a->device, own->isolated, setup->isolated, (size_t)a->rows);

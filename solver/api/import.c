@@ -354,7 +354,7 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
 }
 
 GivenValues import_given_values(const Import *import) {
-    return (GivenValues){import->given_count, given_value_bytes(import), import->given_complex};
+    return (GivenValues){import->given_count, given_value_bytes(import)};
 }
 
 const double *import_batch_values(Import *import, const void *values, int64_t systems,

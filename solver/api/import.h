@@ -37,7 +37,6 @@ const double *import_values(Import *import, const void *values, cgsolve_memory m
 typedef struct {
     int64_t count;
     size_t item_bytes;
-    bool is_complex;
 } GivenValues;
 GivenValues import_given_values(const Import *import);
 
